@@ -1,0 +1,9 @@
+"""The two ways in which everyway says no. Their messages are written for the user."""
+
+
+class InputError(ValueError):
+    """The request is wrong, and nothing was done. The command exits with status 2."""
+
+
+class ResultError(RuntimeError):
+    """A run failed, or a dataset is incomplete or damaged. The command exits with status 1."""

@@ -1,0 +1,1 @@
+"""From stored parts to verdicts, tables and pages."""

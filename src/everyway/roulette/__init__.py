@@ -1,0 +1,1 @@
+"""Robinson Roulette, whose solutions are the all-interval rows."""

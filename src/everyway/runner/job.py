@@ -1,0 +1,90 @@
+"""A job from start to end: refuse, plan, execute, summarise."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from everyway.errors import InputError, ResultError
+from everyway.report.verdict import Verdict, judge
+from everyway.runner.cluster import Cluster
+from everyway.runner.execute import DatasetError, execute, stored_manifest
+from everyway.runner.prepare import Order, Request, place_orders, shortage
+from everyway.runner.progress import duration, say
+from everyway.store import presence
+from everyway.store.layout import StorageError, Store
+from everyway.store.manifest import Manifest, Totals
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A complete dataset, as `run` returns it and `--json` prints it."""
+
+    name: str
+    solutions: int
+    classes: int | None
+    """None if they were not computed."""
+    rows: int
+    digest: str | None
+    """None for a count."""
+    depth: int
+    tasks: int
+    tasks_reused: int
+    nodes: int
+    seconds: float
+    """Of all tasks together."""
+    verdict: Verdict
+    path: str
+    details: Mapping[str, Any]
+    """What only this puzzle has: a snake's `joints`, `box`, `up_to_rotation` and `up_to_reversal`."""
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        details = fields.pop("details")
+        return {**fields, **details}
+
+
+def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iterator[Summary]:
+    """Each dataset as it completes. One whose tasks fail doesn't stop the rest; the error comes last."""
+    orders = place_orders(requests, store)
+    try:
+        if problem := shortage(orders, store, cluster):
+            raise InputError(problem)
+        for order in orders:
+            if order.header is None and order.estimate.seconds > 5:
+                say(f"{order.dataset.name}: an estimated {duration(order.estimate.seconds)} on one core.")
+        plans = [order.stored_plan() for order in orders]
+        for order, plan in zip(orders, plans, strict=True):
+            if stored_manifest(order.dataset, plan).receipts is None:
+                with presence.marked(order.dataset):  # proves that it can be written to
+                    pass
+    except StorageError as error:
+        raise InputError(str(error)) from error
+    failures = []
+    for order, plan in zip(orders, plans, strict=True):
+        try:
+            yield _summarise(order, *execute(order, plan, cluster))
+        except DatasetError as error:
+            failures.append(str(error))
+    if failures:
+        raise ResultError("\n".join(failures))
+
+
+def _summarise(order: Order, manifest: Manifest, reused: int) -> Summary:
+    puzzle, totals = order.request.puzzle, Totals.of(manifest.receipts or [])
+    figures = puzzle.figures(totals.counts)
+    verdict, _ = judge(figures, puzzle.known())
+    return Summary(
+        name=order.dataset.name,
+        solutions=figures.pop("solutions"),
+        classes=figures.pop("classes", None),
+        rows=totals.rows,
+        digest=totals.digest,
+        depth=manifest.header.depth,
+        tasks=manifest.header.tasks,
+        tasks_reused=reused,
+        nodes=totals.nodes,
+        seconds=totals.seconds,
+        verdict=verdict,
+        path=str(order.dataset),
+        details={**puzzle.labels, **figures},
+    )

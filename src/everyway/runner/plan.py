@@ -1,0 +1,127 @@
+"""Split a search at one depth, and pack the prefixes into tasks of similar cost.
+
+The plan depends on the puzzle and the options alone, never on the workers present, so that a cluster that
+grows later is not starved.
+"""
+
+import heapq
+import json
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everyway.errors import InputError
+from everyway.runner.identity import IDENTITY
+from everyway.search import Mode, Output, Puzzle, Search
+from everyway.store.manifest import FORMAT, Header, Plan
+from everyway.tree import ROOT, Rows, paths, sample
+
+MOST_DEPTH = 1000
+MOST_PREFIXES = 2_000_000
+MOST_LABELS = 64_000_000
+"""Prefixes times their length, which is the plan's size in the driver's memory."""
+MOST_SPLIT_NODES = 300_000_000
+"""The part of the tree above the prefixes, which the driver walks alone."""
+MOST_TASKS = 100_000
+
+
+class Estimate(NamedTuple):
+    seconds: float
+    output: Output
+    depth: int
+    tasks: int
+    prefixes: int
+
+
+def check_options(depth: int | None, tasks: int | None) -> None:
+    for option, value, least, most in (("depth", depth, 0, MOST_DEPTH), ("tasks", tasks, 1, MOST_TASKS)):
+        if value is not None and (
+            isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most
+        ):
+            raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+def estimate(search: Search, depth: int | None, tasks: int | None) -> Estimate:
+    """Size up the whole tree and choose the split, without making it."""
+    widths = sample(search, ROOT, search.beam).widths
+    costs, leaves = search.estimate(ROOT)
+    seconds = float(costs.sum())
+    tasks = tasks or _default_tasks(seconds)
+    labels = widths * np.arange(len(widths))
+    allowed = (widths <= MOST_PREFIXES) & (labels <= MOST_LABELS) & (np.cumsum(widths) <= MOST_SPLIT_NODES)
+    if depth is None:
+        # An estimate this far below the limits leaves room for its own error.
+        widest = np.where(np.logical_and.accumulate(allowed & (widths <= MOST_PREFIXES / 2)), widths, 0)
+        depth = int(np.argmax(np.minimum(widest, tasks * search.spread)))
+    elif not allowed[min(depth, search.height)]:
+        raise _too_deep(
+            depth, widths[min(depth, search.height)], f"Try --depth {np.argmin(allowed) - 1} or less."
+        )
+    prefixes = round(widths[min(depth, search.height)])
+    return Estimate(seconds, search.output(leaves), depth, max(1, min(tasks, prefixes)), prefixes)
+
+
+def _default_tasks(seconds: float) -> int:
+    """Enough to keep a laptop's cores level; then 5 s each; then up to 2 minutes each, to keep the files few."""
+    tasks = max(min(seconds / 0.25, 32), min(seconds / 5, 4096), seconds / 120)
+    return math.ceil(min(max(tasks, 4), MOST_TASKS))
+
+
+def _too_deep(depth: int, prefixes: float, advice: str) -> InputError:
+    return InputError(
+        f"--depth {depth} is too deep for this search, which has about {prefixes:.2g} prefixes there. The limits are "
+        f"{MOST_PREFIXES:,} prefixes, {MOST_LABELS:,} labels in all, and {MOST_SPLIT_NODES:,} nodes above them. {advice}"
+    )
+
+
+def split(search: Search, depth: int) -> Rows:
+    """Every prefix at a depth, in the tree's order. Past the leaves, the leaves."""
+    found, size, visited = [], 0, 0
+    for prefixes, nodes in paths(search, ROOT, min(depth, search.height)):
+        found.append(prefixes)
+        size, visited = size + len(prefixes), visited + nodes
+        if size > MOST_PREFIXES or size * prefixes.shape[1] > MOST_LABELS or visited > 2 * MOST_SPLIT_NODES:
+            raise _too_deep(depth, size, "Try a smaller one.")
+    return np.ascontiguousarray(np.vstack(found))
+
+
+def _pack(costs: NDArray[np.float64], tasks: int) -> NDArray[np.intp]:
+    """Each prefix's task: the dearest prefix goes to the emptiest task. Task 0 is the longest, and runs first."""
+    loads = [(0.0, 0, task) for task in range(tasks)]
+    chosen = np.empty(len(costs), np.intp)
+    for prefix in np.argsort(-costs, kind="stable"):
+        load, size, task = loads[0]
+        chosen[prefix] = task
+        heapq.heapreplace(loads, (load + costs.item(prefix), size + 1, task))
+    longest_first = [task for _, _, task in sorted(loads, reverse=True)]
+    return np.argsort(longest_first)[chosen]
+
+
+def describe(puzzle: Puzzle) -> dict[str, object]:
+    """The puzzle as a manifest holds it."""
+    return {"kind": puzzle.kind, "options": json.loads(json.dumps(puzzle.options))}
+
+
+def make_plan(puzzle: Puzzle, mode: Mode, search: Search, depth: int, tasks: int) -> Plan:
+    prefixes = split(search, depth)
+    tasks = max(1, min(tasks, len(prefixes)))
+    costs = [search.estimate(prefixes[at : at + 4096])[0] for at in range(0, len(prefixes), 4096)]
+    chosen = _pack(np.hstack([np.empty(0), *costs]), tasks)
+    order = np.argsort(chosen, kind="stable")
+    header = Header(
+        format=FORMAT,
+        puzzle=describe(puzzle),
+        mode=mode,
+        method=search.method,
+        table="subtotals" if mode == "count" else puzzle.table,
+        columns=list(puzzle.columns),
+        depth=depth,
+        tasks=tasks,
+        prefixes=len(prefixes),
+        plan="",
+        known={figure: list(known) for figure, known in puzzle.known().items()},
+        versions=IDENTITY,
+    )
+    return Plan(header, prefixes[order], np.searchsorted(chosen[order], np.arange(tasks + 1))).identified()

@@ -1,0 +1,1 @@
+"""The snake cube: a chain of cubes that folds into a box."""

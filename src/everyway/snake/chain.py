@@ -1,0 +1,97 @@
+"""The tree of a chain's partial foldings: the first cube at depth 1, then one segment a level.
+
+A branch's label is the cell at which the segment ends. A free joint ends a segment, as a turn does.
+"""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from everyway.snake import kernels
+from everyway.snake.box import Box
+from everyway.snake.pieces import mask_of, pieces_of, words_of
+from everyway.tree import Boards, Rows, Step, Tree
+
+
+class Chain(Tree):
+    """A board is the words of its free cells, then a tag. Each class is one leaf, its least row."""
+
+    def __init__(self, joints: str, box: Box, symmetric: bool = True, prune: bool = True) -> None:
+        """`symmetric` and `prune` are turned off only to measure what each saves."""
+        self.joints, self.box, self.prune = joints, box, prune
+        self.stops = [0, *(cube for cube, joint in enumerate(joints, 1) if joint != "S"), box.cells - 1]
+        self.height = len(self.stops)
+        self.pieces = pieces_of(box, symmetric)
+        self.black = box.positions.sum(axis=1) % 2 == 0
+        sides = [*(box.positions < np.array(box) - 1).T, *(box.positions > 0).T, self.black]
+        self.geometry = words_of([mask_of(side) for side in sides], box)
+        self.words = self.geometry.shape[1]
+        self.chunk = 16384 // self.words**2
+        self._levels: dict[int, tuple[Any, ...]] = {}
+        self._buffers: dict[int, Boards] = {}
+
+    def root(self) -> Boards:
+        return np.zeros((self.words + 1, 1), np.int64)
+
+    def advance(self, depth: int, boards: Boards) -> Step:
+        if depth == 0:
+            return self._first_cubes(boards.shape[1])
+        if depth not in self._levels:
+            self._levels[depth] = self._level(depth)
+        choices, *arguments = self._levels[depth]
+        # Fresh memory for each step would cost as much, in page faults, as the search itself. The slack
+        # takes a vector's overrun, and keeps the rows from falling on the same cache sets.
+        room = choices * max(self.chunk, boards.shape[1]) + 200
+        for key, rows in ((depth, self.words + 1), (-1, 1)):
+            if key not in self._buffers or self._buffers[key].shape[1] < room:
+                self._buffers[key] = np.empty((rows, room), np.int64)
+        out, doomed = self._buffers[depth], self._buffers[-1][0]
+        if self.words == 1:
+            alive = kernels.advance_narrow(
+                boards[0], boards[1], *arguments, self.prune, out[0], out[1], doomed
+            )
+        else:
+            alive = kernels.advance_wide(np.ascontiguousarray(boards), *arguments, out)
+        out = out[:, :alive]
+        return Step(out[-1].view(np.int32)[1::2], out[-1].view(np.uint8)[::8], out)
+
+    def release(self) -> None:
+        """Let go of the arrays that the steps reuse."""
+        self._buffers.clear()
+
+    def _ahead(self, cube: int) -> tuple[int, ...]:
+        """What the kernels need to know of the chain beyond this cube."""
+        colours = self.joints[cube + 1 :: 2], self.joints[cube::2]
+        flags = [self.joints[cube - 1 : cube] == "T", (self.box.cells - 1 - cube) % 2 == 1]
+        flags += [joint in left or "?" in left for joint in "TS" for left in colours]
+        return tuple(-int(flag) for flag in flags)
+
+    def foldings(self, paths: Rows) -> Rows:
+        """Every cube's cell, from the cells at which the segments end."""
+        ends = paths.T.astype(np.int16)
+        cells = np.empty((self.box.cells, len(paths)), np.uint8)
+        cells[self.stops] = ends
+        for segment, (start, stop) in enumerate(pairwise(self.stops)):
+            for cube in range(start + 1, stop):
+                cells[cube] = ends[segment] + (ends[segment + 1] - ends[segment]) // (stop - start) * (
+                    cube - start
+                )
+        return cells.T
+
+    def _first_cubes(self, roots: int) -> Step:
+        # An odd box has one black cell too many, so the chain starts and ends on black.
+        starts = [state for state in self.pieces.starts if self.box.cells % 2 == 0 or self.black[state.cell]]
+        free = words_of([(1 << self.box.cells) - 1 - (1 << state.cell) for state in starts], self.box)
+        boards = np.tile(np.vstack([free.T, [self.pieces.tag(state) for state in starts]]), roots)
+        return Step(np.repeat(np.arange(roots), len(starts)), boards[-1] & 255, boards)
+
+    def _level(self, depth: int) -> tuple[Any, ...]:
+        start, stop = self.stops[depth - 1 : depth + 1]
+        table = self.pieces.table(start > 0 and self.joints[start - 1] == "T", stop - start)
+        choices, ahead = table.tags.shape[1], self._ahead(stop)
+        if self.words > 1:
+            return choices, table.cells, table.tags, self.geometry, self.box.strides, ahead
+        # A stride of 64 belongs to a side of 1, where the geometry leaves no neighbour anyway.
+        strides = tuple(stride % 64 for stride in self.box.strides)
+        return choices, table.fours, 2 * choices, tuple(self.geometry[:, 0].tolist()), strides, ahead

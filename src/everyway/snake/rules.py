@@ -1,0 +1,48 @@
+"""The rule sheet, in plain Python. It is the specification, and judges the kernels.
+
+A chain of *cubes* has a *joint* at each inner cube: `S` runs straight through, `T` turns, `?` may do either.
+A *folding* lists the *cell* of each cube, and uses every cell of the box once. Cell (x, y, z) of an X by Y by
+Z box is number (x * Y + y) * Z + z.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import prod
+
+Sides = tuple[int, int, int]
+Folding = tuple[int, ...]
+
+
+def position(cell: int, sides: Sides) -> Sides:
+    return cell // (sides[1] * sides[2]), cell // sides[2] % sides[1], cell % sides[2]
+
+
+def steps(cells: Sequence[int], sides: Sides) -> list[tuple[int, ...]]:
+    places = (position(cell, sides) for cell in cells)
+    return [tuple(b - a for a, b in zip(here, there, strict=True)) for here, there in pairwise(places)]
+
+
+def joints_of(cells: Sequence[int], sides: Sides) -> str:
+    return "".join("S" if into == out else "T" for into, out in pairwise(steps(cells, sides)))
+
+
+def is_start(cells: Sequence[int], joints: str, sides: Sides) -> bool:
+    """The cubes so far lie in different cells, each beside the last, and bend as the joints say."""
+    return (
+        len(set(cells)) == len(cells)
+        and all(sum(map(abs, step)) == 1 for step in steps(cells, sides))
+        and all(joint in (made, "?") for joint, made in zip(joints, joints_of(cells, sides), strict=False))
+    )
+
+
+def is_folding(cells: Sequence[int], joints: str, sides: Sides) -> bool:
+    return sorted(cells) == list(range(prod(sides))) and is_start(cells, joints, sides)
+
+
+def foldings(joints: str, sides: Sides, start: Folding = ()) -> Iterator[Folding]:
+    """Every folding that begins with `start`, in lexicographic order."""
+    if len(start) == prod(sides):
+        yield start
+    for cell in range(prod(sides)):
+        if cell not in start and is_start((*start[-2:], cell), joints[max(0, len(start) - 2) :], sides):
+            yield from foldings(joints, sides, (*start, cell))

@@ -1,0 +1,174 @@
+"""What a dataset says of itself: its plan, written first, and its manifest, completed last."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from everyway.errors import ResultError
+from everyway.search import Mode
+from everyway.store import digest, sealed
+from everyway.store.layout import MANIFEST, PLAN, Damaged, Dataset, part_name
+from everyway.tree import Rows
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Header:
+    """What was asked for and how it was split. It stands in both the plan and the manifest."""
+
+    format: int
+    puzzle: dict[str, Any]
+    """`kind` and `options`."""
+    mode: Mode
+    method: dict[str, Any]
+    table: str
+    columns: list[str]
+    depth: int
+    tasks: int
+    prefixes: int
+    plan: str
+    """A hash of the puzzle, mode, method, depth, and every task's prefixes. Each part repeats it."""
+    known: dict[str, Any]
+    """For a report made where this puzzle's code isn't installed."""
+    versions: dict[str, str]
+
+    def part(self, task: int) -> str:
+        return f"{self.table}/{part_name(task)}"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What one task found. It stands in the part's footer, and again in the complete manifest."""
+
+    task: int
+    rows: int
+    digest: str | None
+    counts: dict[str, int]
+    nodes: int = field(compare=False)
+    seconds: float = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Totals:
+    rows: int
+    digest: str | None
+    counts: dict[str, int]
+    nodes: int
+    seconds: float
+
+    @classmethod
+    def of(cls, receipts: list[Receipt]) -> "Totals":
+        counts: Counter[str] = Counter()
+        for receipt in receipts:
+            counts.update(receipt.counts)
+        digests = [int(receipt.digest, 16) for receipt in receipts if receipt.digest is not None]
+        return cls(
+            sum(receipt.rows for receipt in receipts),
+            digest.spell(sum(digests)) if digests else None,
+            dict(counts),
+            sum(receipt.nodes for receipt in receipts),
+            round(sum(receipt.seconds for receipt in receipts), 4),
+        )
+
+
+@dataclass(frozen=True)
+class Manifest:
+    header: Header
+    receipts: list[Receipt] | None = None
+    """One for each task, in order, once the dataset is complete."""
+
+    def write(self, dataset: Dataset) -> None:
+        content = {**asdict(self.header), "complete": self.receipts is not None}
+        if self.receipts is not None:
+            content |= {
+                "totals": asdict(Totals.of(self.receipts)),
+                "parts": [asdict(part) for part in self.receipts],
+            }
+        with dataset.publishing(MANIFEST) as upload:
+            upload.write(json.dumps({**content, "checksum": _checksum(content)}, indent=1).encode() + b"\n")
+
+    @classmethod
+    def read(cls, dataset: Dataset) -> "Manifest":
+        with dataset.reading(MANIFEST) as source, dataset.failing_as(f"read {MANIFEST} in"):
+            text = source.read()
+        try:
+            content = json.loads(text)
+            intact = content.pop("checksum") == _checksum(content)
+        except (ValueError, KeyError, AttributeError, TypeError):
+            intact = False
+        if not intact:
+            raise Damaged(f"{dataset}/{MANIFEST} is damaged: it doesn't match its checksum")
+        header = _header(content, dataset)
+        return cls(header, [Receipt(**part) for part in content["parts"]] if content["complete"] else None)
+
+
+@dataclass(frozen=True)
+class Plan:
+    header: Header
+    prefixes: Rows
+    """In order of task."""
+    bounds: NDArray[np.int64]
+    """Task t has `prefixes[bounds[t]:bounds[t + 1]]`."""
+
+    def of(self, task: int) -> Rows:
+        return self.prefixes[self.bounds[task] : self.bounds[task + 1]]
+
+    def identified(self) -> "Plan":
+        """With its hash filled in."""
+        header = self.header
+        identity = hashlib.sha256(
+            _checksum([header.puzzle, header.mode, header.method, header.depth]).encode()
+        )
+        identity.update(self.bounds.astype("<i8").tobytes())
+        identity.update(self.prefixes.tobytes())
+        return replace(self, header=replace(header, plan=identity.hexdigest()[:16]))
+
+    def write(self, dataset: Dataset, replace: bool) -> None:
+        tasks = np.repeat(np.arange(self.header.tasks, dtype=np.int32), np.diff(self.bounds))
+        schema = pa.schema([("task", pa.int32()), ("prefix", pa.list_(pa.uint8()))])
+        batches = (
+            pa.record_batch([tasks[at : at + 65536], as_lists(self.prefixes[at : at + 65536])], schema=schema)
+            for at in range(0, len(tasks), 65536)
+        )
+        with dataset.publishing(PLAN, replace=replace) as upload:
+            sealed.write(upload, schema, batches, lambda: asdict(self.header))
+
+    @classmethod
+    def read(cls, dataset: Dataset) -> "Plan":
+        with sealed.opened(dataset, PLAN) as (_, parquet, note):
+            if "prefixes" not in note:
+                raise Damaged(f"{dataset}/{PLAN} is not a plan")
+            header, tasks, labels = _header(note, dataset), [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+            for batch in parquet.iter_batches(use_threads=False):
+                tasks.append(batch["task"].to_numpy())
+                labels.append(batch["prefix"].flatten().to_numpy())
+        prefixes = np.hstack(labels)
+        bounds = np.searchsorted(np.hstack(tasks), np.arange(header.tasks + 1))
+        return cls(
+            header, prefixes.reshape(header.prefixes, len(prefixes) // max(1, header.prefixes)), bounds
+        )
+
+
+def as_lists(prefixes: Rows) -> pa.ListArray:
+    return pa.ListArray.from_arrays(
+        np.arange(len(prefixes) + 1, dtype=np.int32) * prefixes.shape[1], prefixes.ravel()
+    )
+
+
+def _header(content: dict[str, Any], dataset: Dataset) -> Header:
+    if content["format"] > FORMAT:
+        raise ResultError(
+            f"{dataset} has format {content['format']}, and this everyway reads {FORMAT}; upgrade it."
+        )
+    return Header(**{name: content[name] for name in Header.__dataclass_fields__})
+
+
+def _checksum(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

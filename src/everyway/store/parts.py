@@ -1,0 +1,95 @@
+"""One task's part: writing it, and opening it only if it is intact and in its place."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from everyway.search import Batch
+from everyway.store import digest, sealed
+from everyway.store.layout import Damaged, Dataset
+from everyway.store.manifest import Header, Receipt, as_lists
+from everyway.tree import Rows
+
+SUBTOTALS = pa.schema(
+    [("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8()))), ("solutions", pa.int64())]
+)
+
+
+class Ledger:
+    """Turns a search's batches into the rows of a part, and keeps the account for its receipt."""
+
+    def __init__(self, header: Header, schema: pa.Schema, task: int, prefixes: Rows) -> None:
+        self.header, self.task, self.prefixes = header, task, prefixes
+        self.schema = SUBTOTALS if header.mode == "count" else schema
+        self.counts, self.size, self.digest = Counter(solutions=0), 0, 0
+        self.began = time.perf_counter()
+
+    def rows(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            self.counts.update({name: int(count) for name, count in batch.counts.items()})
+            if batch.columns and self.header.mode != "count":
+                rows = pa.record_batch(list(batch.columns), schema=self.schema)
+                self.size += len(rows)
+                self.digest += digest.total(digest.row_bytes(rows, self.header.columns))
+                yield rows
+        if self.header.mode == "count":
+            self.size = 1
+            prefixes = pa.ListArray.from_arrays([0, len(self.prefixes)], as_lists(self.prefixes))
+            yield pa.record_batch([[self.task], prefixes, [self.counts["solutions"]]], schema=SUBTOTALS)
+
+    def receipt(self) -> Receipt:
+        counts = dict(self.counts)
+        nodes = counts.pop("nodes", 0)
+        spelt = None if self.header.mode == "count" else digest.spell(self.digest)
+        return Receipt(self.task, self.size, spelt, counts, nodes, round(time.perf_counter() - self.began, 4))
+
+
+def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch]) -> Receipt:
+    header, receipts = ledger.header, []
+
+    def note() -> dict[str, object]:
+        receipts.append(ledger.receipt())
+        return {"plan": header.plan, "receipt": asdict(receipts[0])}
+
+    with dataset.publishing(header.part(ledger.task)) as upload:
+        # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
+        sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=header.mode != "all")
+    return receipts[0]
+
+
+@contextmanager
+def opened(
+    dataset: Dataset, header: Header, task: int, expected: Receipt | None = None, check: bool = True
+) -> Iterator[tuple[IO[bytes], pq.ParquetFile, Receipt]]:
+    file = header.part(task)
+    with sealed.opened(dataset, file, check) as (source, parquet, note):
+        if note.get("plan") != header.plan or "receipt" not in note:
+            raise Damaged(f"{dataset}/{file} belongs to another dataset or plan")
+        receipt = Receipt(**note["receipt"])
+        if receipt.task != task:
+            raise Damaged(f"{dataset}/{file} is a copy of the part of task {receipt.task}")
+        if expected is not None and receipt != expected:
+            raise Damaged(f"{dataset}/{file} doesn't hold what the manifest says")
+        yield source, parquet, receipt
+
+
+def receipt_of(dataset: Dataset, header: Header, task: int, check: bool = True) -> Receipt | None:
+    """The receipt of a task that is done; None if its part is missing or damaged."""
+    try:
+        with opened(dataset, header, task, check=check) as (_, _, receipt):
+            return receipt
+    except Damaged:
+        return None
+
+
+def batches(parquet: pq.ParquetFile, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    """A part's rows in bounded batches, in one thread."""
+    size = max(1 << 14, (1 << 22) // len(parquet.schema_arrow))
+    for group in range(parquet.num_row_groups):
+        yield from parquet.iter_batches(size, [group], columns, use_threads=False)

@@ -1,0 +1,123 @@
+"""Parquet files that carry their own note and checksum.
+
+A checksum kept in a second file could be left beside another attempt's data when a task runs twice. So the
+footer holds both a JSON note and a *seal*: the SHA-256 of the whole file, taken with the seal's digits as zeros.
+"""
+
+import hashlib
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from everyway.store.layout import Damaged, Folder, Upload
+
+_NOTE, _SEAL = b"everyway", b"everyway.seal"
+_MARK = b"everyway-sha256:"
+_BLANK = _MARK + b"0" * 64
+GROUP_BYTES = 20 << 20
+"""Rows are written in groups of about this much memory."""
+
+
+class _Sink(io.RawIOBase):
+    """Hashes what passes through, and holds the footer back until it can be sealed."""
+
+    def __init__(self, upload: Upload) -> None:
+        self.upload, self.hash = upload, hashlib.sha256()
+        self.footer: bytearray | None = None
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.hash.update(data)
+        if self.footer is None:
+            self.upload.write(data)
+        else:
+            self.footer += data
+        return len(data)
+
+
+def write(
+    upload: Upload,
+    schema: pa.Schema,
+    batches: Iterable[pa.RecordBatch],
+    note: Callable[[], Any],
+    dictionary: bool = True,
+) -> None:
+    """Write the batches, then the note that is known only once they are done."""
+    sink = _Sink(upload)
+    writer = pq.ParquetWriter(
+        sink,
+        schema,
+        compression="zstd",
+        use_dictionary=dictionary,
+        write_page_checksum=True,
+        store_schema=False,
+    )
+    try:
+        for group in _groups(batches):
+            writer.write_table(group, row_group_size=len(group))
+        writer.add_key_value_metadata({_NOTE: json.dumps(note()), _SEAL: _BLANK})
+    except BaseException:
+        sink.footer = bytearray()  # A footer would make the rows so far look like a whole file.
+        with suppress(Exception):
+            writer.close()
+        raise
+    sink.footer = bytearray()
+    writer.close()
+    before, _, after = bytes(sink.footer).rpartition(_BLANK)
+    upload.write(before + _MARK + sink.hash.hexdigest().encode() + after)
+
+
+def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    waiting, size = [], 0
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= GROUP_BYTES:
+            yield pa.Table.from_batches(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting)
+
+
+@contextmanager
+def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[IO[bytes], pq.ParquetFile, Any]]:
+    """The open file, its reader and its note. Raises `Damaged` unless every byte is as it was written."""
+    with folder.reading(file) as source:
+        with folder.failing_as(f"read {file} in"):
+            intact = _intact(source, check)
+        try:
+            parquet = pq.ParquetFile(source, pre_buffer=False) if intact else None
+            note = parquet and json.loads(parquet.metadata.metadata[_NOTE])
+        except (OSError, ValueError, KeyError, TypeError):  # only an unchecked footer gets this far
+            parquet = None
+        if parquet is None:
+            raise Damaged(f"{folder}/{file} is damaged: it doesn't match its checksum")
+        yield source, parquet, note
+
+
+def _intact(source: IO[bytes], check: bool) -> bool:
+    size = source.seek(0, io.SEEK_END)
+    source.seek(max(0, size - 8))
+    tail = source.read()
+    body = size - 8 - int.from_bytes(tail[:4], "little")
+    if tail[4:] != b"PAR1" or body < 0 or size - body > 1 << 28:
+        return False
+    source.seek(body)
+    footer = source.read()
+    seals = list(re.finditer(_MARK + b"([0-9a-f]{64})", footer))
+    if not seals or not check:
+        return bool(seals)
+    checksum = hashlib.sha256()
+    source.seek(0)
+    for start in range(0, body, 1 << 22):
+        checksum.update(source.read(min(1 << 22, body - start)))
+    checksum.update(footer[: seals[-1].start()] + _BLANK + footer[seals[-1].end() :])
+    return checksum.hexdigest().encode() == seals[-1][1]

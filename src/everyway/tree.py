@@ -1,0 +1,161 @@
+"""A search tree, given by its root and one step, and the ways to travel it.
+
+A *board* is a node of the tree, and each branch has a one-byte *label*. A *prefix* is the labels on the way
+from the root to a board. Boards move in arrays, one column each, so that a step is a loop without branches;
+depth first over such arrays keeps memory bounded and returns to Python every few microseconds.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Boards = NDArray[Any]
+"""Shape (fields, boards). What the fields mean is the tree's own business."""
+Rows = NDArray[np.uint8]
+"""Shape (rows, labels): prefixes, or solutions."""
+
+
+class Step(NamedTuple):
+    """The children of some boards: for each, its parent's position, its label and the child itself."""
+
+    parents: NDArray[Any]
+    labels: NDArray[Any]
+    boards: Boards
+
+
+class Tree(ABC):
+    height: int
+    """The depth of the leaves. Every board at this depth is a leaf; a board that ends sooner is a dead end."""
+    chunk = 8192
+    """How many boards take a step together."""
+
+    @abstractmethod
+    def root(self) -> Boards:
+        """The one board at depth 0, or none if the tree is empty."""
+
+    @abstractmethod
+    def advance(self, depth: int, boards: Boards) -> Step:
+        """The children of boards at `depth`, in order of parent. Siblings have different labels.
+
+        The arrays may be overwritten by the next call for the same depth.
+        """
+
+
+ROOT: Rows = np.zeros((1, 0), np.uint8)
+"""The empty prefix, under which the whole tree lies."""
+
+
+@dataclass(slots=True)
+class Frontier:
+    """Some boards of one depth, and the way back to the prefixes they came from."""
+
+    depth: int
+    boards: Boards
+    parents: NDArray[Any]
+    labels: NDArray[Any]
+    above: "Frontier | None"
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def paths(self) -> Rows:
+        """The labels from the root to each board."""
+        paths = np.empty((self.depth, len(self)), np.uint8)
+        level, at = self, np.arange(len(self))
+        while level.above is not None:
+            paths[level.depth - 1] = level.labels[at]
+            level, at = level.above, level.parents[at].astype(np.intp)
+        paths[: level.depth] = level.labels[level.parents[at]].T
+        return paths.T
+
+
+def descend(tree: Tree, prefixes: Rows) -> Boards:
+    """The board that each prefix leads to."""
+    boards = np.repeat(tree.root(), len(prefixes), axis=1)
+    for depth, wanted in enumerate(prefixes.T):
+        step = tree.advance(depth, boards)
+        boards = step.boards.compress(step.labels == wanted[step.parents], axis=1)
+    if prefixes.shape[1] and boards.shape[1] != len(prefixes):
+        raise ValueError("a prefix is not in this search tree")
+    return boards
+
+
+def walk(tree: Tree, prefixes: Rows, depth: int) -> Iterator[tuple[Frontier | None, int]]:
+    """Every board at `depth` under the prefixes, in order, with the nodes visited since the last yield.
+
+    A long stretch that reaches nothing yields None now and then, so that the caller can stop.
+    """
+    nodes = 0
+    for first in range(0, len(prefixes), tree.chunk):
+        some = prefixes[first : first + tree.chunk]
+        boards = descend(tree, some)
+        stack = [Frontier(some.shape[1], boards, np.arange(boards.shape[1]), some, None)]
+        while stack:
+            level = stack.pop()
+            if level.depth == depth or nodes > 1 << 22:
+                yield (level if level.depth == depth and len(level) else None), nodes
+                nodes = 0
+            if level.depth < depth:
+                parents, labels, boards = tree.advance(level.depth, level.boards)
+                nodes += len(parents)
+                pieces = -(-len(parents) // tree.chunk)
+                for piece in reversed(range(pieces)):
+                    part = slice(len(parents) * piece // pieces, len(parents) * (piece + 1) // pieces)
+                    stack.append(
+                        Frontier(level.depth + 1, boards[:, part], parents[part], labels[part], level)
+                    )
+    yield None, nodes
+
+
+def paths(tree: Tree, prefixes: Rows, depth: int, least: int = 1 << 16) -> Iterator[tuple[Rows, int]]:
+    """`walk` as rows of labels, gathered into batches of about `least`; a batch may be empty."""
+    none = np.empty((depth, 0), np.uint8)
+    found, size, nodes = [none], 0, 0
+    for level, visited in walk(tree, prefixes, depth):
+        nodes += visited
+        if level is not None:
+            found.append(level.paths().T)
+            size += len(level)
+        if size >= least or nodes > 1 << 22:
+            yield np.hstack(found).T, nodes
+            found, size, nodes = [none], 0, 0
+    yield np.hstack(found).T, nodes
+
+
+class Sample(NamedTuple):
+    """A tree's size, as estimated by `sample`."""
+
+    widths: NDArray[np.float64]
+    """Boards at each depth, from that of the prefixes to the leaves."""
+    nodes: NDArray[np.float64]
+    """Boards under each prefix."""
+    leaves: NDArray[np.float64]
+    """Leaves under each prefix."""
+    exact: bool
+
+
+def sample(tree: Tree, prefixes: Rows, beam: int) -> Sample:
+    """Estimate by descending level by level, thinning each to `beam` boards at random (seeded).
+
+    Lone random descents nearly all die early in these trees; a beam replaces the dead with the living.
+    """
+    random = np.random.default_rng(0)
+    boards, weight = descend(tree, prefixes), 1.0
+    owners = np.arange(boards.shape[1])
+    widths, nodes = [float(len(owners))], np.zeros(len(prefixes))
+    for depth in range(prefixes.shape[1], tree.height):
+        if len(owners) > beam:
+            stride = len(owners) / beam
+            kept = np.minimum((np.arange(beam) + random.random(beam)) * stride, len(owners) - 1).astype(
+                np.intp
+            )
+            boards, owners, weight = boards.take(kept, axis=1), owners[kept], weight * stride
+        parents, _, boards = tree.advance(depth, boards)
+        owners = owners[parents]
+        widths.append(weight * len(owners))
+        nodes += weight * np.bincount(owners, minlength=len(prefixes))
+    return Sample(np.array(widths), nodes, weight * np.bincount(owners, minlength=len(prefixes)), weight == 1)
