@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from everyway.errors import InputError, ResultError
+from everyway.errors import InputError
 from everyway.report.verdict import Verdict, judge
 from everyway.runner.cluster import Cluster
 from everyway.runner.execute import DatasetError, execute, stored_manifest
@@ -50,7 +50,7 @@ def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iter
         if problem := shortage(orders, store, cluster):
             raise InputError(problem)
         for order in orders:
-            if order.header is None and order.estimate.seconds > 5:
+            if order.header is None and (len(orders) == 1 or order.estimate.seconds > 5):
                 say(f"{order.dataset.name}: an estimated {duration(order.estimate.seconds)} on one core.")
         plans = [order.stored_plan() for order in orders]
         for order, plan in zip(orders, plans, strict=True):
@@ -66,7 +66,7 @@ def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iter
         except DatasetError as error:
             failures.append(str(error))
     if failures:
-        raise ResultError("\n".join(failures))
+        raise DatasetError("\n".join(failures))
 
 
 def _summarise(order: Order, manifest: Manifest, reused: int) -> Summary:

@@ -87,6 +87,15 @@ def split(search: Search, depth: int) -> Rows:
     return np.ascontiguousarray(np.vstack(found))
 
 
+def _costs(search: Search, prefixes: Rows) -> NDArray[np.float64]:
+    """Each prefix's estimated seconds; all alike, if estimating would hold up the start by ten seconds."""
+    if 4 * search.node_seconds * len(prefixes) * (search.height - prefixes.shape[1]) > 10:
+        return np.ones(len(prefixes))
+    return np.hstack(
+        [np.empty(0), *(search.estimate(prefixes[at : at + 4096])[0] for at in range(0, len(prefixes), 4096))]
+    )
+
+
 def _pack(costs: NDArray[np.float64], tasks: int) -> NDArray[np.intp]:
     """Each prefix's task: the dearest prefix goes to the emptiest task. Task 0 is the longest, and runs first."""
     loads = [(0.0, 0, task) for task in range(tasks)]
@@ -107,8 +116,7 @@ def describe(puzzle: Puzzle) -> dict[str, object]:
 def make_plan(puzzle: Puzzle, mode: Mode, search: Search, depth: int, tasks: int) -> Plan:
     prefixes = split(search, depth)
     tasks = max(1, min(tasks, len(prefixes)))
-    costs = [search.estimate(prefixes[at : at + 4096])[0] for at in range(0, len(prefixes), 4096)]
-    chosen = _pack(np.hstack([np.empty(0), *costs]), tasks)
+    chosen = _pack(_costs(search, prefixes), tasks)
     order = np.argsort(chosen, kind="stable")
     header = Header(
         format=FORMAT,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 from math import prod
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ from everyway.errors import InputError
 
 MOST_CELLS = 256
 """A cell's number is stored in one byte."""
+DIRECTIONS = ("-x", "+x", "-y", "+y", "-z", "+z")
+KINDS_OF_CELL = ("inner", "face", "edge", "corner")
+"""By `Box.walls`."""
 
 
 class Box(NamedTuple):
@@ -32,6 +35,14 @@ class Box(NamedTuple):
         if not 2 <= box.cells <= MOST_CELLS:
             raise InputError(f"a box must have 2 to {MOST_CELLS} cells, and {box} has {box.cells:,}.")
         return box
+
+    @classmethod
+    def around(cls, folding: Sequence[int]) -> "Box":
+        """The box that a folding fills: its steps are the strides of the axes. Sides of 1 come first."""
+        strides = [len(folding), *sorted({abs(b - a) for a, b in pairwise(folding)}, reverse=True)]
+        if not 2 <= len(strides) <= 4 or strides[-1] != 1 or any(a % b for a, b in pairwise(strides)):
+            raise InputError("these cells are not a path through any box.")
+        return cls.parse([1] * (4 - len(strides)) + [a // b for a, b in pairwise(strides)])
 
     def __str__(self) -> str:
         return "x".join(map(str, self))
@@ -53,6 +64,14 @@ class Box(NamedTuple):
     def walls(self) -> NDArray[np.int64]:
         """For each cell, along how many axes it lies at an end: 3 in a corner, 0 inside."""
         return ((self.positions == 0) | (self.positions == np.array(self) - 1)).sum(axis=1)  # type: ignore[no-any-return]
+
+    def directions(self, foldings: NDArray[np.uint8]) -> NDArray[np.int8]:
+        """Each step of each folding, as a position in DIRECTIONS."""
+        codes = np.zeros(2 * self.cells + 1, np.int8)
+        for axis, stride in enumerate(self.strides):
+            if self[axis] > 1:
+                codes[[-stride, stride]] = 2 * axis, 2 * axis + 1
+        return codes[np.diff(foldings.astype(np.int16), axis=1)]
 
     def symmetries(self, mirrors: bool = True) -> NDArray[np.uint8]:
         """Shape (maps, cells): where each map sends each cell, identity first.

@@ -69,13 +69,7 @@ class Folding(Chain, Search):
             for first in range(0, len(labels), CLASSES_A_BATCH):
                 least = self.least_rows(labels[first : first + CLASSES_A_BATCH])
                 yield Batch({"up_to_reversal": symmetry.count_up_to_reversal(least, self.snake, self.box)})
-                if self.rows_a_class:
-                    rows = (
-                        self.maps.T[:, : self.rows_a_class]
-                        .take(least.T, axis=0)
-                        .reshape(self.box.cells, -1)
-                        .T
-                    )
-                    yield Batch.of(
-                        rows, np.arange(len(rows)) % self.rows_a_class == 0, np.full(len(rows), maps)
-                    )
+                if self.mode == "all":
+                    yield Batch.of(*symmetry.expand(least, self.maps))
+                elif self.mode == "classes":
+                    yield Batch.of(least, np.ones(len(least), np.bool_), np.full(len(least), maps))

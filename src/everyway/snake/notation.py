@@ -17,6 +17,7 @@ from everyway.snake.catalogue import CATALOGUE, identify, nearest
 LONGEST_TEXT = 20_000
 CUBES = [Box(side, side, side) for side in range(2, 7)]
 
+BY_NAME = "a catalogue name"
 NOTATIONS = {
     "joints": "a mark for each joint",
     "cubes": "a mark for each cube, both ends included",
@@ -75,7 +76,7 @@ def read(text: str, box: Box | None = None, notation: str | None = None) -> Read
     boxes = [box] if box else CUBES
 
     if entry := CATALOGUE.get("-".join(words).removeprefix("snake-")):
-        candidates = {entry.joints: "a catalogue name"}
+        candidates = {entry.joints: BY_NAME}
         boxes = [box or entry.box]
     elif (
         re.fullmatch("[st?]*", own := "".join(words))

@@ -57,7 +57,7 @@ class Surveying(Search):
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         pending: list[pd.DataFrame] = []
-        yield Batch({"solutions": 0, "classes": 0})
+        yield Batch({"snakes": 0})
         for prefix in prefixes:
             chain = self._chain(prefix)
             for labels, nodes in paths(chain, ROOT, chain.height):
@@ -67,7 +67,8 @@ class Surveying(Search):
                     pending = [_aggregate(pending)]
         snakes = _aggregate(pending) if pending else pd.DataFrame()
         for first in range(0, len(snakes), 1 << 18):
-            yield Batch({}, self._columns(snakes.iloc[first : first + (1 << 18)]))
+            some = snakes.iloc[first : first + (1 << 18)]
+            yield Batch({"snakes": len(some)}, self._columns(some))
 
     def _chain(self, prefix: NDArray[np.uint8]) -> Chain:
         return Chain("".join("ST"[turn] for turn in prefix).ljust(self.height, "?"), self.box)

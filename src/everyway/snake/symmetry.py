@@ -25,6 +25,12 @@ def least_images(rows: Rows, maps: NDArray[np.uint8]) -> Rows:
     return maps[tied.argmax(axis=1)[:, None], rows]
 
 
+def expand(least: Rows, maps: NDArray[np.uint8]) -> tuple[Rows, NDArray[np.bool_], NDArray[np.uint8]]:
+    """Every member of the classes, with `is_canonical` and `orbit_size`, from their least rows."""
+    rows = maps.T.take(least.T, axis=0).reshape(least.shape[1], -1).T
+    return rows, np.arange(len(rows)) % len(maps) == 0, np.full(len(rows), len(maps), np.uint8)
+
+
 def precedes(rows: Rows, others: Rows) -> NDArray[np.bool_]:
     """Where a row comes strictly before the other's."""
     at = np.arange(len(rows)), (rows != others).argmax(axis=1)

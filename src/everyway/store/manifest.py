@@ -142,7 +142,7 @@ class Plan:
 
     @classmethod
     def read(cls, dataset: Dataset) -> "Plan":
-        with sealed.opened(dataset, PLAN) as (_, parquet, note):
+        with sealed.opened(dataset, PLAN) as (parquet, note):
             if "prefixes" not in note:
                 raise Damaged(f"{dataset}/{PLAN} is not a plan")
             header, tasks, labels = _header(note, dataset), [np.empty(0, np.int32)], [np.empty(0, np.uint8)]

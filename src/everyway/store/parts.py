@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -66,9 +65,9 @@ def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch]) -> Receipt
 @contextmanager
 def opened(
     dataset: Dataset, header: Header, task: int, expected: Receipt | None = None, check: bool = True
-) -> Iterator[tuple[IO[bytes], pq.ParquetFile, Receipt]]:
+) -> Iterator[tuple[pq.ParquetFile, Receipt]]:
     file = header.part(task)
-    with sealed.opened(dataset, file, check) as (source, parquet, note):
+    with sealed.opened(dataset, file, check) as (parquet, note):
         if note.get("plan") != header.plan or "receipt" not in note:
             raise Damaged(f"{dataset}/{file} belongs to another dataset or plan")
         receipt = Receipt(**note["receipt"])
@@ -76,13 +75,13 @@ def opened(
             raise Damaged(f"{dataset}/{file} is a copy of the part of task {receipt.task}")
         if expected is not None and receipt != expected:
             raise Damaged(f"{dataset}/{file} doesn't hold what the manifest says")
-        yield source, parquet, receipt
+        yield parquet, receipt
 
 
 def receipt_of(dataset: Dataset, header: Header, task: int, check: bool = True) -> Receipt | None:
     """The receipt of a task that is done; None if its part is missing or damaged."""
     try:
-        with opened(dataset, header, task, check=check) as (_, _, receipt):
+        with opened(dataset, header, task, check=check) as (_, receipt):
             return receipt
     except Damaged:
         return None

@@ -88,8 +88,8 @@ def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 @contextmanager
-def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[IO[bytes], pq.ParquetFile, Any]]:
-    """The open file, its reader and its note. Raises `Damaged` unless every byte is as it was written."""
+def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.ParquetFile, Any]]:
+    """The file's reader and its note. Raises `Damaged` unless every byte is as it was written."""
     with folder.reading(file) as source:
         with folder.failing_as(f"read {file} in"):
             intact = _intact(source, check)
@@ -100,7 +100,7 @@ def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[IO[b
             parquet = None
         if parquet is None:
             raise Damaged(f"{folder}/{file} is damaged: it doesn't match its checksum")
-        yield source, parquet, note
+        yield parquet, note
 
 
 def _intact(source: IO[bytes], check: bool) -> bool:
