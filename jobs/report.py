@@ -3,7 +3,7 @@
 
 import sys
 
-from everyway.cli import main
+from _everyway_launch import main
 
 if __name__ == "__main__":
     main(["report", *sys.argv[1:]])

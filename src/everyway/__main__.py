@@ -1,4 +1,4 @@
-from everyway.cli import main
+from _everyway_launch import main
 
 if __name__ == "__main__":
     main()

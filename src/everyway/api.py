@@ -28,13 +28,9 @@ def solve(puzzle: Puzzle, *, classes: bool = False) -> pd.DataFrame:
     search = puzzle.search(mode_of(False, classes))
     size = 3 * search.output(search.estimate(ROOT)[1]).rows * len(puzzle.schema)  # sorting copies it twice
     if size > psutil.virtual_memory().available:
-        raise InputError(
-            f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead."
-        )
+        raise InputError(f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead.")
     schema = puzzle.schema
-    batches = [
-        pa.record_batch(list(batch.columns), schema=schema) for batch in search.batches(ROOT) if batch.columns
-    ]
+    batches = [pa.record_batch(list(batch.columns), schema=schema) for batch in search.batches(ROOT) if batch.columns]
     table = pa.Table.from_batches(batches, schema).combine_chunks()
     frame: pd.DataFrame = table.sort_by([(column, "ascending") for column in puzzle.key]).to_pandas()
     frame.attrs.update(puzzle.labels)
@@ -65,7 +61,5 @@ def run(
     with Cluster(workers, scheduler, scheduler_file, client) as cluster:
         (summary,) = run_job([request], Store.at(out, storage_options), cluster)
     if summary.verdict == "differs":
-        raise ResultError(
-            f"{summary.path} has {summary.solutions:,} solutions, and differs from {puzzle.known()}."
-        )
+        raise ResultError(f"{summary.path} has {summary.solutions:,} solutions, and differs from {puzzle.known()}.")
     return summary

@@ -69,7 +69,7 @@ def _store_kept(builder: Any, values: Any, kept: Any, address: Any) -> None:
     lanes, words = values.type.count, ir.VectorType(_I32, 8)
     name, span = f"everyway_front_{lanes}", 8 // lanes
     if name not in builder.module.globals:
-        orders = [sorted(range(8), key=lambda w: ~bits >> (w // span) & 1) for bits in range(1 << lanes)]  # noqa: B023
+        orders = [sorted(range(8), key=lambda w: ~bits >> (w // span) & 1) for bits in range(1 << lanes)]
         kind = ir.ArrayType(words, len(orders))
         table = ir.GlobalVariable(builder.module, kind, name)
         table.global_constant, table.linkage = True, "internal"
@@ -90,9 +90,7 @@ def _append(context: Any, builder: Any, kept: Any, to: Any, *outputs: tuple[Any,
             continue
         at = to
         for lane in range(values.type.count):
-            slot = builder.bitcast(
-                _address(context, builder, kind, array, at, 1), values.type.element.as_pointer()
-            )
+            slot = builder.bitcast(_address(context, builder, kind, array, at, 1), values.type.element.as_pointer())
             builder.store(builder.extract_element(values, _I32(lane)), slot)
             at = builder.add(at, builder.and_(builder.lshr(kept, _I64(lane)), _I64(1)))
     return builder.add(to, builder.ctpop(kept))
@@ -157,9 +155,7 @@ def place(_: Any, free: Any, tag: Any, pieces: Any, at: Any, boards: Any, tags: 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         board, label, table, start, new_boards, new_tags, length = args
         cells = builder.load(_address(context, builder, pieces, table, start, 4), align=8)
-        labels = builder.load(
-            _address(context, builder, pieces, table, builder.add(start, _I64(4)), 4), align=8
-        )
+        labels = builder.load(_address(context, builder, pieces, table, builder.add(start, _I64(4)), 4), align=8)
         kept = _zero_lanes(builder, builder.and_(cells, _splat(builder, builder.not_(board), 4)))
         left = builder.xor(cells, _splat(builder, board, 4))
         labels = builder.or_(labels, _splat(builder, label, 4))
@@ -195,19 +191,12 @@ def add_block(_: Any, sums: Any, table: Any, at: Any, gates: Any, gate_at: Any, 
         total, source, start, gate, gate_start, closed = args
         for offset in map(_I64, range(0, BLOCK, 16)):
             target = _address(context, builder, sums, total, offset, 16)
-            values = builder.load(
-                _address(context, builder, table, source, builder.add(start, offset), 16), align=1
-            )
-            flags = builder.load(
-                _address(context, builder, gates, gate, builder.add(gate_start, offset), 16), align=1
-            )
+            values = builder.load(_address(context, builder, table, source, builder.add(start, offset), 16), align=1)
+            flags = builder.load(_address(context, builder, gates, gate, builder.add(gate_start, offset), 16), align=1)
             flags = builder.and_(
-                builder.zext(flags, values.type),
-                _splat(builder, builder.trunc(closed, values.type.element), 16),
+                builder.zext(flags, values.type), _splat(builder, builder.trunc(closed, values.type.element), 16)
             )
-            values = builder.select(
-                builder.icmp_unsigned("==", flags, flags.type(None)), values, values.type(None)
-            )
+            values = builder.select(builder.icmp_unsigned("==", flags, flags.type(None)), values, values.type(None))
             builder.store(builder.add(builder.load(target, align=1), values), target, align=1)
         return context.get_dummy_value()
 
@@ -226,13 +215,9 @@ def dot_block(_: Any, sums: Any, table: Any, at: Any) -> Any:
         for offset in map(_I64, range(0, BLOCK, 16)):
             target = _address(context, builder, sums, total, offset, 16)
             left = builder.load(target, align=1)
-            right = builder.load(
-                _address(context, builder, table, source, builder.add(start, offset), 16), align=1
-            )
+            right = builder.load(_address(context, builder, table, source, builder.add(start, offset), 16), align=1)
             products = builder.add(products, builder.mul(builder.zext(left, wide), builder.zext(right, wide)))
             builder.store(left.type(None), target, align=1)
-        return builder.zext(
-            _call(builder, f"llvm.vector.reduce.add.v16i{width}", wide.element, products), _I64
-        )
+        return builder.zext(_call(builder, f"llvm.vector.reduce.add.v16i{width}", wide.element, products), _I64)
 
     return types.int64(sums, table, types.int64), emit

@@ -70,17 +70,13 @@ def load(
         import dask.dataframe as dd
 
         meta = schema.empty_table().select(chosen).to_pandas()
-        frames: dd.DataFrame = dd.from_map(
-            read, complete.receipts, meta=meta, label=f"load-{complete.header.plan}"
-        )
+        frames: dd.DataFrame = dd.from_map(read, complete.receipts, meta=meta, label=f"load-{complete.header.plan}")
         return frames
 
     # Arrow's copy and pandas's exist side by side for a moment.
     room = psutil.virtual_memory().available // 2
     kinds = [schema.field(column).type for column in chosen]
-    size = complete.rows * sum(
-        max(1, kind.bit_width // 8) if pa.types.is_primitive(kind) else 64 for kind in kinds
-    )
+    size = complete.rows * sum(max(1, kind.bit_width // 8) if pa.types.is_primitive(kind) else 64 for kind in kinds)
     refusal = InputError(
         f"{name} would take {'more than ' + decimal(room) if filters else decimal(size)} of memory, twice over while "
         f"it loads, and {decimal(2 * room)} is free. Choose `columns` or `filters`, or pass `lazy=True`."
@@ -99,9 +95,7 @@ def load(
 
 def _check_query(name: str, schema: pa.Schema, columns: list[str], filters: Filters | None) -> None:
     try:
-        unknown = [
-            column for column in (*columns, *filter_columns(filters or [])) if column not in schema.names
-        ]
+        unknown = [column for column in (*columns, *filter_columns(filters or [])) if column not in schema.names]
         if filters and not unknown:
             schema.empty_table().filter(pq.filters_to_expression(filters))
     except (ValueError, TypeError, IndexError, NotImplementedError) as error:
@@ -122,9 +116,7 @@ def _read_part(
     """Dask passes `columns` when a computation needs only some."""
     columns = chosen if columns is None else columns
     return _frame(
-        list(part_batches(dataset, header, receipt, columns or chosen[:1], filters)),
-        schema,
-        columns or chosen[:1],
+        list(part_batches(dataset, header, receipt, columns or chosen[:1], filters)), schema, columns or chosen[:1]
     )[columns]
 
 
@@ -133,9 +125,7 @@ def _frame(batches: list[pa.RecordBatch], schema: pa.Schema, columns: list[str])
     return frame
 
 
-def datasets(
-    out: Location = DEFAULT_OUT, *, storage_options: Mapping[str, Any] | None = None
-) -> pd.DataFrame:
+def datasets(out: Location = DEFAULT_OUT, *, storage_options: Mapping[str, Any] | None = None) -> pd.DataFrame:
     """One row for each dataset of a folder, with the fields of `everyway status`."""
     rows = [status(dataset) for dataset in Store.at(out, storage_options).datasets()]
     # A missing count would turn the column into floats, which can't hold the larger counts exactly.

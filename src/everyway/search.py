@@ -37,9 +37,7 @@ class Batch(NamedTuple):
     """Rows to store, as one array for each field of the puzzle's schema."""
 
     @classmethod
-    def of(
-        cls, rows: Rows, is_canonical: NDArray[np.bool_], orbit_size: NDArray[Any], **counts: int
-    ) -> Batch:
+    def of(cls, rows: Rows, is_canonical: NDArray[np.bool_], orbit_size: NDArray[Any], **counts: int) -> Batch:
         """A batch of solutions."""
         return cls(counts, [*np.ascontiguousarray(rows.T), is_canonical, orbit_size.astype(np.uint8)])
 

@@ -105,9 +105,7 @@ def walk(tree: Tree, prefixes: Rows, depth: int) -> Iterator[tuple[Frontier | No
                 pieces = -(-len(parents) // tree.chunk)
                 for piece in reversed(range(pieces)):
                     part = slice(len(parents) * piece // pieces, len(parents) * (piece + 1) // pieces)
-                    stack.append(
-                        Frontier(level.depth + 1, boards[:, part], parents[part], labels[part], level)
-                    )
+                    stack.append(Frontier(level.depth + 1, boards[:, part], parents[part], labels[part], level))
     yield None, nodes
 
 
@@ -150,12 +148,11 @@ def sample(tree: Tree, prefixes: Rows, beam: int) -> Sample:
     for depth in range(prefixes.shape[1], tree.height):
         if len(owners) > beam:
             stride = len(owners) / beam
-            kept = np.minimum((np.arange(beam) + random.random(beam)) * stride, len(owners) - 1).astype(
-                np.intp
-            )
+            kept = np.minimum((np.arange(beam) + random.random(beam)) * stride, len(owners) - 1).astype(np.intp)
             boards, owners, weight = boards.take(kept, axis=1), owners[kept], weight * stride
         parents, _, boards = tree.advance(depth, boards)
         owners = owners[parents]
         widths.append(weight * len(owners))
         nodes += weight * np.bincount(owners, minlength=len(prefixes))
-    return Sample(np.array(widths), nodes, weight * np.bincount(owners, minlength=len(prefixes)), weight == 1)
+    leaves = weight * np.bincount(owners, minlength=len(prefixes)).astype(np.float64)
+    return Sample(np.array(widths), nodes, leaves, weight == 1)

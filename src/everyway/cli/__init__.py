@@ -13,20 +13,11 @@ from everyway.errors import InputError, ResultError
 from everyway.runner.identity import IDENTITY
 from everyway.runner.progress import say
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("all")(running.everything)
 app.command()(running.roulette)
 app.command(context_settings={"ignore_unknown_options": True})(running.snake)
-for _command in (
-    running.survey,
-    inspecting.report,
-    inspecting.verify,
-    inspecting.status,
-    showing.show,
-    showing.check,
-):
+for _command in (running.survey, inspecting.report, inspecting.verify, inspecting.status, showing.show, showing.check):
     app.command()(_command)
 
 
@@ -38,9 +29,7 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Every solution of Robinson Roulette and the snake cube, through Dask into Parquet.
 
@@ -55,9 +44,7 @@ class _Stopped(BaseException):
 def _stop(number: int, _: object) -> None:
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))  # A second Ctrl-C doesn't wait for the workers.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    say(
-        f"\nStopped by {signal.Signals(number).name}. Finished parts are kept: run the same command again to resume."
-    )
+    say(f"\nStopped by {signal.Signals(number).name}. Finished parts are kept: run the same command again to resume.")
     raise _Stopped
 
 

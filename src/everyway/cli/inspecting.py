@@ -36,20 +36,14 @@ def report(
 
 
 def report_on(
-    store: Store,
-    names: Sequence[str],
-    cluster: Cluster,
-    json: bool,
-    summaries: Mapping[str, Mapping[str, Any]],
+    store: Store, names: Sequence[str], cluster: Cluster, json: bool, summaries: Mapping[str, Mapping[str, Any]]
 ) -> bool:
     """Print and write the report. Returns whether every dataset is whole and agrees with what is known."""
     findings = [aggregate(dataset, cluster) for dataset in store.datasets(names)]
     if json:
         for finding in findings:
             of_the_run = {
-                key: value
-                for key, value in summaries.get(finding.name, {}).items()
-                if key in ("tasks_reused", "path")
+                key: value for key, value in summaries.get(finding.name, {}).items() if key in ("tasks_reused", "path")
             }
             print_json(finding.as_dict() | of_the_run)
     else:
@@ -57,11 +51,7 @@ def report_on(
         by_source = defaultdict(list)
         for finding in findings:
             by_source[render.sources(finding)].append(finding.name)
-        print(
-            "".join(
-                f"\nKnown from {source}: {', '.join(named)}." for source, named in by_source.items() if source
-            )
-        )
+        print("".join(f"\nKnown from {source}: {', '.join(named)}." for source, named in by_source.items() if source))
     for finding in findings:
         for problem in finding.problems[:10]:
             say(f"error: {finding.name}: {problem}")
@@ -96,8 +86,10 @@ def verify(
                 print(_account(audit), flush=True)
     if not passed:
         say(
-            "error: not every dataset passed. To finish one, or to mend a missing or damaged part, plan or manifest, run the "
-            "command that made it again: only what is missing is computed. Move stray files away by hand. Delete a part "
+            "error: not every dataset passed. To finish one, or to mend a missing or damaged part, plan or "
+            "manifest, run the "
+            "command that made it again: only what is missing is computed. Move stray files away by hand. "
+            "Delete a part "
             "whose contents are wrong, and run the command again."
         )
     raise Exit(0 if passed else 1)
@@ -106,10 +98,9 @@ def verify(
 def _account(audit: Audit) -> str:
     finding = audit.finding
     if audit.passed:
-        again = f"; {counted(len(audit.recomputed), 'task', 'tasks')} recomputed alike" * bool(
-            audit.recomputed
-        )
-        head = f"{finding.name}: ok, {counted(finding.figures['solutions'], 'solution', 'solutions')} ({finding.verdict}){again}"
+        again = f"; {counted(len(audit.recomputed), 'task', 'tasks')} recomputed alike" * bool(audit.recomputed)
+        solutions = counted(finding.figures["solutions"], "solution", "solutions")
+        head = f"{finding.name}: ok, {solutions} ({finding.verdict}){again}"
     else:
         head = f"{finding.name}: FAILED ({finding.verdict})"
     return "\n  ".join([head, *finding.problems, *audit.notes])
@@ -134,9 +125,7 @@ def status(directory: o.Directory = DEFAULT_OUT, json: o.Json = False) -> None:
             ]
             for one in found
         ]
-        print_table(
-            ("dataset", "state", "tasks", "solutions", "disk", "core time", "core time left"), rows, (0, 1)
-        )
+        print_table(("dataset", "state", "tasks", "solutions", "disk", "core time", "core time left"), rows, (0, 1))
         for note in (note for one in found for note in one.notes):
             print(note)
         if any(one.state in ("stopped", "damaged") for one in found):

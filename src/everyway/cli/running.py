@@ -39,10 +39,7 @@ FEW_CLASSES = 12
 def everything(
     job: Annotated[
         Path | None,
-        Option(
-            metavar="FILE.toml",
-            help="The datasets to compute.  [default: ring 12, the catalogue, survey 3x3x3]",
-        ),
+        Option(metavar="FILE.toml", help="The datasets to compute.  [default: ring 12, the catalogue, survey 3x3x3]"),
     ] = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
@@ -74,12 +71,8 @@ def everything(
 
 def roulette(
     ring: Annotated[int, Option(help="Positions on the ring, from 2 to 32.")] = 12,
-    start: Annotated[
-        str | None, Option(metavar="MOVES", help="Only the games that begin so, such as 1,2,4.")
-    ] = None,
-    cut: Annotated[
-        int | None, Option(help="Count by cutting each game at this move.  [default: the middle]")
-    ] = None,
+    start: Annotated[str | None, Option(metavar="MOVES", help="Only the games that begin so, such as 1,2,4.")] = None,
+    cut: Annotated[int | None, Option(help="Count by cutting each game at this move.  [default: the middle]")] = None,
     name: o.Name = None,
     count: o.Count = False,
     classes: o.Classes = False,
@@ -107,15 +100,12 @@ def snake(
     typed: Annotated[
         list[str] | None,
         Argument(
-            metavar="NAME|NOTATION",
-            help="A catalogue name, or the snake in any notation; - reads standard input.",
+            metavar="NAME|NOTATION", help="A catalogue name, or the snake in any notation; - reads standard input."
         ),
     ] = None,
     file: Annotated[Path | None, Option(help="Read the snake from this file.")] = None,
     box: o.BoxOption = None,
-    notation: Annotated[
-        str | None, Option(help=f"How it is written: {', '.join(notations.NOTATIONS)}.")
-    ] = None,
+    notation: Annotated[str | None, Option(help=f"How it is written: {', '.join(notations.NOTATIONS)}.")] = None,
     first: Annotated[bool, Option("--first", help="Print one folding, and store nothing.")] = False,
     name: o.Name = None,
     count: o.Count = False,
@@ -192,10 +182,7 @@ def _run_one(request: Request, out: str, cluster: Cluster, dry_run: bool, json: 
     if json:
         print_json(summary.as_dict())
     else:
-        print(
-            f"{_sentence(summary)}\nStored in {summary.path}"
-            + f", digest {summary.digest}" * bool(summary.digest)
-        )
+        print(f"{_sentence(summary)}\nStored in {summary.path}" + f", digest {summary.digest}" * bool(summary.digest))
     if summary.verdict == "differs":
         say("error: " + "; ".join(judge(summary.as_dict(), request.puzzle.known())[1]))
         raise Exit(1)
@@ -211,10 +198,8 @@ def _sentence(summary: Summary) -> str:
     verdict = {"matches": "matches the known count", "differs": "DIFFERS from the known count"}.get(
         summary.verdict, summary.verdict
     )
-    return (
-        f"{text} ({verdict})."
-        + f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
-        * bool(summary.tasks_reused)
+    return f"{text} ({verdict})." + f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already." * bool(
+        summary.tasks_reused
     )
 
 
@@ -242,12 +227,7 @@ def _dry_run(requests: Sequence[Request], store: Store, cluster: Cluster, json: 
                     "classes": None,
                     "digest": None,
                 }
-                | {
-                    "rows": round(stored),
-                    "core_hours": seconds / 3600,
-                    "disk_bytes": round(disk),
-                    "depth": depth,
-                }
+                | {"rows": round(stored), "core_hours": seconds / 3600, "disk_bytes": round(disk), "depth": depth}
                 | {"tasks": tasks, "tasks_reused": 0, "prefixes": prefixes, **order.request.puzzle.labels}
             )
     if not json:

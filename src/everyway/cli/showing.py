@@ -48,8 +48,7 @@ def check(
 
 def show(
     typed: Annotated[
-        list[str],
-        Argument(metavar="DIR NAME | SOLUTION", help="A dataset; or moves, pitches or a folding's cells."),
+        list[str], Argument(metavar="DIR NAME | SOLUTION", help="A dataset; or moves, pitches or a folding's cells.")
     ],
     row: Annotated[
         int | None, Option(metavar="K", help="Which row, from 0, in lexicographic order.  [default: 0]")
@@ -61,19 +60,12 @@ def show(
     letters: o.Letters = None,
 ) -> None:
     """Show one solution, move by move or segment by segment."""
-    if (
-        "://" in typed[0]
-        or os.path.isdir(typed[0])
-        or row is not None
-        or (len(typed) == 2 and len(typed[0]) > 3)
-    ):
+    if "://" in typed[0] or os.path.isdir(typed[0]) or row is not None or (len(typed) == 2 and len(typed[0]) > 3):
         title, solution, shape = _stored(typed, row or 0)
     else:
         title, solution, shape = _typed(" ".join(typed), box, ring, letters)
     text = (
-        games.describe(solution, len(solution) + 1)
-        if shape is None
-        else foldings.describe(solution, shape, from_end)
+        games.describe(solution, len(solution) + 1) if shape is None else foldings.describe(solution, shape, from_end)
     )
     print(f"{title}\n\n{text}")
     if html:
@@ -102,9 +94,7 @@ def _stored(typed: list[str], row: int) -> tuple[str, Moves, Box | None]:
     return title, tuple(values), puzzle.box if isinstance(puzzle, Snake) else None
 
 
-def _typed(
-    text: str, box: str | None, ring: int | None, letters: str | None
-) -> tuple[str, Moves, Box | None]:
+def _typed(text: str, box: str | None, ring: int | None, letters: str | None) -> tuple[str, Moves, Box | None]:
     try:
         cells = numbers(text)
         shape = Box.parse(box) if box else Box.around(cells)
@@ -121,7 +111,8 @@ def _typed(
             raise ResultError(f"not a solution on a ring of {game.ring}: {fault}.")
     if shape is None or not folds:
         raise ResultError(
-            f"not a folding: the cells must be 0 to {shape.cells - 1 if shape else 'N-1'}, each once and beside the one before."
+            f"not a folding: the cells must be 0 to {shape.cells - 1 if shape else 'N-1'}, each once and beside "
+            "the one before."
         )
     return f"A folding of {snake_rules.joints_of(cells, shape)} in a {shape} box", cells, shape
 
@@ -140,9 +131,7 @@ def _write_page(path: Path, title: str, text: str, solution: Moves, box: Box | N
     else:
         content["viewer"] = viewer(solution, box, from_end)
     try:
-        path.expanduser().write_text(
-            page("solution.html", title=title, text=text, **content), encoding="utf-8"
-        )
+        path.expanduser().write_text(page("solution.html", title=title, text=text, **content), encoding="utf-8")
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}.") from error
     print(f"\nWrote {path}")

@@ -83,7 +83,7 @@ def aggregate(dataset: Dataset, cluster: Cluster, plan: Plan | None = None) -> F
     for _, found in read_all(
         cluster,
         list(sizes),
-        lambda task: partial(scan, dataset, header, puzzle, receipts[task], plan and plan.of(task)),
+        lambda task: partial(scan, dataset, header, puzzle, receipts[task], plan.of(task) if plan else None),
         Needs(dataset, MANIFEST),
         f"reading {dataset.name}",
         sum(sizes.values()),

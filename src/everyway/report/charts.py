@@ -41,20 +41,17 @@ def task_times(seconds: Mapping[str, Sequence[float]]) -> Exhibit:
     height = 0.9 + 0.28 * len(seconds)
     picture, (axes,) = figure(8, height, left=0.3, right=0.97, bottom=0.55 / height, top=1 - 0.1 / height)
     # Evenly spaced ranks show the spread of any number of tasks in a hundred marks.
-    marks = [
-        np.quantile(times, np.linspace(0, 1, min(len(times), 100))).clip(1e-4) for times in seconds.values()
-    ]
+    marks = [np.quantile(times, np.linspace(0, 1, min(len(times), 100))).clip(1e-4) for times in seconds.values()]
     rows = np.repeat(np.arange(len(marks)), list(map(len, marks)))
     axes.plot(np.hstack(marks), rows, "|", color=INK, markersize=11, alpha=0.7)
     axes.set(xscale="log", xlabel="seconds for one task", ylim=(len(marks) - 0.5, -0.5))
-    axes.set_xlim(
-        10 ** np.floor(np.log10(min(map(min, marks)))), 10 ** np.ceil(np.log10(max(map(max, marks))) + 0.01)
-    )
+    axes.set_xlim(10 ** np.floor(np.log10(min(map(min, marks)))), 10 ** np.ceil(np.log10(max(map(max, marks))) + 0.01))
     axes.set_yticks(
         range(len(marks)), [name if len(name) < 29 else name[:27] + "…" for name in seconds], parse_math=False
     )
     plain_log(axes.xaxis)
     return Exhibit(
-        "Each dataset's work is split into tasks, one mark each. The closer they stand, the more evenly workers are used.",
+        "Each dataset's work is split into tasks, one mark each. The closer they stand, the more evenly "
+        "workers are used.",
         picture,
     )

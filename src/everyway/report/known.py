@@ -58,5 +58,5 @@ SURVEYS: dict[tuple[int, ...], dict[str, Known]] = {
         unique=3_658,
         most_foldings=142,
         **{f"straights_{straights}": snakes for straights, snakes in _BY_STRAIGHTS.items()},
-    ),
+    )
 }

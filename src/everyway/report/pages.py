@@ -48,9 +48,7 @@ def report_page(findings: Sequence[Finding]) -> str:
         if family.introduction
     ]
     seconds = {
-        finding.name: [receipt.seconds for receipt in finding.receipts]
-        for finding in findings
-        if finding.figures
+        finding.name: [receipt.seconds for receipt in finding.receipts] for finding in findings if finding.figures
     }
     return page(
         "report.html",

@@ -55,20 +55,10 @@ def cells(finding: Finding) -> list[str]:
     """One line of the verdict table."""
     fields = finding.as_dict()
     figure = next(iter(finding.known), "solutions")
-    known = (
-        f"{finding.known[figure].value:,}" + f" {figure}" * (figure != "solutions") if finding.known else ""
-    )
+    known = f"{finding.known[figure].value:,}" + f" {figure}" * (figure != "solutions") if finding.known else ""
     time = "" if fields["seconds"] is None else duration(fields["seconds"])
     counts = [_number(fields.get(name)) for name in _FIELDS[2:6]]
-    return [
-        finding.name,
-        finding.verdict,
-        *counts,
-        known,
-        fields["digest"] or "",
-        _number(fields["nodes"]),
-        time,
-    ]
+    return [finding.name, finding.verdict, *counts, known, fields["digest"] or "", _number(fields["nodes"]), time]
 
 
 def sources(finding: Finding) -> str:
@@ -77,11 +67,7 @@ def sources(finding: Finding) -> str:
 
 def remarks(finding: Finding) -> list[str]:
     """Problems, and figures that have no column."""
-    others = [
-        f"{name.replace('_', ' ')}: {value:,}"
-        for name, value in finding.figures.items()
-        if name not in _FIELDS
-    ]
+    others = [f"{name.replace('_', ' ')}: {value:,}" for name, value in finding.figures.items() if name not in _FIELDS]
     more = [f"and {len(finding.problems) - 10} more problems"] * (len(finding.problems) > 10)
     return finding.problems[:10] + more + ["; ".join(others)] * bool(others)
 
@@ -93,24 +79,11 @@ def markdown(findings: Sequence[Finding]) -> str:
     rule = ["---" if column in TEXT_COLUMNS else "--:" for column in range(len(HEADINGS))]
     rows = [[*HEADINGS, "source of the known count"], [*rule, "---"]]
     rows += [[*map(text, cells(finding)), text(sources(finding))] for finding in findings]
-    notes = [
-        f"- Dataset {text(finding.name)}: {text(remark)}"
-        for finding in findings
-        for remark in remarks(finding)
-    ]
+    notes = [f"- Dataset {text(finding.name)}: {text(remark)}" for finding in findings for remark in remarks(finding)]
     table = [f"| {' | '.join(row)} |" for row in rows]
     return (
         "\n".join(
-            [
-                f"{_BEGINNINGS[0]}, which will overwrite it. -->",
-                "# Report",
-                "",
-                *table,
-                "",
-                LEGEND,
-                "",
-                *notes,
-            ]
+            [f"{_BEGINNINGS[0]}, which will overwrite it. -->", "# Report", "", *table, "", LEGEND, "", *notes]
         ).rstrip()
         + "\n"
     )
@@ -126,9 +99,7 @@ def counts_csv(findings: Sequence[Finding]) -> str:
     writer.writerow([*_FIELDS, "known_solutions", "known_classes", "source"])
     for finding in findings:
         fields = {**finding.as_dict(), "name": text(finding.name)}
-        known = [
-            finding.known[name].value if name in finding.known else None for name in ("solutions", "classes")
-        ]
+        known = [finding.known[name].value if name in finding.known else None for name in ("solutions", "classes")]
         writer.writerow([*map(fields.get, _FIELDS), *known, text(sources(finding))])
     return out.getvalue()
 
@@ -143,9 +114,7 @@ def refuse_overwriting_file(store: Store, file: str, beginning: str) -> None:
     with suppress(Damaged, StorageError), store.reading(file) as source:
         start = source.read(200).replace(b"\r", b"")
         if start and not start.startswith(beginning.encode()):
-            raise InputError(
-                f"{store}/{file} was not written by everyway, and would be replaced; move it away."
-            )
+            raise InputError(f"{store}/{file} was not written by everyway, and would be replaced; move it away.")
 
 
 def write_reports(store: Store, findings: Sequence[Finding]) -> None:

@@ -38,12 +38,7 @@ class Audit:
         return self.finding.is_right
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            **self.finding.as_dict(),
-            "ok": self.passed,
-            "recomputed": self.recomputed,
-            "notes": self.notes,
-        }
+        return {**self.finding.as_dict(), "ok": self.passed, "recomputed": self.recomputed, "notes": self.notes}
 
 
 def verify(dataset: Dataset, cluster: Cluster, fraction: float = 0, second_method: bool = False) -> Audit:
@@ -64,8 +59,7 @@ def verify(dataset: Dataset, cluster: Cluster, fraction: float = 0, second_metho
     if finding.header:
         ours = {MANIFEST, PLAN, STAGING, finding.header.table}
         audit.notes = [
-            f"{dataset}/{name} is a stray file, and was left alone"
-            for name in sorted(dataset.entries().keys() - ours)
+            f"{dataset}/{name} is a stray file, and was left alone" for name in sorted(dataset.entries().keys() - ours)
         ]
     if plan and finding.puzzle and finding.figures:
         wrong = _repeats(dataset, plan, finding.puzzle, finding.receipts, cluster)
@@ -73,12 +67,7 @@ def verify(dataset: Dataset, cluster: Cluster, fraction: float = 0, second_metho
             random.SystemRandom().sample(range(plan.header.tasks), math.ceil(fraction * plan.header.tasks))
         )
         wrong += _recompute(
-            dataset,
-            plan,
-            finding.puzzle,
-            [finding.receipts[task] for task in audit.recomputed],
-            cluster,
-            second_method,
+            dataset, plan, finding.puzzle, [finding.receipts[task] for task in audit.recomputed], cluster, second_method
         )
         if wrong:
             finding.verdict, finding.problems = "differs", finding.problems + wrong
@@ -88,10 +77,7 @@ def verify(dataset: Dataset, cluster: Cluster, fraction: float = 0, second_metho
 def _covering_plan(dataset: Dataset) -> Plan:
     """The stored plan, if it is the manifest's and has each prefix of the tree once."""
     plan, header = Plan.read(dataset), Manifest.read(dataset).header
-    if (
-        plan.header.plan != header.plan
-        or Plan(header, plan.prefixes, plan.bounds).identified().header != header
-    ):
+    if plan.header.plan != header.plan or Plan(header, plan.prefixes, plan.bounds).identified().header != header:
         raise Damaged(f"{dataset}/{PLAN} is not the plan that the manifest names")
     puzzle = puzzle_of(header)
     if isinstance(puzzle, Foreign):
@@ -107,15 +93,11 @@ def _sorted(prefixes: Rows) -> bytes:
     return prefixes[np.lexsort(prefixes.T)].tobytes() if prefixes.size else b""
 
 
-def _repeats(
-    dataset: Dataset, plan: Plan, puzzle: Puzzle, receipts: list[Receipt], cluster: Cluster
-) -> list[str]:
+def _repeats(dataset: Dataset, plan: Plan, puzzle: Puzzle, receipts: list[Receipt], cluster: Cluster) -> list[str]:
     header, totals = plan.header, Totals.of(receipts)
     if header.mode == "count":
         return []
-    shares = (
-        1 + (totals.counts["classes"] if stores_orbits(header, puzzle) else totals.rows) // HASHES_A_SHARE
-    )
+    shares = 1 + (totals.counts["classes"] if stores_orbits(header, puzzle) else totals.rows) // HASHES_A_SHARE
     found = read_all(
         cluster,
         range(shares),
@@ -128,12 +110,7 @@ def _repeats(
 
 
 def _recompute(
-    dataset: Dataset,
-    plan: Plan,
-    puzzle: Puzzle,
-    receipts: list[Receipt],
-    cluster: Cluster,
-    second_method: bool,
+    dataset: Dataset, plan: Plan, puzzle: Puzzle, receipts: list[Receipt], cluster: Cluster, second_method: bool
 ) -> list[str]:
     header, stored = plan.header, {receipt.task: receipt for receipt in receipts}
     search = puzzle.search(header.mode, **header.method)

@@ -24,7 +24,7 @@ class Games:
         if "pitch_0" in self._frame and "move_1" not in self._frame:
             pitches = numbered(self._frame, "pitch", 0)
             ring = check_ring(pitches.shape[1])
-            return (np.diff(pitches.astype(np.int16), axis=1) % ring).astype(np.uint8), ring
+            return ((pitches[:, 1:] + ring - pitches[:, :-1]) % ring).astype(np.uint8), ring
         rows = numbered(self._frame, "move", 1)
         return rows, check_ring(rows.shape[1] + 1)
 
@@ -46,9 +46,7 @@ class Games:
         pitches = self.pitches(start)
         if pitches.shape[1] != len(NOTE_NAMES):
             raise InputError(f"note names belong to a ring of 12, not {pitches.shape[1]}; use pitches().")
-        named = (
-            pd.Categorical.from_codes(pitches[name].to_numpy(), pd.Index(NOTE_NAMES)) for name in pitches
-        )
+        named = (pd.Categorical.from_codes(pitches[name].to_numpy(), pd.Index(NOTE_NAMES)) for name in pitches)
         return pd.DataFrame(dict(zip(columns("note", range(12)), named, strict=True)), self._frame.index)
 
     def invert(self) -> pd.DataFrame:

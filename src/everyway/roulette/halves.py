@@ -1,7 +1,7 @@
 """The two searches over sets of angles: one counts a set's games, the other lists them, each by joining halves."""
 
 from collections.abc import Iterator
-from math import factorial, perm
+from math import factorial, perm, pow
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ BATCH = 1 << 16
 
 def _typical_halves(ring: int, moves: int) -> float:
     """The orders of a set's angles, times the chance that so many random holes differ."""
-    return factorial(moves) * perm(ring - 1, moves) / max(1, ring - 1) ** float(moves)
+    return factorial(moves) * perm(ring - 1, moves) / pow(ring - 1, moves)
 
 
 class Counting(SetSearch):
@@ -73,9 +73,7 @@ def _chain(filled: Array, heads: Array, links: Array) -> None:
 
 
 @kernel
-def _pair(
-    empty: Array, ours: Array, theirs: Array, heads: Array, links: Array, at: int, out: Array
-) -> tuple[int, int]:
+def _pair(empty: Array, ours: Array, theirs: Array, heads: Array, links: Array, at: int, out: Array) -> tuple[int, int]:
     """Write the games of our halves from number `at` on, until BATCH is passed. Returns (`at`, games)."""
     games, moves = 0, ours.shape[1]
     while at < len(empty) and games < BATCH:
@@ -130,7 +128,8 @@ class Listing(SetSearch):
                 if self.mode == "classes":
                     yield Batch.of(least, np.ones(len(least), np.bool_), sizes, **counts)
                 else:
-                    yield Batch.of(*symmetry.expand(least, ties), **counts)
+                    rows, is_canonical, sizes = symmetry.expand(least, ties)
+                    yield Batch.of(rows, is_canonical, sizes, **counts)
 
     def _games(self, ours: Halves, theirs: Halves, heads: Array) -> Iterator[Rows]:
         filled = (theirs.empty ^ (1 << self.ring) - 2) >> 1

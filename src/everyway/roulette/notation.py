@@ -29,16 +29,12 @@ def _words(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).lower().translate(_SIGNS)
     text = re.sub(r"[\s-]*flat", "b", re.sub(r"[\s-]*sharp", "#", text))
     if re.search(r"(?:^|[\s,;(\[{])-[0-9]", text):
-        raise InputError(
-            "moves and pitches can't be negative; add the size of the ring to each negative one."
-        )
+        raise InputError("moves and pitches can't be negative; add the size of the ring to each negative one.")
     if re.search(r"[^-][\s,;]+[^-\s]", text):  # Something else separates, so a hyphen is music21's flat sign.
         text = re.sub(r"(?<=\b[a-g])-(?=[0-9]?(?:[\s,;'\")\]]|$))", "b", text)
     words = re.findall(r"[\w#]+", text)
     if not words:
-        raise InputError(
-            "the game is empty; give moves such as 1,2,4,7,8,10,3,6,11,5,9, or a row of pitches."
-        )
+        raise InputError("the game is empty; give moves such as 1,2,4,7,8,10,3,6,11,5,9, or a row of pitches.")
     return list(words[0]) if len(words) == 1 and re.fullmatch("[0-9teab]{3,}", words[0]) else words
 
 
@@ -71,7 +67,8 @@ def _letters_are_notes(words: list[str]) -> bool:
     if doubtful and (notes == digits or (digits and (clash or doubtful == ["a", "e"]))):
         letter = doubtful[0].upper()
         raise InputError(
-            f"is {letter} the number {_DIGITS[doubtful[0]]} or the note {letter}? Say which with --letters digits or --letters notes."
+            f"is {letter} the number {_DIGITS[doubtful[0]]} or the note {letter}? Say which with --letters "
+            "digits or --letters notes."
         )
     return notes
 
@@ -85,8 +82,7 @@ def read_game(text: str, ring: int | None = None, letters: str | None = None) ->
     if notes and ring not in (None, 12):
         raise InputError(f"note names belong to a ring of 12, not {ring}; use numbers.")
     values = tuple(
-        _pitch(word) if notes or (_NOTE.fullmatch(word) and word not in _DIGITS) else _number(word)
-        for word in words
+        _pitch(word) if notes or (_NOTE.fullmatch(word) and word not in _DIGITS) else _number(word) for word in words
     )
     ring = check_ring(12 if notes else _likely_ring(values) if ring is None else ring)
     if notes or 0 in values or len(values) == ring:

@@ -72,16 +72,12 @@ class Roulette(Puzzle):
 
     def search(self, mode: Mode, **method: Any) -> Search:
         if self.start and mode == "classes":
-            raise InputError(
-                "the games with one start don't form whole classes; leave out --classes or --start."
-            )
+            raise InputError("the games with one start don't form whole classes; leave out --classes or --start.")
         if self.cut and mode != "count":
             raise InputError("--cut only changes how games are counted; add --count, or leave it out.")
         if self.start:
             return StartSearch(self.ring, tuple(self.start), mode)
-        return (
-            Counting(self.ring, self.cut or self.ring // 2) if mode == "count" else Listing(self.ring, mode)
-        )
+        return Counting(self.ring, self.cut or self.ring // 2) if mode == "count" else Listing(self.ring, mode)
 
     def known(self) -> dict[str, Known]:
         if self.start:

@@ -26,9 +26,7 @@ Sets = NDArray[np.int64]
 def _byte_tables(ring: int) -> NDArray[np.int64]:
     """[backwards, unit, k, byte]: where the angles in byte k of a set go."""
     angles = np.arange(32)
-    targets = np.array(
-        [[side * unit % ring for unit in units(ring)] for side in (angles, ring // 2 - angles)]
-    )
+    targets = np.array([[side * unit % ring for unit in units(ring)] for side in (angles, ring // 2 - angles)])
     bits = np.arange(256) >> np.arange(8)[:, None] & 1
     return (1 << targets).reshape(2, -1, 4, 8) @ bits  # type: ignore[no-any-return]
 

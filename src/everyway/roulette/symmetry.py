@@ -106,7 +106,7 @@ def _find_least(rows: Array, form: Array, times: Array, forms: Array, least: Arr
 
 def least_images(rows: Rows, symmetries: Sequence[Symmetry]) -> tuple[Rows, NDArray[np.uint64]]:
     """Each game's lexicographically least image, and a bit for each symmetry that gives it."""
-    rows = np.require(rows, np.uint8, "CW")
+    rows = np.require(rows, np.uint8, ["C", "W"])
     ring = rows.shape[1] + 1
     form, unit = np.array(symmetries).T
     times = (unit[:, None] * np.arange(256) % ring).astype(np.uint8)
@@ -125,7 +125,7 @@ def in_form(rows: Rows, form: int) -> Rows:
 
 
 def apply(rows: Rows, symmetry: Symmetry) -> Rows:
-    times = (np.arange(256) * symmetry.unit % (rows.shape[1] + 1)).astype(np.uint8)
+    times: Rows = (np.arange(256) * symmetry.unit % (rows.shape[1] + 1)).astype(np.uint8)
     return times[in_form(rows, symmetry.form)]
 
 
@@ -138,9 +138,7 @@ def expand(least: Rows, ties: NDArray[np.uint64]) -> tuple[Rows, NDArray[np.bool
     ring = least.shape[1] + 1
     factors = np.array(units(ring))
     # Only the identity among the units keeps a game, so two forms give the same multiples or none in common.
-    tied = [
-        ties >> np.uint64(form * len(factors)) & np.uint64((1 << len(factors)) - 1) != 0 for form in range(4)
-    ]
+    tied = [ties >> np.uint64(form * len(factors)) & np.uint64((1 << len(factors)) - 1) != 0 for form in range(4)]
     alike = [np.logical_or.reduce([tied[f] & tied[f ^ form] for f in range(4)]) for form in range(4)]
     distinct = [alike[0], ~alike[1], ~alike[2] & ~alike[3], ~(alike[1] | alike[2] | alike[3])]
     games = np.vstack([in_form(least[kept], form) for form, kept in enumerate(distinct)])

@@ -78,14 +78,7 @@ def _count_into(table: Array, pending: Array, length: int, flip: int, dropped: i
 
 @kernel
 def _finish_halves(
-    steps: Array,
-    lists: Array,
-    bounds: Array,
-    pending: Array,
-    tables: Array,
-    slots: Array,
-    flip: int,
-    dropped: int,
+    steps: Array, lists: Array, bounds: Array, pending: Array, tables: Array, slots: Array, flip: int, dropped: int
 ) -> tuple[int, int]:
     """Add the last three moves, and count each half in the table of its last angle, under its mask ^ `flip`.
 
@@ -118,14 +111,7 @@ def _finish_halves(
 
 @kernel
 def _join(
-    first: Array,
-    second: Array,
-    ends: Array,
-    middles: Array,
-    gates: Array,
-    dropped: int,
-    size: int,
-    sums: Array,
+    first: Array, second: Array, ends: Array, middles: Array, gates: Array, dropped: int, size: int, sums: Array
 ) -> int:
     """The sum of first[a][mask] * second[b][mask | hole] over masks that lack the hole `middles[a, b]`.
 
@@ -240,9 +226,7 @@ class Tallies:
                 and halves * sums_most < 1 << 63
             ):
                 sums = np.zeros(BLOCK, ours.dtype)
-                return _join(
-                    ours.ravel(), theirs.ravel(), ends, middles, self.gates, self.dropped, self.size, sums
-                )
+                return _join(ours.ravel(), theirs.ravel(), ends, middles, self.gates, self.dropped, self.size, sums)
         raise OverflowError(f"the tallies of the angles {first} don't fit in 32 bits")
 
     def _tally(self, angles: list[int], tables: Array, flip: int) -> Generator[Batch, None, tuple[int, int]]:
@@ -266,9 +250,7 @@ class Tallies:
             yield Batch({"nodes": nodes + found})
         return halves, most
 
-    def _openings(
-        self, last: int, filled: int, rest: list[int], left: int
-    ) -> Iterator[tuple[int, int, list[int]]]:
+    def _openings(self, last: int, filled: int, rest: list[int], left: int) -> Iterator[tuple[int, int, list[int]]]:
         if len(rest) == left:
             yield last, filled, rest
             return

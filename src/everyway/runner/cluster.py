@@ -35,12 +35,7 @@ class Cluster:
         scheduler_file: str | os.PathLike[str] | None = None,
         client: Client | None = None,
     ) -> None:
-        options = {
-            "--workers": workers,
-            "--scheduler": scheduler,
-            "--scheduler-file": scheduler_file,
-            "client": client,
-        }
+        options = {"--workers": workers, "--scheduler": scheduler, "--scheduler-file": scheduler_file, "client": client}
         given = [name for name, value in options.items() if value is not None]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} each choose the cluster; give one of them.")
@@ -51,7 +46,6 @@ class Cluster:
         self.address = scheduler if given else dask.config.get("scheduler-address", None)
         self.file, self._client = scheduler_file, client
         self.is_local = not (self.address or self.file or client)
-        self.chosen = bool(given) or not self.is_local
         self.workers: int = workers or dask.system.CPU_COUNT
         self._closing = ExitStack()
 

@@ -54,8 +54,8 @@ def dispatch(
         with progress(label, before + len(tasks), before) as update:
             while done < len(tasks):
                 window.watch()
-                while waiting and window.has_room:
-                    window.submit(task := waiting.popleft(), call(task))
+                while some := [waiting.popleft() for _ in range(min(window.room, len(waiting)))]:
+                    window.submit({task: call(task) for task in some})
                 for task, (status, value) in window.collect():
                     attempts[task] += 1
                     if status == "unfit":
@@ -81,7 +81,7 @@ def read_all(
     size: float,
 ) -> Iterator[tuple[int, T]]:
     """`dispatch` for calls that only read `size` bytes in all, and must all succeed."""
-    if size < SMALL_BYTES and not cluster.chosen:
+    if size < SMALL_BYTES and cluster.is_local:
         yield from ((task, call(task)()) for task in tasks)
         return
     for task, result in dispatch(cluster, tasks, call, needs, label):
@@ -101,28 +101,31 @@ class _Window:
         self.threads, self.looked, self.submitted = -1, 0.0, 0
 
     @property
-    def has_room(self) -> bool:
-        return len(self.running) < 2 * self.threads + 2
+    def room(self) -> int:
+        return min(100, 2 * self.threads + 2 - len(self.running))
 
     def watch(self) -> None:
         """Follow the cluster's size, and notice if the scheduler is gone."""
         if self.client.status != "running":
             raise _lost_scheduler()
         if time.monotonic() - self.looked > 2:
-            threads = sum(self._ask(self.client.scheduler.ncores).values())
+            threads = sum(self._ask(self.client.nthreads).values())
             if not threads and self.threads:
                 say("The cluster has no workers; waiting for some to join.")
             self.threads, self.looked = threads, time.monotonic()
 
-    def submit(self, task: int, call: Callable[[], Any]) -> None:
+    def submit(self, calls: dict[int, Callable[[], Any]]) -> None:
+        """Together, since a message to the scheduler costs several times what one more task in it does."""
+        keys = [f"everyway-{uuid.uuid4().hex}" for _ in calls]
+        arguments = zip(*((*self.terms, cloudpickle.dumps(call)) for call in calls.values()), strict=True)
         self.submitted += 1
-        key, arguments = f"everyway-{uuid.uuid4().hex}", (*self.terms, cloudpickle.dumps(call))
         try:
-            future = self.client.submit(self.gate, *arguments, key=key, priority=-self.submitted)
+            futures = self.client.map(self.gate, *arguments, key=keys, priority=-self.submitted)
         except Exception as error:
             raise _lost_scheduler() from error
-        self.running[future] = task
-        future.add_done_callback(self.finished.put)
+        for task, future in zip(calls, futures, strict=True):
+            self.running[future] = task
+            future.add_done_callback(self.finished.put)
 
     def collect(self) -> Iterator[tuple[int, Outcome]]:
         """Whatever has finished, after a short wait for the first."""
@@ -134,9 +137,7 @@ class _Window:
         good = [future for future in ready if future.status == "finished"]
         try:
             outcomes = (
-                dict(
-                    zip(good, self._ask(self.client.gather, good, asynchronous=True, seconds=10), strict=True)
-                )
+                dict(zip(good, self._ask(self.client.gather, good, asynchronous=True, seconds=10), strict=True))
                 if good
                 else {}
             )
@@ -189,11 +190,7 @@ def _why(future: Future[Outcome]) -> str:
     from distributed import KilledWorker
 
     error = future.exception()
-    return (
-        "each worker that ran it died"
-        if isinstance(error, KilledWorker)
-        else f"{type(error).__name__}: {error}"
-    )
+    return "each worker that ran it died" if isinstance(error, KilledWorker) else f"{type(error).__name__}: {error}"
 
 
 def _lost_scheduler() -> ResultError:

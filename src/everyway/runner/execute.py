@@ -40,16 +40,14 @@ def execute(order: Order, plan: Plan, cluster: Cluster) -> tuple[Manifest, int]:
     """Returns the complete manifest, and how many tasks were done already."""
     dataset, header = order.dataset, plan.header
     manifest = stored_manifest(dataset, plan)
-    receipts = _finished(dataset, plan, cluster)
+    receipts = _finished(dataset, manifest, cluster)
     reused = len(receipts)
     if reused < header.tasks:
         if manifest.receipts is not None:
             manifest = Manifest(header)
             manifest.write(dataset)
         try:
-            receipts |= _compute(
-                order, plan, cluster, [task for task in range(header.tasks) if task not in receipts]
-            )
+            receipts |= _compute(order, plan, cluster, [task for task in range(header.tasks) if task not in receipts])
         except ResultError as error:
             raise type(error)(f"{dataset.name} is incomplete: {error}\n{RESUME}") from error
 
@@ -67,9 +65,9 @@ def execute(order: Order, plan: Plan, cluster: Cluster) -> tuple[Manifest, int]:
     return complete, reused
 
 
-def _finished(dataset: Dataset, plan: Plan, cluster: Cluster) -> dict[int, Receipt]:
+def _finished(dataset: Dataset, manifest: Manifest, cluster: Cluster) -> dict[int, Receipt]:
     """The receipts of the parts that are there and intact."""
-    header = plan.header
+    header = manifest.header
     sizes = dataset.inventory(header.table, header.tasks).sizes
     checked = dict(
         read_all(
@@ -81,6 +79,10 @@ def _finished(dataset: Dataset, plan: Plan, cluster: Cluster) -> dict[int, Recei
             sum(sizes.values()) / 16,  # a checksum costs far less than reading rows
         )
     )
+    for task, receipt in sorted(checked.items()):
+        if receipt and manifest.receipts and receipt != manifest.receipts[task]:
+            checked[task] = None
+            dataset.remove(header.part(task))  # It is intact in itself, so its task would take it as done.
     for task in sorted(task for task, receipt in checked.items() if receipt is None):
         say(f"{dataset}/{header.part(task)} is damaged; computing it again.")
     return {task: receipt for task, receipt in checked.items() if receipt}
@@ -93,9 +95,7 @@ def _compute(order: Order, plan: Plan, cluster: Cluster, todo: list[int]) -> dic
         for task, result in dispatch(
             cluster,
             todo,
-            lambda task: partial(
-                tasks.compute, dataset, marker, order.request.puzzle, header, task, plan.of(task)
-            ),
+            lambda task: partial(tasks.compute, dataset, marker, order.request.puzzle, header, task, plan.of(task)),
             Needs(dataset, marker, order.search.memory),
             dataset.name,
             header.tasks - len(todo),
@@ -105,13 +105,8 @@ def _compute(order: Order, plan: Plan, cluster: Cluster, todo: list[int]) -> dic
             else:
                 receipts[task] = result
     if failures:
-        lines = [
-            f"  task {task}, {_spell_prefixes(plan, task)}: {failures[task]}"
-            for task in sorted(failures)[:10]
-        ]
-        raise DatasetError(
-            "\n".join([f"{len(failures)} of {header.tasks} tasks failed every attempt.", *lines])
-        )
+        lines = [f"  task {task}, {_spell_prefixes(plan, task)}: {failures[task]}" for task in sorted(failures)[:10]]
+        raise DatasetError("\n".join([f"{len(failures)} of {header.tasks} tasks failed every attempt.", *lines]))
     return receipts
 
 

@@ -1,6 +1,7 @@
 """What a worker runs for every call: first prove that it is fit, then do the work."""
 
 import pickle
+import socket
 import traceback
 from collections.abc import Callable
 from functools import lru_cache
@@ -51,22 +52,17 @@ def attempt(needs: bytes, call: bytes | None) -> Outcome:
     try:
         return "done", call and pickle.loads(call)()
     except ResultError as error:
-        return "storage", str(error)
+        return "storage", f"{error} (on {socket.gethostname()})"
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        return (
-            "failed",
-            f"{type(error).__name__}: {error} (in {place.name}, {place.filename} line {place.lineno})",
-        )
+        return ("failed", f"{type(error).__name__}: {error} (in {place.name}, {place.filename} line {place.lineno})")
 
 
 @lru_cache(maxsize=64)
 def _prove(pickled: bytes) -> None:
     needs: Needs = pickle.loads(pickled)
     if not needs.folder.has(needs.witness):
-        raise ResultError(
-            f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store"
-        )
+        raise ResultError(f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store")
     if needs.memory > (limit := _memory_for_a_task()):
         raise ResultError(
             f"has {limit / 2**30:.2f} GiB for each thread, and a task needs {needs.memory / 2**30:.2f} GiB"
@@ -79,7 +75,6 @@ def _memory_for_a_task() -> float:
 
     # `get_worker` knows the worker only within a task, and the roll call is not one.
     limits = [
-        (worker.memory_manager.memory_limit or MEMORY_LIMIT) / worker.state.nthreads
-        for worker in Worker._instances
+        (worker.memory_manager.memory_limit or MEMORY_LIMIT) / worker.state.nthreads for worker in Worker._instances
     ]
     return float(min(limits, default=MEMORY_LIMIT))

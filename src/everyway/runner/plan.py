@@ -37,9 +37,7 @@ class Estimate(NamedTuple):
 
 def check_options(depth: int | None, tasks: int | None) -> None:
     for option, value, least, most in (("depth", depth, 0, MOST_DEPTH), ("tasks", tasks, 1, MOST_TASKS)):
-        if value is not None and (
-            isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most
-        ):
+        if value is not None and (isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most):
             raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
@@ -56,9 +54,7 @@ def estimate(search: Search, depth: int | None, tasks: int | None) -> Estimate:
         widest = np.where(np.logical_and.accumulate(allowed & (widths <= MOST_PREFIXES / 2)), widths, 0)
         depth = int(np.argmax(np.minimum(widest, tasks * search.spread)))
     elif not allowed[min(depth, search.height)]:
-        raise _too_deep(
-            depth, widths[min(depth, search.height)], f"Try --depth {np.argmin(allowed) - 1} or less."
-        )
+        raise _too_deep(depth, widths[min(depth, search.height)], f"Try --depth {np.argmin(allowed) - 1} or less.")
     prefixes = round(widths[min(depth, search.height)])
     return Estimate(seconds, search.output(leaves), depth, max(1, min(tasks, prefixes)), prefixes)
 
@@ -72,7 +68,8 @@ def _default_tasks(seconds: float) -> int:
 def _too_deep(depth: int, prefixes: float, advice: str) -> InputError:
     return InputError(
         f"--depth {depth} is too deep for this search, which has about {prefixes:.2g} prefixes there. The limits are "
-        f"{MOST_PREFIXES:,} prefixes, {MOST_LABELS:,} labels in all, and {MOST_SPLIT_NODES:,} nodes above them. {advice}"
+        f"{MOST_PREFIXES:,} prefixes, {MOST_LABELS:,} labels in all, and {MOST_SPLIT_NODES:,} nodes above them. "
+        f"{advice}"
     )
 
 

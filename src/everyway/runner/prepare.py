@@ -28,9 +28,7 @@ class Request:
 
     @property
     def dataset_name(self) -> str:
-        return (
-            self.name if self.name is not None else self.puzzle.name + f"-{self.mode}" * (self.mode != "all")
-        )
+        return self.name if self.name is not None else self.puzzle.name + f"-{self.mode}" * (self.mode != "all")
 
 
 class Order:
@@ -67,9 +65,7 @@ class Order:
         tasks = self.header.tasks if self.header else request.tasks or self.estimate.tasks
         plan = planning.make_plan(request.puzzle, request.mode, self.search, depth, tasks)
         if self.header and plan.header.plan != self.header.plan:
-            raise ResultError(
-                f"{self.dataset}/{PLAN} is lost and can't be made again; use another --out or --name."
-            )
+            raise ResultError(f"{self.dataset}/{PLAN} is lost and can't be made again; use another --out or --name.")
         if self.header:
             say(f"{self.dataset}/{PLAN} is missing or damaged; writing it again.")
         plan.write(self.dataset, replace=self.header is not None)
@@ -80,9 +76,7 @@ class Order:
     def _refuse_conflict(self, header: Header) -> None:
         request = self.request
         if header.puzzle != planning.describe(request.puzzle):
-            options = ", ".join(
-                f"{name} {value}" for name, value in header.puzzle["options"].items() if value
-            )
+            options = ", ".join(f"{name} {value}" for name, value in header.puzzle["options"].items() if value)
             conflict = f"holds another puzzle ({header.puzzle['kind']}: {options})"
         elif header.mode != request.mode:
             made = "without --count or --classes" if header.mode == "all" else f"with --{header.mode}"
@@ -141,7 +135,9 @@ def shortage(orders: Sequence[Order], store: Store, cluster: Cluster) -> str | N
 
         if hungriest.search.memory > MEMORY_LIMIT / cluster.workers:
             return (
-                f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and each of "
-                f"{cluster.workers} workers has {decimal(MEMORY_LIMIT // cluster.workers)}. Use fewer workers or larger machines."
+                f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and "
+                "each of "
+                f"{cluster.workers} workers has {decimal(MEMORY_LIMIT // cluster.workers)}. Use fewer workers "
+                "or larger machines."
             )
     return None

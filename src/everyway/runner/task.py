@@ -21,9 +21,7 @@ def _batches(puzzle: Puzzle, header: Header, search: Search, prefixes: Rows) -> 
     yield from search.batches(prefixes)
 
 
-def compute(
-    dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task: int, prefixes: Rows
-) -> Receipt:
+def compute(dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task: int, prefixes: Rows) -> Receipt:
     """Write the task's part, unless another attempt already has."""
 
     def while_wanted(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -33,9 +31,7 @@ def compute(
             if time.monotonic() - looked > LOOK_SECONDS:
                 looked = time.monotonic()
                 if not dataset.has(marker):
-                    raise ResultError(
-                        f"{dataset}/{marker} is gone, so the run was stopped or its folder removed."
-                    )
+                    raise ResultError(f"{dataset}/{marker} is gone, so the run was stopped or its folder removed.")
 
     if receipt := parts.receipt_of(dataset, header, task):
         return receipt

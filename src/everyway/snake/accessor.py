@@ -26,9 +26,7 @@ class Foldings:
         else:
             box = Box.around(rows[0].tolist() if len(rows) else range(rows.shape[1]))
         if box.cells != rows.shape[1]:
-            raise InputError(
-                f"this needs all {box.cells} cell columns of a {box} box, and has {rows.shape[1]}."
-            )
+            raise InputError(f"this needs all {box.cells} cell columns of a {box} box, and has {rows.shape[1]}.")
         return rows, box
 
     def tidy(self) -> pd.DataFrame:
@@ -36,28 +34,22 @@ class Foldings:
         rows, box = self._rows()
         x, y, z = box.positions.astype(np.int16)[rows.ravel()].T
         cubes = np.tile(np.arange(box.cells, dtype=np.int16), len(rows))
-        return pd.DataFrame(
-            {"folding": self._frame.index.repeat(box.cells), "cube": cubes, "x": x, "y": y, "z": z}
-        )
+        return pd.DataFrame({"folding": self._frame.index.repeat(box.cells), "cube": cubes, "x": x, "y": y, "z": z})
 
     def directions(self) -> pd.DataFrame:
         """`step_1`…: the way from the cube before to each cube, as `+x`, `-x` and so on."""
         rows, box = self._rows()
         steps = (pd.Categorical.from_codes(codes, pd.Index(DIRECTIONS)) for codes in box.directions(rows).T)
-        return pd.DataFrame(
-            dict(zip(columns("step", range(1, box.cells)), steps, strict=True)), self._frame.index
-        )
+        return pd.DataFrame(dict(zip(columns("step", range(1, box.cells)), steps, strict=True)), self._frame.index)
 
     def ends(self) -> pd.DataFrame:
         """`first` and `last`: whether that end lies in a `corner`, `edge`, `face` or `inner` cell."""
         rows, box = self._rows()
-        first, last = (
-            pd.Categorical.from_codes(box.walls[rows[:, at]], pd.Index(KINDS_OF_CELL)) for at in (0, -1)
-        )
+        first, last = (pd.Categorical.from_codes(box.walls[rows[:, at]], pd.Index(KINDS_OF_CELL)) for at in (0, -1))
         return pd.DataFrame({"first": first, "last": last}, self._frame.index)
 
     def representative(self, convention: str = "classes") -> pd.DataFrame:
-        """The least folding that counts as the same, by `solutions`, `up_to_rotation`, `classes` or `up_to_reversal`."""
+        """The least folding that counts as the same: `solutions`, `up_to_rotation`, `classes`, `up_to_reversal`."""
         least = self._least(convention)
         frame = pd.DataFrame(least, self._frame.index, columns("cell", range(least.shape[1])))
         frame.attrs.update(self._frame.attrs)
@@ -81,9 +73,7 @@ class Foldings:
         rows, box = self._rows()
         name = convention.strip().lower().replace(" ", "_").replace("-", "_")
         if name not in symmetry.CONVENTIONS:
-            raise InputError(
-                f"{convention!r} is not a way to count; choose from {', '.join(symmetry.CONVENTIONS)}."
-            )
+            raise InputError(f"{convention!r} is not a way to count; choose from {', '.join(symmetry.CONVENTIONS)}.")
         if name == "solutions" or not len(rows):
             return rows
         least = symmetry.least_images(rows, box.symmetries(mirrors=name != "up_to_rotation"))

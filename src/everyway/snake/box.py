@@ -71,7 +71,7 @@ class Box(NamedTuple):
         for axis, stride in enumerate(self.strides):
             if self[axis] > 1:
                 codes[[-stride, stride]] = 2 * axis, 2 * axis + 1
-        return codes[np.diff(foldings.astype(np.int16), axis=1)]
+        return np.asarray(codes[foldings[:, 1:].astype(np.int16) - foldings[:, :-1]])
 
     def symmetries(self, mirrors: bool = True) -> NDArray[np.uint8]:
         """Shape (maps, cells): where each map sends each cell, identity first.

@@ -48,9 +48,7 @@ def identify(joints: str, box: Box) -> Entry | None:
 def nearest(readings: Iterable[str], box: Box) -> str | None:
     """A sentence that names a catalogued snake an edit or two from one of the readings, and the places."""
     pairs = [(joints, entry) for joints in readings for entry in _from_both_ends(box)]
-    near = [
-        (Levenshtein.distance(joints, entry.joints, score_cutoff=2), joints, entry) for joints, entry in pairs
-    ]
+    near = [(Levenshtein.distance(joints, entry.joints, score_cutoff=2), joints, entry) for joints, entry in pairs]
     distance, joints, entry = min(near, key=lambda found: found[0], default=(3, "", None))
     if entry is None or not 0 < distance <= 2:
         return None

@@ -28,7 +28,7 @@ class Chain(Tree):
         self.geometry = words_of([mask_of(side) for side in sides], box)
         self.words = self.geometry.shape[1]
         self.chunk = 16384 // self.words**2
-        self._levels: dict[int, tuple[Any, ...]] = {}
+        self._levels: dict[int, tuple[int, tuple[Any, ...]]] = {}
         self._buffers: dict[int, Boards] = {}
 
     def root(self) -> Boards:
@@ -39,7 +39,7 @@ class Chain(Tree):
             return self._first_cubes(boards.shape[1])
         if depth not in self._levels:
             self._levels[depth] = self._level(depth)
-        choices, *arguments = self._levels[depth]
+        choices, step = self._levels[depth]
         # Fresh memory for each step would cost as much, in page faults, as the search itself. The slack
         # takes a vector's overrun, and keeps the rows from falling on the same cache sets.
         room = choices * max(self.chunk, boards.shape[1]) + 200
@@ -48,11 +48,9 @@ class Chain(Tree):
                 self._buffers[key] = np.empty((rows, room), np.int64)
         out, doomed = self._buffers[depth], self._buffers[-1][0]
         if self.words == 1:
-            alive = kernels.advance_narrow(
-                boards[0], boards[1], *arguments, self.prune, out[0], out[1], doomed
-            )
+            alive = kernels.advance_narrow(boards[0], boards[1], out[0], out[1], doomed, *step)
         else:
-            alive = kernels.advance_wide(np.ascontiguousarray(boards), *arguments, out)
+            alive = kernels.advance_wide(np.ascontiguousarray(boards), out, *step)
         out = out[:, :alive]
         return Step(out[-1].view(np.int32)[1::2], out[-1].view(np.uint8)[::8], out)
 
@@ -74,9 +72,7 @@ class Chain(Tree):
         cells[self.stops] = ends
         for segment, (start, stop) in enumerate(pairwise(self.stops)):
             for cube in range(start + 1, stop):
-                cells[cube] = ends[segment] + (ends[segment + 1] - ends[segment]) // (stop - start) * (
-                    cube - start
-                )
+                cells[cube] = ends[segment] + (ends[segment + 1] - ends[segment]) // (stop - start) * (cube - start)
         return cells.T
 
     def _first_cubes(self, roots: int) -> Step:
@@ -86,12 +82,13 @@ class Chain(Tree):
         boards = np.tile(np.vstack([free.T, [self.pieces.tag(state) for state in starts]]), roots)
         return Step(np.repeat(np.arange(roots), len(starts)), boards[-1] & 255, boards)
 
-    def _level(self, depth: int) -> tuple[Any, ...]:
+    def _level(self, depth: int) -> tuple[int, tuple[Any, ...]]:
+        """The most children that a board can have, and the kernel's arguments."""
         start, stop = self.stops[depth - 1 : depth + 1]
         table = self.pieces.table(start > 0 and self.joints[start - 1] == "T", stop - start)
         choices, ahead = table.tags.shape[1], self._ahead(stop)
         if self.words > 1:
-            return choices, table.cells, table.tags, self.geometry, self.box.strides, ahead
+            return choices, (table.cells, table.tags, self.geometry, self.box.strides, ahead, self.prune)
         # A stride of 64 belongs to a side of 1, where the geometry leaves no neighbour anyway.
         strides = tuple(stride % 64 for stride in self.box.strides)
-        return choices, table.fours, 2 * choices, tuple(self.geometry[:, 0].tolist()), strides, ahead
+        return choices, (table.fours, 2 * choices, tuple(self.geometry[:, 0].tolist()), strides, ahead, self.prune)

@@ -68,9 +68,7 @@ def why_none(joints: str, box: Box) -> str | None:
 def _counting_argument(joints: str, box: Box) -> str | None:
     corners, benders = int((box.walls == 3).sum()), 2 + len(joints) - joints.count("S")
     if benders < corners:
-        return (
-            f"the box has {corners} corners, and only {benders} cubes are turns or ends, which a corner needs"
-        )
+        return f"the box has {corners} corners, and only {benders} cubes are turns or ends, which a corner needs"
     if box == (3, 3, 3) and (straight := len(joints[::2].replace("T", ""))) < 2:
         # The corners need 14 links or more from the 12 edge cells, and only a straight edge cube gives two.
         return f"two of the odd-numbered cubes must run straight along an edge to reach all corners, and {straight} can"

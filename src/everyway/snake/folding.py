@@ -19,9 +19,7 @@ def starts_backwards(joints: str, box: Box) -> bool:
     if joints == joints[::-1]:
         return False
     for beam in (256, 4096):
-        forwards, backwards = (
-            sample(Chain(chain, box), ROOT, beam).nodes[0] for chain in (joints, joints[::-1])
-        )
+        forwards, backwards = (sample(Chain(chain, box), ROOT, beam).nodes[0] for chain in (joints, joints[::-1]))
         if min(forwards, backwards) < 2e7:  # a closer look would cost more than it could save
             break
     return bool(backwards < forwards)
@@ -43,9 +41,7 @@ class Folding(Chain, Search):
 
     def output(self, leaves: float) -> Output:
         return Output(
-            leaves * len(self.maps),
-            leaves * self.rows_a_class,
-            leaves * self.box.cells * self.rows_a_class**0.5 / 4,
+            leaves * len(self.maps), leaves * self.rows_a_class, leaves * self.box.cells * self.rows_a_class**0.5 / 4
         )
 
     def least_rows(self, labels: Rows) -> Rows:
@@ -58,14 +54,10 @@ class Folding(Chain, Search):
         if self.mode == "count" and not symmetry.reads_both_ways(self.snake):
             for level, nodes in walk(self, prefixes, self.height):
                 found = len(level or ())
-                yield Batch(
-                    {"nodes": nodes, "solutions": found * maps, "classes": found, "up_to_reversal": found}
-                )
+                yield Batch({"nodes": nodes, "solutions": found * maps, "classes": found, "up_to_reversal": found})
             return
         for labels, nodes in paths(self, prefixes, self.height, CLASSES_A_BATCH):
-            yield Batch(
-                {"nodes": nodes, "solutions": len(labels) * maps, "classes": len(labels), "up_to_reversal": 0}
-            )
+            yield Batch({"nodes": nodes, "solutions": len(labels) * maps, "classes": len(labels), "up_to_reversal": 0})
             for first in range(0, len(labels), CLASSES_A_BATCH):
                 least = self.least_rows(labels[first : first + CLASSES_A_BATCH])
                 yield Batch({"up_to_reversal": symmetry.count_up_to_reversal(least, self.snake, self.box)})

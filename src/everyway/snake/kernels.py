@@ -49,15 +49,15 @@ def _open_along(axis: int, free: int, head: int, tag: int, must_turn: int) -> in
 def advance_narrow(
     free: Array,
     tags: Array,
+    out_free: Array,
+    out_tags: Array,
+    doomed: Array,
     pieces: Array,
     span: int,
     geometry: Numbers,
     strides: Numbers,
     ahead: Numbers,
     prune: bool,
-    out_free: Array,
-    out_tags: Array,
-    doomed: Array,
 ) -> int:
     """Returns how many new boards live. `pieces` has `span` entries for each state."""
     placed = 0
@@ -103,9 +103,7 @@ def _window(out: Array, board: int, axis: int, must_turn: int, first: int) -> in
 
 
 @inline
-def _ways_out(
-    out: Array, board: int, word: int, axis: int, stride: int, geometry: Array, must_turn: int
-) -> Pair:
+def _ways_out(out: Array, board: int, word: int, axis: int, stride: int, geometry: Array, must_turn: int) -> Pair:
     return (
         _window(out, board, axis, must_turn, 64 * word + stride) & geometry[ABOVE + axis, word],
         _window(out, board, axis, must_turn, 64 * word - stride) & geometry[BELOW + axis, word],
@@ -114,7 +112,7 @@ def _ways_out(
 
 @kernel
 def advance_wide(
-    boards: Array, cells: Array, tags: Array, geometry: Array, strides: Numbers, ahead: Numbers, out: Array
+    boards: Array, out: Array, cells: Array, tags: Array, geometry: Array, strides: Numbers, ahead: Numbers, prune: bool
 ) -> int:
     """`advance_narrow` for boards of several words and then a tag."""
     words, placed, alive = len(boards) - 1, 0, 0
@@ -127,6 +125,8 @@ def advance_wide(
                 out[word, placed] = boards[word, i] ^ cells[state, choice, word]
             out[words, placed] = tags[state, choice] | i << PARENT_SHIFT
             placed += clash == 0
+    if not prune:
+        return placed
     for i in range(placed):
         head, possible_ends, doomed = out[words, i] & 255, 0, 0
         head_is_black = -(geometry[BLACK, head >> 6] >> (head & 63) & 1)

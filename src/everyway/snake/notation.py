@@ -57,11 +57,7 @@ class Reading(NamedTuple):
         return (
             f"Read as {self.how}: {self.joints or 'no joints'} in a {self.box} box."
             + (f" This is {entry}." if entry else "")
-            + (
-                f" Other readings fit too ({self.others}), but only this one is catalogued."
-                if self.others
-                else ""
-            )
+            + (f" Other readings fit too ({self.others}), but only this one is catalogued." if self.others else "")
         )
 
 
@@ -73,16 +69,12 @@ def read(text: str, box: Box | None = None, notation: str | None = None) -> Read
         raise InputError(f"{notation!r} is not a notation; choose from {', '.join(NOTATIONS)}.")
     text = unicodedata.normalize("NFKC", text).lower()
     words = re.findall(r"[^\W_]+|\?", text)
-    boxes = [box] if box else CUBES
+    own, boxes = "".join(words), [box] if box else CUBES
 
     if entry := CATALOGUE.get("-".join(words).removeprefix("snake-")):
         candidates = {entry.joints: BY_NAME}
         boxes = [box or entry.box]
-    elif (
-        re.fullmatch("[st?]*", own := "".join(words))
-        and notation in (None, "joints")
-        and any(len(own) + 2 == b.cells for b in boxes)
-    ):
+    elif re.fullmatch("[st?]*", own) and notation in (None, "joints") and any(len(own) + 2 == b.cells for b in boxes):
         candidates = {own.upper(): NOTATIONS["joints"]}
     else:
         candidates = {}
@@ -90,8 +82,6 @@ def read(text: str, box: Box | None = None, notation: str | None = None) -> Read
             for joints, kind, detail in (*_as_marks(symbols), *_as_lengths(symbols)):
                 if notation in (None, kind):
                     candidates.setdefault(joints, NOTATIONS[kind] + detail)
-    if not candidates:
-        raise InputError(_unreadable(text, words, notation))
 
     fitting: dict[str, Reading] = {}
     for joints, how in candidates.items():
@@ -107,6 +97,9 @@ def read(text: str, box: Box | None = None, notation: str | None = None) -> Read
         hints = filter(None, (nearest([reading.joints], reading.box) for reading in readings))
         ask = f"this can be read as {len(readings)} snakes. Paste back the joints that you mean, or give --notation:"
         raise InputError("\n".join([ask, *lines, *dict.fromkeys(hints)]))
+    looks_like_a_name = entry is None and len(own) < 20 and sum(map(str.isalpha, set(own))) > 2
+    if not candidates or looks_like_a_name:
+        raise InputError(_unreadable(text, words, notation))
     raise InputError(_closest_miss(candidates, boxes, box is not None))
 
 
@@ -161,9 +154,7 @@ def _as_lengths(symbols: list[str]) -> Iterator[tuple[str, str, str]]:
 
 def _unreadable(text: str, words: list[str], notation: str | None) -> str:
     if not _NEVER_MARKS.sub("", text):
-        return (
-            "the snake is empty: give a catalogue name, a mark for each cube, or the lengths of its segments."
-        )
+        return "the snake is empty: give a catalogue name, a mark for each cube, or the lengths of its segments."
     if notation:
         return f"this can't be read as {NOTATIONS[notation]}; check it, or leave out --notation."
     letters = "".join(words)
@@ -172,11 +163,10 @@ def _unreadable(text: str, words: list[str], notation: str | None) -> str:
         hint = f'Did you mean "{close[0]}"?' if close else f"The catalogue has {', '.join(CATALOGUE)}."
         return f"{text.strip()[:40]!r} is neither a catalogued snake nor a notation for one. {hint}"
     common = sorted(sorted(set(letters) - {"?"}), key=letters.count)[-2:]
-    at, odd = next(
-        ((at, mark) for at, mark in enumerate(letters, 1) if mark not in (*common, "?")), (1, letters[0])
-    )
+    at, odd = next(((at, mark) for at, mark in enumerate(letters, 1) if mark not in (*common, "?")), (1, letters[0]))
     return (
-        f"symbol {at} is {odd!r}, among marks that are mostly {' and '.join(map(repr, common))}. A snake is two kinds of "
+        f"symbol {at} is {odd!r}, among marks that are mostly {' and '.join(map(repr, common))}. A snake is two "
+        "kinds of "
         "mark, one for straight and one for turn, or a list of segment lengths, with no other words."
     )
 

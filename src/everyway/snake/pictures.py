@@ -25,9 +25,7 @@ def classes(foldings: Rows, how_many: int, box: Box) -> Exhibit:
     outline = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1]) @ _VIEW
     width, height = np.ptp(places[:, :2], axis=0) + 0.7
     scale = min(2.3 / height, 11 / (width * len(foldings)))
-    picture, (axes,) = charts.figure(
-        scale * width * len(foldings), scale * height, left=0, right=1, bottom=0, top=1
-    )
+    picture, (axes,) = charts.figure(scale * width * len(foldings), scale * height, left=0, right=1, bottom=0, top=1)
     for number, folding in enumerate(foldings):
         shift = [number * width, 0]
         links = np.stack([places[folding[:-1]], places[folding[1:]]], axis=1)
@@ -36,17 +34,11 @@ def classes(foldings: Rows, how_many: int, box: Box) -> Exhibit:
         halos = 0.8 * links + 0.2 * links[:, ::-1]
         lines = np.stack([halos, links], axis=1)[far_first].reshape(-1, 2, 3)[:, :, :2] + shift
         colours = [colour for link in far_first for colour in ("white", CORD(link / len(links)))]
+        axes.add_collection(LineCollection(outline[:, :, :2] + shift, colors=charts.FAINT, linewidths=0.7, zorder=1))
         axes.add_collection(
-            LineCollection(outline[:, :, :2] + shift, colors=charts.FAINT, linewidths=0.7, zorder=1)
+            LineCollection(lines, colors=colours, linewidths=np.array([6, 3]) * min(1, 2 * scale), capstyle="round")
         )
-        axes.add_collection(
-            LineCollection(
-                lines, colors=colours, linewidths=np.array([6, 3]) * min(1, 2 * scale), capstyle="round"
-            )
-        )
-        axes.plot(
-            *places[folding[0], :2] + shift, "o", color=charts.ACCENT, markersize=10, markeredgecolor="white"
-        )
+        axes.plot(*places[folding[0], :2] + shift, "o", color=charts.ACCENT, markersize=10, markeredgecolor="white")
     left, bottom = places[:, :2].min(axis=0) - 0.35
     axes.set(xlim=(left, left + width * len(foldings)), ylim=(bottom, bottom + height))
     axes.axis("off")
@@ -61,9 +53,7 @@ def classes(foldings: Rows, how_many: int, box: Box) -> Exhibit:
 
 
 def histograms(straights: Mapping[int, int], foldings: Mapping[int, int]) -> Exhibit:
-    picture, (left, right) = charts.figure(
-        10, 3.2, 2, left=0.1, right=0.98, bottom=0.16, top=0.96, wspace=0.3
-    )
+    picture, (left, right) = charts.figure(10, 3.2, 2, left=0.1, right=0.98, bottom=0.16, top=0.96, wspace=0.3)
     left.bar(list(straights), list(straights.values()), color=charts.INK)
     left.set(xlabel="straight joints", ylabel="snakes")
     left.locator_params(integer=True)
@@ -71,6 +61,4 @@ def histograms(straights: Mapping[int, int], foldings: Mapping[int, int]) -> Exh
     right.set(xlabel="foldings, up to reversal", ylabel="snakes", xscale="log", yscale="log")
     charts.plain_log(right.xaxis)
     charts.plain_log(right.yaxis)
-    return Exhibit(
-        "The snakes that fold, by their number of straight joints and by their number of foldings.", picture
-    )
+    return Exhibit("The snakes that fold, by their number of straight joints and by their number of foldings.", picture)

@@ -78,9 +78,7 @@ class Pieces:
             ]
             width = 4 if max(map(len, choices)) <= 4 else 8
             never = (1 << self.box.cells) - 1, 0
-            masks, tags = zip(
-                *(piece for row in choices for piece in row + [never] * (width - len(row))), strict=True
-            )
+            masks, tags = zip(*(piece for row in choices for piece in row + [never] * (width - len(row))), strict=True)
             cells = words_of(list(masks), self.box).reshape(len(choices), width, -1)
             labels = np.array(tags, np.int64).reshape(-1, width)
             fours = np.hstack([cells[:, :, 0].reshape(-1, 4), labels.reshape(-1, 4)]).ravel()

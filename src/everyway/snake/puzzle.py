@@ -38,9 +38,7 @@ class Snake(Puzzle):
 
     def __init__(self, joints: str, box: str | Sequence[int] | None = None) -> None:
         if not re.fullmatch("[ST?]*", joints):
-            raise InputError(
-                "joints are the letters S, T and ?; Snake.parse reads names and other notations."
-            )
+            raise InputError("joints are the letters S, T and ?; Snake.parse reads names and other notations.")
         reading = notations.read(joints, None if box is None else Box.parse(box), "joints")
         object.__setattr__(self, "joints", reading.joints)
         object.__setattr__(self, "box", reading.box)

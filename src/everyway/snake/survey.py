@@ -47,9 +47,7 @@ class Surveying(Search):
     def estimate(self, prefixes: Rows) -> tuple[NDArray[np.float64], float]:
         found = [sample(self._chain(prefix), ROOT, 256) for prefix in prefixes]
         leaves = np.array([one.leaves[0] for one in found])
-        return np.array([one.nodes[0] for one in found]) * _NODE_SECONDS + leaves * _PATH_SECONDS, float(
-            leaves.sum()
-        )
+        return np.array([one.nodes[0] for one in found]) * _NODE_SECONDS + leaves * _PATH_SECONDS, float(leaves.sum())
 
     def output(self, leaves: float) -> Output:
         snakes = leaves**0.81  # fitted to 3x3x3
@@ -82,27 +80,17 @@ class Surveying(Search):
             backwards |= bits << joint
         counted, palindromes = np.ones(len(rows), np.int64), forwards == backwards
         twice = rows[palindromes]
-        counted[palindromes] = ~symmetry.precedes(
-            symmetry.least_images(twice[:, ::-1], self.box.symmetries()), twice
-        )
+        counted[palindromes] = ~symmetry.precedes(symmetry.least_images(twice[:, ::-1], self.box.symmetries()), twice)
         kept = forwards <= backwards
         return pd.DataFrame({"snake": forwards[kept], "classes": 1, "up_to_reversal": counted[kept]})
 
     def _columns(self, snakes: pd.DataFrame) -> list[Any]:
         turns = (snakes["snake"].to_numpy()[:, None] >> np.arange(self.height)[::-1] & 1).astype(np.uint8)
         offsets = np.arange(len(snakes) + 1, dtype=np.int32) * self.height
-        joints = pa.StringArray.from_buffers(
-            len(snakes), pa.py_buffer(offsets), pa.py_buffer(turns + ord("S"))
-        )
+        joints = pa.StringArray.from_buffers(len(snakes), pa.py_buffer(offsets), pa.py_buffer(turns + ord("S")))
         straights = self.height - turns.sum(axis=1, dtype=np.uint8)
         palindrome = (turns == turns[:, ::-1]).all(axis=1)
-        return [
-            joints,
-            snakes["classes"].to_numpy(),
-            snakes["up_to_reversal"].to_numpy(),
-            straights,
-            palindrome,
-        ]
+        return [joints, snakes["classes"].to_numpy(), snakes["up_to_reversal"].to_numpy(), straights, palindrome]
 
 
 def _aggregate(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -153,9 +141,7 @@ class Survey(Puzzle):
 
     def search(self, mode: Mode, **method: Any) -> Search:
         if mode != "all":
-            raise InputError(
-                "a survey always stores one row for each snake; leave out --count and --classes."
-            )
+            raise InputError("a survey always stores one row for each snake; leave out --count and --classes.")
         if self.box.cells > 36:
             found = sample(Chain("?" * (self.box.cells - 2), self.box), ROOT, 1 << 14)
             classes, maps = found.leaves[0], len(self.box.symmetries())
@@ -196,8 +182,7 @@ class Survey(Puzzle):
         tally["solutions"] = tally["classes"] * len(self.box.symmetries())
         tally.update(snakes=len(frame), palindromes=int(frame["palindrome"].sum()))
         tally.update(
-            up_to_reversal=int(frame["up_to_reversal"].sum()),
-            unique=int((frame["up_to_reversal"] == 1).sum()),
+            up_to_reversal=int(frame["up_to_reversal"].sum()), unique=int((frame["up_to_reversal"] == 1).sum())
         )
         for column in ("straights", "up_to_reversal"):
             tally.update({(column, value): snakes for value, snakes in frame[column].value_counts().items()})
@@ -207,9 +192,7 @@ class Survey(Puzzle):
         figures = super().figures(tally)
         if foldings := histogram(tally, "up_to_reversal"):
             figures["most_foldings"] = max(foldings)
-            figures |= {
-                f"straights_{joints}": snakes for joints, snakes in histogram(tally, "straights").items()
-            }
+            figures |= {f"straights_{joints}": snakes for joints, snakes in histogram(tally, "straights").items()}
         return figures
 
     def exhibits(self, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
@@ -220,6 +203,4 @@ class Survey(Puzzle):
 
 def histogram(tally: Mapping[Any, int], column: str) -> dict[int, int]:
     """How many snakes have each value of `straights` or `up_to_reversal`."""
-    return dict(
-        sorted((int(key[1]), n) for key, n in tally.items() if isinstance(key, tuple) and key[0] == column)
-    )
+    return dict(sorted((int(key[1]), n) for key, n in tally.items() if isinstance(key, tuple) and key[0] == column))

@@ -22,7 +22,8 @@ def least_images(rows: Rows, maps: NDArray[np.uint8]) -> Rows:
         tied &= images == images.min(axis=1, keepdims=True)
         if np.count_nonzero(tied) == len(rows):
             break
-    return maps[tied.argmax(axis=1)[:, None], rows]
+    least: Rows = maps[tied.argmax(axis=1)[:, None], rows]
+    return least
 
 
 def expand(least: Rows, maps: NDArray[np.uint8]) -> tuple[Rows, NDArray[np.bool_], NDArray[np.uint8]]:
@@ -34,7 +35,7 @@ def expand(least: Rows, maps: NDArray[np.uint8]) -> tuple[Rows, NDArray[np.bool_
 def precedes(rows: Rows, others: Rows) -> NDArray[np.bool_]:
     """Where a row comes strictly before the other's."""
     at = np.arange(len(rows)), (rows != others).argmax(axis=1)
-    return rows[at] < others[at]
+    return np.asarray(rows[at] < others[at])
 
 
 def straights(rows: Rows) -> NDArray[np.bool_]:

@@ -29,14 +29,10 @@ def viewer(folding: Sequence[int], box: Box, from_last: bool) -> str:
         i, j, k = (_TRIANGLES + 8 * np.arange(len(new))[:, None, None]).reshape(-1, 3).T
         labels = [f"cube {cube}" for cube in new for _ in _CORNERS]
         traces.append(
-            go.Mesh3d(
-                x=x, y=y, z=z, i=i, j=j, k=k, color=colour, flatshading=True, text=labels, hoverinfo="text"
-            )
+            go.Mesh3d(x=x, y=y, z=z, i=i, j=j, k=k, color=colour, flatshading=True, text=labels, hoverinfo="text")
         )
         x, y, z = places[[last, cubes[-1]]].T
-        traces.append(
-            go.Scatter3d(x=x, y=y, z=z, mode="lines", line={"color": colour, "width": 12}, hoverinfo="skip")
-        )
+        traces.append(go.Scatter3d(x=x, y=y, z=z, mode="lines", line={"color": colour, "width": 12}, hoverinfo="skip"))
         last = cubes[-1]
     steps = [
         {
@@ -62,20 +58,18 @@ def viewer(folding: Sequence[int], box: Box, from_last: bool) -> str:
     picture = go.Figure(traces)
     picture.update_layout(
         title="The whole snake",
-        height=680,
+        height=760,
         showlegend=False,
         uirevision="keep",
-        margin={"l": 0, "r": 0, "t": 40, "b": 0},
+        margin={"l": 0, "r": 0, "t": 40, "b": 110},
         scene={
             **scene,
             "aspectmode": "manual",
             "aspectratio": {axis: side / max(box) for axis, (_, side) in sides.items()},
-            "camera": {"eye": {"x": 0.7, "y": -1.7, "z": 0.9}},
+            "camera": {"eye": {"x": 0.8, "y": -1.95, "z": 0.95}},
         },
         sliders=[{"steps": steps, "active": len(steps) - 1, "currentvalue": {"prefix": "segments: "}}],
     )
     return str(
-        picture.to_html(
-            full_html=False, include_plotlyjs=True, div_id="viewer", config={"displayModeBar": False}
-        )
+        picture.to_html(full_html=False, include_plotlyjs=True, div_id="viewer", config={"displayModeBar": False})
     )

@@ -24,9 +24,7 @@ def row_bytes(batch: pa.RecordBatch, columns: Sequence[str]) -> Bytes:
         if pa.types.is_string(column.type):
             width = len(column[0].as_py().encode())
             text = column.cast(pa.binary(width))
-            values = np.frombuffer(
-                text.buffers()[1] or b"", np.uint8, len(batch) * width, text.offset * width
-            )
+            values = np.frombuffer(text.buffers()[1] or b"", np.uint8, len(batch) * width, text.offset * width)
         else:
             values = column.to_numpy()
         parts.append(values.view(np.uint8).reshape(len(batch), values.nbytes // len(batch)).T)
@@ -50,7 +48,7 @@ def _hash(values: NDArray[Any], hashes: NDArray[Any]) -> None:
 
 def hashes(values: Bytes) -> NDArray[np.uint64]:
     found = np.zeros(values.shape[1], np.int64)
-    _hash(np.require(values, np.uint8, "CW"), found)
+    _hash(np.require(values, np.uint8, ["C", "W"]), found)
     return found.view(np.uint64)
 
 

@@ -163,9 +163,7 @@ class Dataset(Folder):
             number = re.fullmatch(r"part-([0-9]{6})\.parquet", name)
             if number and int(number[1]) < tasks and entry["type"] != "directory":
                 sizes[int(number[1])] = entry["size"]
-            elif not name.startswith(".") or name.endswith(
-                ".parquet"
-            ):  # readers pass over .DS_Store and its like
+            elif not name.startswith(".") or name.endswith(".parquet"):  # readers pass over .DS_Store and its like
                 strays.append(f"{self}/{table}/{name} is no part of this dataset; move it away")
         return Inventory(sizes, strays)
 
@@ -186,12 +184,7 @@ class Store(Folder):
 
     def dataset(self, name: str) -> Dataset:
         reserved = name.lower() in (report.lower() for report in REPORTS)
-        if (
-            not name.isprintable()
-            or re.search(r"^$|^[.\s]|\s$|[/\\]", name)
-            or len(name.encode()) > 200
-            or reserved
-        ):
+        if not name.isprintable() or re.search(r"^$|^[.\s]|\s$|[/\\]", name) or len(name.encode()) > 200 or reserved:
             raise InputError(
                 f"{name[:60]!r} can't name a dataset. A name is one folder's: up to 200 bytes, with no slash, "
                 "no dot or space in front, and not that of a report."
@@ -200,19 +193,13 @@ class Store(Folder):
 
     def datasets(self, names: Sequence[str] = ()) -> list[Dataset]:
         """Those named, or else all, in natural order. A dataset that lost its manifest is still one."""
-        folders = [
-            Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not names or name in names
-        ]
+        folders = [Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not names or name in names]
         found = {d.name: d for d in folders if not d.name.startswith(".") and _is_dataset(d)}
         if missing := [name for name in names if name not in found]:
             there = ", ".join(dataset.name for dataset in self.datasets())
             raise InputError(f"{self} has no dataset {missing[0]!r}; it has {there}.")
         if not found:
-            hint = (
-                " It is a dataset itself: give the folder above it, then its name."
-                if self.has(MANIFEST)
-                else ""
-            )
+            hint = " It is a dataset itself: give the folder above it, then its name." if self.has(MANIFEST) else ""
             raise InputError(f"there are no datasets in {self}.{hint}")
         natural = sorted(found, key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name))
         return [found[name] for name in dict.fromkeys(names or natural)]
@@ -222,18 +209,12 @@ class Store(Folder):
         if not self.is_local:
             return None
         path = Path(self.path or "/")
-        return shutil.disk_usage(
-            next(folder for folder in (path, *path.parents) if os.path.exists(folder))
-        ).free
+        return shutil.disk_usage(next(folder for folder in (path, *path.parents) if os.path.exists(folder))).free
 
 
 def _is_dataset(folder: Dataset) -> bool:
     with suppress(StorageError):
         inside = folder.entries()
         tables = [name for name in ("solutions", "subtotals", "snakes") if name in inside]
-        return (
-            MANIFEST in inside
-            or PLAN in inside
-            or any(part_name(0) in folder.entries(table) for table in tables)
-        )
+        return MANIFEST in inside or PLAN in inside or any(part_name(0) in folder.entries(table) for table in tables)
     return True  # Unreadable, so possibly one: better to report that than to pass over it.

@@ -87,10 +87,7 @@ class Manifest:
     def write(self, dataset: Dataset) -> None:
         content = {**asdict(self.header), "complete": self.receipts is not None}
         if self.receipts is not None:
-            content |= {
-                "totals": asdict(Totals.of(self.receipts)),
-                "parts": [asdict(part) for part in self.receipts],
-            }
+            content |= {"totals": asdict(Totals.of(self.receipts)), "parts": [asdict(part) for part in self.receipts]}
         with dataset.publishing(MANIFEST) as upload:
             upload.write(json.dumps({**content, "checksum": _checksum(content)}, indent=1).encode() + b"\n")
 
@@ -123,9 +120,7 @@ class Plan:
     def identified(self) -> "Plan":
         """With its hash filled in."""
         header = self.header
-        identity = hashlib.sha256(
-            _checksum([header.puzzle, header.mode, header.method, header.depth]).encode()
-        )
+        identity = hashlib.sha256(_checksum([header.puzzle, header.mode, header.method, header.depth]).encode())
         identity.update(self.bounds.astype("<i8").tobytes())
         identity.update(self.prefixes.tobytes())
         return replace(self, header=replace(header, plan=identity.hexdigest()[:16]))
@@ -151,22 +146,16 @@ class Plan:
                 labels.append(batch["prefix"].flatten().to_numpy())
         prefixes = np.hstack(labels)
         bounds = np.searchsorted(np.hstack(tasks), np.arange(header.tasks + 1))
-        return cls(
-            header, prefixes.reshape(header.prefixes, len(prefixes) // max(1, header.prefixes)), bounds
-        )
+        return cls(header, prefixes.reshape(header.prefixes, len(prefixes) // max(1, header.prefixes)), bounds)
 
 
 def as_lists(prefixes: Rows) -> pa.ListArray:
-    return pa.ListArray.from_arrays(
-        np.arange(len(prefixes) + 1, dtype=np.int32) * prefixes.shape[1], prefixes.ravel()
-    )
+    return pa.ListArray.from_arrays(np.arange(len(prefixes) + 1, dtype=np.int32) * prefixes.shape[1], prefixes.ravel())
 
 
 def _header(content: dict[str, Any], dataset: Dataset) -> Header:
     if content["format"] > FORMAT:
-        raise ResultError(
-            f"{dataset} has format {content['format']}, and this everyway reads {FORMAT}; upgrade it."
-        )
+        raise ResultError(f"{dataset} has format {content['format']}, and this everyway reads {FORMAT}; upgrade it.")
     return Header(**{name: content[name] for name in Header.__dataclass_fields__})
 
 

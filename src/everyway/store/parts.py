@@ -15,9 +15,7 @@ from everyway.store.layout import Damaged, Dataset
 from everyway.store.manifest import Header, Receipt, as_lists
 from everyway.tree import Rows
 
-SUBTOTALS = pa.schema(
-    [("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8()))), ("solutions", pa.int64())]
-)
+SUBTOTALS = pa.schema([("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8()))), ("solutions", pa.int64())])
 
 
 class Ledger:

@@ -60,9 +60,7 @@ def drivers(dataset: Dataset) -> list[str]:
 def sweep(dataset: Dataset) -> None:
     """Remove the drafts and markers that killed processes left, unless another driver may be using them."""
     left = [
-        name
-        for name in dataset.entries(STAGING)
-        if re.fullmatch(r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*", name)
+        name for name in dataset.entries(STAGING) if re.fullmatch(r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*", name)
     ]
     if left and not drivers(dataset):
         for name in left:

@@ -64,9 +64,7 @@ def shortcomings(dataset: Dataset, manifest: Manifest) -> list[str]:
     present, strays = dataset.inventory(header.table, header.tasks)
     if manifest.receipts is None:
         return [f"{dataset} is incomplete: {len(present):,} of {header.tasks:,} tasks are done", *strays]
-    return [
-        f"{dataset}/{header.part(task)} is missing" for task in range(header.tasks) if task not in present
-    ] + strays
+    return [f"{dataset}/{header.part(task)} is missing" for task in range(header.tasks) if task not in present] + strays
 
 
 class Complete(NamedTuple):
@@ -92,9 +90,7 @@ class Complete(NamedTuple):
         with parts.opened(self.dataset, self.header, 0) as (parquet, _):
             return parquet.schema_arrow.remove_metadata()
 
-    def batches(
-        self, columns: Sequence[str] | None = None, filters: Filters | None = None
-    ) -> Iterator[pa.RecordBatch]:
+    def batches(self, columns: Sequence[str] | None = None, filters: Filters | None = None) -> Iterator[pa.RecordBatch]:
         for receipt in self.receipts:
             yield from part_batches(self.dataset, self.header, receipt, columns, filters)
 
@@ -125,9 +121,7 @@ class Complete(NamedTuple):
             number, rows = number - int(counts[:chosen].sum()), int(counts[chosen])
             start = np.vstack([start, np.array([[chosen >> 8], [chosen & 255]], np.uint8)])[: len(values)]
         table = pa.Table.from_batches([batch for batch, _ in beginning_so()])
-        found: pd.DataFrame = (
-            table.sort_by([(column, "ascending") for column in key]).slice(number, 1).to_pandas()
-        )
+        found: pd.DataFrame = table.sort_by([(column, "ascending") for column in key]).slice(number, 1).to_pandas()
         return found
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.search import Puzzle, Tally
-from everyway.store import digest, parts
+from everyway.store import digest
 from everyway.store.layout import Damaged, Dataset
 from everyway.store.manifest import Header, Receipt
 from everyway.store.read import part_batches
@@ -27,18 +27,12 @@ class Scan(NamedTuple):
 def least_rows(rows: Rows, how_many: int) -> Rows:
     """The lexicographically first rows, without sorting them all."""
     if len(rows) > how_many:
-        head = (
-            np.ascontiguousarray(np.pad(rows[:, :8], ((0, 0), (0, max(0, 8 - rows.shape[1])))))
-            .view(">u8")
-            .ravel()
-        )
+        head = np.ascontiguousarray(np.pad(rows[:, :8], ((0, 0), (0, max(0, 8 - rows.shape[1]))))).view(">u8").ravel()
         rows = rows[head <= np.partition(head, how_many)[how_many]]
     return rows[np.lexsort(rows.T[::-1])[:how_many]]
 
 
-def scan(
-    dataset: Dataset, header: Header, puzzle: Puzzle, receipt: Receipt, prefixes: Rows | None = None
-) -> Scan:
+def scan(dataset: Dataset, header: Header, puzzle: Puzzle, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
     """Recount a part against its receipt. Given the task's prefixes, also check every row against the rules."""
     tally: Tally = Counter()
     examples = np.empty((0, len(header.columns)), np.uint8)
@@ -64,9 +58,7 @@ def scan(
     if rows != receipt.rows or receipt.digest not in (None, digest.spell(total)):
         faults.append("its rows don't have the number or digest that its receipt gives")
     if judge and judge.balance % (1 << 64):
-        faults.append(
-            "its rows are not the whole classes of its canonical rows, each once with its orbit_size"
-        )
+        faults.append("its rows are not the whole classes of its canonical rows, each once with its orbit_size")
     return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}" for fault in faults])
 
 
@@ -85,10 +77,7 @@ class _Judge:
 
     def fault(self, batch: pa.RecordBatch, frame: pd.DataFrame, first: int) -> str | None:
         if self.header.mode == "count":
-            ours = (
-                frame["task"].tolist() == [self.task]
-                and batch["prefixes"][0].as_py() == self.prefixes.tolist()
-            )
+            ours = frame["task"].tolist() == [self.task] and batch["prefixes"][0].as_py() == self.prefixes.tolist()
             return None if ours else "its task or prefixes are not those of the plan"
         if not (legal := self.puzzle.legal(frame)).all():
             return f"row {first + int(legal.argmin())} breaks the rules"
@@ -117,9 +106,7 @@ class _Judge:
         if whole:
             ordered = np.sort(hashes, axis=0)
             self.balance -= int(ordered[0].sum()) + int(ordered[1:][ordered[1:] != ordered[:-1]].sum())
-        return bool(
-            (least == frame["is_canonical"].to_numpy()).all() and (keeping * sizes == len(hashes)).all()
-        )
+        return bool((least == frame["is_canonical"].to_numpy()).all() and (keeping * sizes == len(hashes)).all())
 
 
 def repeats(

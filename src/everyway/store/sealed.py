@@ -53,12 +53,7 @@ def write(
     """Write the batches, then the note that is known only once they are done."""
     sink = _Sink(upload)
     writer = pq.ParquetWriter(
-        sink,
-        schema,
-        compression="zstd",
-        use_dictionary=dictionary,
-        write_page_checksum=True,
-        store_schema=False,
+        sink, schema, compression="zstd", use_dictionary=dictionary, write_page_checksum=True, store_schema=False
     )
     try:
         for group in _groups(batches):

@@ -40,11 +40,7 @@ def status(dataset: Dataset) -> Status:
     sizes, strays = dataset.inventory(header.table, header.tasks)
     with ThreadPoolExecutor(8) as pool:
         found = dict(
-            zip(
-                sizes,
-                pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), sizes),
-                strict=True,
-            )
+            zip(sizes, pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), sizes), strict=True)
         )
     done = [receipt for receipt in found.values() if receipt]
     problems = [f"{dataset}/{header.part(task)} is damaged" for task, receipt in found.items() if not receipt]

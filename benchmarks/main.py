@@ -1,0 +1,55 @@
+"""Run the benchmark's parts, and print their tables as Markdown."""
+
+import platform
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks import pruning, scale, simulate, speed
+from benchmarks.measure import Bench, Line
+from everyway.compiled import HAS_AVX2
+from everyway.runner.identity import IDENTITY
+
+
+def benchmark(
+    parts: Annotated[list[str] | None, typer.Argument(help="Only these: speed, scale, nodes, ring-26.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Only speed, with five generated snakes.")] = False,
+) -> None:
+    """Run everyway beside plain C searches, check that the answers agree, and print the ratios."""
+    generated = partial(speed.generated, how_many=5 if quick else 20)
+    sections: dict[str, list[Callable[[Bench], Iterator[Line]]]] = {
+        "speed": [
+            speed.counting,
+            speed.listing,
+            speed.classifying,
+            speed.king,
+            generated,
+            speed.survey,
+            speed.default_job,
+        ],
+        "scale": [scale.speed_up, scale.memory],
+        "nodes": [pruning.roulette, pruning.snake],
+        "ring-26": [simulate.ring_26],
+    }
+    chosen = parts or (["speed"] if quick else list(sections))
+    if not set(chosen) <= set(sections):
+        raise typer.BadParameter(f"the parts are {', '.join(sections)}")
+    print(
+        f"{platform.machine()}, {'with' if HAS_AVX2 else 'without'} AVX2;", ", ".join(map(" ".join, IDENTITY.items()))
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder))
+        speed.warm_up(bench)
+        for name in chosen:
+            print(f"\n## {name}\n\n| Work | Measured | Target |\n|---|---|---|")
+            for measurement in sections[name]:
+                for work, measured, target, met in measurement(bench):
+                    print(
+                        f"| {work} | {measured} | {target}{ {True: ': met', False: ': **missed**', None: ''}[met] } |",
+                        flush=True,
+                    )
+                bench.tidy()

@@ -1,0 +1,71 @@
+"""Estimates for ring 26: time a sample of its tasks, and play its plan on clusters that aren't here."""
+
+import heapq
+import random
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import mean, stdev
+
+from distributed import Client, LocalCluster
+
+from benchmarks.measure import Bench, Line
+from everyway.cli.jobfile import read_job
+from everyway.runner import task
+from everyway.runner.cluster import Cluster
+from everyway.runner.dispatch import dispatch
+from everyway.runner.gate import Needs
+from everyway.runner.prepare import Order
+from everyway.runner.progress import duration
+from everyway.store import presence
+from everyway.store.layout import Store
+
+JOB = Path(__file__).parent.parent / "jobs" / "ring-26.toml"
+SAMPLE = 24
+
+
+def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
+    """The scheduler hands out one task at a time, to the first free worker, who waits while it does."""
+    free, scheduler = [0.0] * workers, 0.0
+    for length in seconds:
+        scheduler = max(scheduler, free[0]) + overhead
+        heapq.heapreplace(free, scheduler + length)
+    return max(free)
+
+
+def ring_26(bench: Bench) -> Iterator[Line]:
+    (request,) = read_job(JOB, None, None)
+    order = Order(request, Store.at(bench.fresh()))
+    plan, chance = order.stored_plan(), random.Random(0)
+    header, times = plan.header, []
+    with presence.marked(order.dataset) as marker:
+        for number in chance.sample(range(header.tasks), 1 + SAMPLE):
+            began = time.monotonic()
+            task.compute(order.dataset, marker, request.puzzle, header, number, plan.of(number))
+            times.append((time.monotonic() - began) / len(plan.of(number)))
+
+        # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
+        # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
+        def nothing(number: int) -> "partial[int]":
+            return partial(len, (order.dataset, marker, request.puzzle, header, plan.of(number)))
+
+        local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+        with local, Client(local) as client:
+            began = time.process_time()
+            calls = dispatch(
+                Cluster(client=client), range(header.tasks), nothing, Needs(order.dataset, marker), "calls"
+            )
+            done = len(list(calls))
+            overhead = (time.process_time() - began) / done
+    # The first task also builds tables that a worker keeps, and each worker is charged for that below.
+    each, set_up = times[1:], max(0.0, times[0] - mean(times[1:])) * header.prefixes / header.tasks
+    seconds = [chance.choice(each) * len(plan.of(number)) for number in range(header.tasks)]
+    total, error = mean(each) * header.prefixes, 2 * stdev(each) / mean(each) / SAMPLE**0.5
+    yield Line(f"Ring 26, from {SAMPLE} of its {header.tasks:,} tasks", f"{total / 3600:.1f} core-hours, ±{error:.0%}")
+    yield Line("Driver and scheduler, for one task", f"{overhead * 1000:.1f} ms")
+    for workers in (10, 100, 1000):
+        span = set_up + makespan(seconds, workers, overhead)
+        busy = sum(seconds) / workers / span
+        target = ("85%", busy >= 0.85) if workers == 1000 else ("", None)
+        yield Line(f"… simulated on {workers:,} workers", f"{duration(span)}, {busy:.0%} busy", *target)

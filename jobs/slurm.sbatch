@@ -1,0 +1,31 @@
+#!/bin/bash
+#SBATCH --job-name=everyway
+#SBATCH --ntasks=16
+#SBATCH --cpus-per-task=1
+#SBATCH --mem-per-cpu=2G
+#SBATCH --time=04:00:00
+#SBATCH --signal=B:TERM@60
+#
+# A scheduler, one worker for each Slurm task, and the driver, all in one allocation:
+#
+#   source .venv/bin/activate
+#   sbatch --ntasks=64 jobs/slurm.sbatch --job jobs/large.toml --out /shared/results
+#
+# The arguments are those of `everyway all`. If the time runs out, submit it again: it resumes.
+# DASK_HOST is the address that everything listens on; by default, each node's own.
+set -euo pipefail
+
+scheduler_file="$PWD/scheduler-$SLURM_JOB_ID.json"
+listen=(--dashboard-address 127.0.0.1:0 --scheduler-file "$scheduler_file" ${DASK_HOST:+--host "$DASK_HOST"})
+export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-${TMPDIR:-/tmp}/numba-$USER}"
+trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -f "$scheduler_file"' EXIT
+
+dask scheduler --port 0 "${listen[@]}" 2>"scheduler-$SLURM_JOB_ID.log" &
+srun --kill-on-bad-exit=0 --wait=0 --output="workers-$SLURM_JOB_ID.log" \
+    dask worker --nthreads 1 --memory-limit "${SLURM_MEM_PER_CPU:-2048}MiB" --no-dashboard "${listen[@]}" &
+
+# In the background, because the shell would hold Slurm's warning back until a foreground command had ended.
+everyway all --scheduler-file "$scheduler_file" "$@" &
+driver=$!
+trap 'kill "$driver"; wait "$driver" || exit' TERM
+wait "$driver"

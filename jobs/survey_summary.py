@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Print a stored survey's totals, histograms and extreme snakes as JSON, after solving a random sample alone.
+
+python jobs/survey_summary.py results/latest survey-3x3x4 > summary.json
+"""
+
+import json
+import sys
+
+import pandas as pd
+import typer
+
+from everyway import InputError, ResultError, Snake, load, solve
+from everyway.report.aggregate import aggregate
+from everyway.runner.cluster import Cluster
+from everyway.snake.survey import histogram
+from everyway.store.layout import Store
+
+
+def confirm(snakes: pd.DataFrame, box: str) -> None:
+    for joints, classes, fewer in snakes[["joints", "classes", "up_to_reversal"]].itertuples(index=False):
+        alone = solve(Snake(joints, box), classes=True)
+        if (len(alone), alone.snake.class_of("up_to_reversal").nunique()) != (classes, fewer):
+            raise ResultError(f"{joints} has {len(alone)} classes alone, and {classes} in the survey.")
+
+
+def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> None:
+    snakes = load(directory, name).sort_values("joints")
+    with Cluster() as cluster:
+        finding = aggregate(Store.at(directory).dataset(name), cluster)
+    if not finding.is_right:
+        raise ResultError("; ".join(finding.problems))
+    unique = snakes[snakes.up_to_reversal == 1]
+    extremes = {
+        "most_foldings": snakes.nlargest(5, "up_to_reversal"),
+        "most_foldings_of_a_palindrome": snakes[snakes.palindrome].nlargest(1, "up_to_reversal"),
+        "most_straights": snakes.nlargest(5, "straights"),
+        "fewest_straights": snakes.nsmallest(5, "straights"),
+        "fewest_straights_with_one_folding": unique.nsmallest(5, "straights"),
+    }
+    chosen = snakes.sample(min(sample, len(snakes)), random_state=seed)
+    confirm(pd.concat([chosen, *extremes.values()]), snakes.attrs["box"])
+    totals = {
+        key: value
+        for key, value in finding.as_dict().items()
+        if not key.startswith(("straights_", "tasks_", "problems"))
+    }
+    summary = {
+        **totals,
+        "solved_alone": {
+            "random_snakes": len(chosen),
+            "seed": seed,
+            "extreme_snakes": sum(map(len, extremes.values())),
+        },
+        "extremes": {kind: rows.to_dict("records") for kind, rows in extremes.items()},
+        "snakes_by_straights": histogram(finding.tally, "straights"),
+        "snakes_by_foldings": histogram(finding.tally, "up_to_reversal"),
+    }
+    print(json.dumps(summary, indent=1))
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(summarise)
+    except (InputError, ResultError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,184 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from processes import EVERYWAY, REPOSITORY
+
+from everyway.runner.cluster import Cluster
+from everyway.snake.catalogue import CATALOGUE
+from everyway.snake.rules import is_folding
+
+KING, BLUE = CATALOGUE["king"].joints, CATALOGUE["cubra-blue"].joints
+
+
+def test_the_default_job_gives_the_reference_digests_and_ends_quietly(store, tmp_path, command):
+    reference = {line["name"]: line["digest"] for line in command("status", store, "--json").json}
+    assert set(reference) == {"roulette-12", "survey-3x3x3", *(f"snake-{name}" for name in CATALOGUE)}
+    for reused in (0, 4):
+        done = subprocess.run(
+            [sys.executable, REPOSITORY / "jobs" / "enumerate_all.py", "--json"], capture_output=True, text=True
+        )
+        lines = [json.loads(line) for line in done.stdout.splitlines()]
+        assert done.returncode == 0
+        assert {line["name"]: line["digest"] for line in lines} == reference
+        assert {line["tasks_reused"] for line in lines} == {reused}
+        assert all(line.startswith((*reference, "Wrote", "Dashboard")) for line in done.stderr.splitlines()), (
+            done.stderr
+        )
+    assert subprocess.run([sys.executable, REPOSITORY / "jobs" / "report.py"], capture_output=True).returncode == 0
+    assert (tmp_path / "results" / "latest" / "report.html").exists()
+
+
+@pytest.fixture
+def refusal(command, tmp_path, monkeypatch):
+    """The one error that a command gives, having started no cluster and written nothing."""
+    monkeypatch.setattr(Cluster, "client", property(lambda _: pytest.fail("a cluster was started")))
+
+    def message(*arguments):
+        before = set(tmp_path.rglob("*"))
+        result = command(*arguments)
+        assert (result.status, result.out, result.err.lower().count("error:")) == (2, "", 1)
+        assert set(tmp_path.rglob("*")) == before
+        return result.err
+
+    return message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        ("roulette --ring 1", "from 2 to 32"),
+        ("roulette --ring 33", "from 2 to 32"),
+        ("roulette --ring twelve", "--ring"),
+        ("roulette --depth -1", "--depth must be"),
+        ("roulette --depth 5000", "--depth must be"),
+        ("roulette --tasks 0", "--tasks must be"),
+        ("roulette --workers 0", "--workers must be"),
+        ("roulette --workers 2 --scheduler tcp://127.0.0.1:1", "give one of them"),
+        ("roulette --count --classes", "choose one"),
+        ("roulette --start 4,2", "move 2, to hole 2"),
+        ("roulette --start 1,2 --classes", "whole classes"),
+        ("roulette --cut 5", "add --count"),
+        ("roulette --count --cut 12", "from 1 to 11"),
+        ("roulette --name ../up", "can't name a dataset"),
+        ("roulette --name REPORT.md", "can't name a dataset"),
+        ("roulette --ring 24", "Use --count, which stores no rows, or --classes"),
+        ("roulette --ring 32 --count --depth 15", "too deep"),
+        ("roulette --ring 32 --count --workers 1024", "of memory"),
+        ("roulette --out /dev/null/results", "cannot"),
+        ("roulette --out nonsense://results", "Protocol not known"),
+        ("snake kign", 'Did you mean "king"?'),
+        ("snake king --box 4x4", "64 cubes, but a 1x4x4 box holds 16"),
+        ("snake king --box 4x0x4", "not a box"),
+        ("snake king --box 7x7x7", "2 to 256 cells"),
+        ("snake king --clases", "no option --clases"),
+        ("snake king --notation runes", "not a notation"),
+        ("snake king --first --count", "doesn't go with"),
+        (f"snake {KING[:30]}X{KING[31:]}", "symbol 31 is 'x'"),
+        (f"snake {KING[:-1]}", "63 cubes"),
+        (f"snake {'?' * 62} --count --depth 30", "too deep"),
+        ("snake --file nowhere.txt", "cannot read nowhere.txt"),
+        ("survey 4x4x4", "e+16 paths"),
+        ("all --job nowhere.toml", "cannot read nowhere.toml"),
+        ("report nowhere", "no datasets"),
+        ("verify nowhere", "no datasets"),
+        ("status nowhere", "no datasets"),
+    ],
+)
+def test_bad_input(refusal, arguments, says):
+    assert says in refusal(*arguments.split())
+
+
+@pytest.mark.parametrize(
+    ("job", "says"),
+    [
+        ("", "lists no datasets"),
+        ("[[roulette]\n", "not valid TOML"),
+        ("ring = 12", "'ring' has no place here"),
+        ("[[roulette]]\nrings = 12", "no option 'rings'"),
+        ("[[roulette]]\nring = true", "ring must be a whole number"),
+        ('[[roulette]]\ncount = "false"', "true or false"),
+        ("[[roulette]]\n[[roulette]]\nring = 99", "[[roulette]] number 2"),
+        ("[[roulette]]\n[[roulette]]\nring = 12", "two datasets named 'roulette-12'"),
+        ("[[roulette]]\n[[snake]]", "give either snake"),
+        ("[[roulette]]\n[[survey]]", "give the box"),
+        ("[[roulette]]\n[[roulette]]\nring = 32\ncount = true\ndepth = 15", "too deep"),
+    ],
+)
+def test_bad_job_files(refusal, tmp_path, job, says):
+    (tmp_path / "job.toml").write_text(job)
+    assert says in refusal("all", "--job", "job.toml", "--workers", 1)
+
+
+def test_a_job_file_as_windows_saves_it(compute, tmp_path):
+    (tmp_path / "jobs").mkdir()
+    (tmp_path / "jobs" / "mine.txt").write_bytes(b"\xef\xbb\xbf" + "\r\n".join(BLUE).encode())
+    job = """
+        [Roulette]
+        Ring = 10
+        count = true
+
+        [[snake]]
+        file = "mine.txt"
+
+        [[snake]]
+        snake = [2, 2, 2, 2, 2, 2, 2]
+        box = [2, 2, 2]
+        name = "tiny"
+        classes = true
+    """
+    (tmp_path / "jobs" / "job.toml").write_text(job, encoding="utf-8-sig", newline="\r\n")
+    lines = compute("all", "--job", "jobs/job.toml", "--tasks", 2, "--json").json
+    assert [(line["name"], line["solutions"], line["tasks"]) for line in lines] == [
+        ("roulette-10-count", 288, 2),
+        ("snake-cubra-blue", 48, 2),
+        ("tiny", 144, 2),
+    ]
+
+
+@pytest.mark.parametrize("job", sorted((REPOSITORY / "jobs").glob("*.toml")), ids=lambda path: path.name)
+def test_the_shipped_jobs_can_be_planned(command, job):
+    result = command("all", "--job", job, "--dry-run", "--json")
+    assert result.status == 0
+    assert sum(line["core_hours"] for line in result.json) > 0.1
+
+
+def test_a_snake_is_echoed_and_its_few_classes_printed(compute):
+    result = compute("snake", "--...-..-...-.-....-.-.-.--")
+    assert 'This is "cubra-blue" from its other end.' in result.err
+    assert "an estimated" in result.err
+    assert "48 solutions in 1 class (matches" in result.out
+    assert "layer 3" in result.out
+    (line,) = compute("snake", *["3", "3", "3", "3", "2", "2", "2", "3", "3", "2", "2", "3", "2", "3", "2", "2", "3"], "--json").json
+    assert (line["name"], line["joints"], line["box"]) == ("snake-cubra-blue", BLUE, "3x3x3")
+
+
+@pytest.mark.parametrize("arguments", [[], ["-"], ["--file", "-"]])
+def test_the_first_folding_of_a_snake_on_standard_input(arguments, tmp_path):
+    done = subprocess.run(
+        [*EVERYWAY, "snake", *arguments, "--first", "--json"],
+        input=KING + "\r\n",
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0
+    assert is_folding(json.loads(done.stdout)["folding"], KING, (4, 4, 4))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("joints", "says"),
+    [
+        ("T" * 25, "must run straight along an edge"),
+        ("ST" * 12 + "S", "can't lie in the box together"),
+        (KING[:15] + "T" + KING[16:30] + "S" + KING[31:], '"king"'),
+    ],
+)
+def test_a_snake_with_no_folding_is_a_complete_result(compute, joints, says):
+    for extra in ([], ["--first"]):
+        result = compute("snake", joints, *extra)
+        assert result.status == 0
+        assert "has no folding" in result.out
+        assert says in result.out

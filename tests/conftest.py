@@ -1,0 +1,102 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+from typing import NamedTuple
+
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import HealthCheck, settings
+from processes import REPOSITORY, HandCluster
+
+import everyway
+from everyway import cli
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.fixture(scope="session")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def command(capfd, tmp_path, monkeypatch):
+    """Runs `everyway ARGUMENTS` in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+
+    def call(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            cli.main([str(argument) for argument in arguments])
+        return Result(ended.value.code, *capfd.readouterr())
+
+    yield call
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+
+
+@pytest.fixture
+def compute(command, client):
+    """`command`, on the shared cluster."""
+    return lambda *arguments: command(*arguments, "--scheduler", client.scheduler.address)
+
+
+@pytest.fixture
+def store(tmp_path):
+    """A copy of the default job's committed output."""
+    return shutil.copytree(REPOSITORY / "results" / "reference", tmp_path / "store")
+
+
+@pytest.fixture
+def hand(tmp_path):
+    cluster = HandCluster(tmp_path)
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture(scope="session")
+def undisturbed(client, tmp_path_factory):
+    """The digest of `processes.SLOW_JOB`."""
+    return everyway.run(
+        everyway.Roulette(18), tmp_path_factory.mktemp("undisturbed"), classes=True, client=client
+    ).digest
+
+
+@pytest.fixture(scope="session")
+def plain(tmp_path_factory):
+    """The rows that a plain C search lists."""
+    folder = tmp_path_factory.mktemp("baselines")
+    for name in ("roulette_plain", "snake_plain"):
+        subprocess.run(
+            ["cc", "-O2", REPOSITORY / "benchmarks" / "baselines" / f"{name}.c", "-o", folder / name], check=True
+        )
+
+    def rows(name, *arguments):
+        listed = subprocess.run(
+            [folder / f"{name}_plain", *map(str, arguments), "list"], capture_output=True, text=True, check=True
+        )
+        return sorted(tuple(map(int, line.split(","))) for line in listed.stdout.splitlines())
+
+    return rows

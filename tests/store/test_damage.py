@@ -1,0 +1,120 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from processes import parts
+
+from everyway import ResultError, Roulette, load, run
+from everyway.store import manifest, sealed
+from everyway.store.layout import Damaged, Store
+
+NAME, PART = "roulette-12", "solutions/part-000001.parquet"
+
+
+def flip(file, at):
+    content = bytearray(file.read_bytes())
+    content[at] ^= 4
+    file.write_bytes(content)
+
+
+def edit_total(file):
+    file.write_text(file.read_text().replace('"solutions": 3856', '"solutions": 3857'))
+
+
+DAMAGE = {
+    "deleted": (PART, lambda file: file.unlink()),
+    "truncated": (PART, lambda file: file.write_bytes(file.read_bytes()[:-100])),
+    "emptied": (PART, lambda file: file.write_bytes(b"")),
+    "flipped in the data": (PART, lambda file: flip(file, 200)),
+    "flipped in the footer": (PART, lambda file: flip(file, -60)),
+    "replaced by its neighbour": (PART, lambda file: shutil.copy(file.with_name("part-000002.parquet"), file)),
+    "replaced by another dataset's": (PART, lambda file: shutil.copy(file.parents[2] / "snake-kev" / PART, file)),
+    "rewritten by pandas": (PART, lambda file: pd.read_parquet(file).iloc[1:].to_parquet(file)),
+    "manifest deleted": ("manifest.json", lambda file: file.unlink()),
+    "manifest truncated": ("manifest.json", lambda file: file.write_bytes(file.read_bytes()[:300])),
+    "manifest edited": ("manifest.json", edit_total),
+    "manifest replaced by a list": ("manifest.json", lambda file: file.write_text("[]")),
+}
+
+
+@pytest.mark.parametrize(("file", "damage"), DAMAGE.values(), ids=DAMAGE)
+def test_damage_is_named_and_a_rerun_mends_it(store, file, damage, command, client):
+    digest = command("report", store, NAME, "--json").json[0]["digest"]
+    damage(store / NAME / file)
+    verified, reported = command("verify", store), command("report", store, "--json")
+    assert verified.status == reported.status == 1
+    assert file in verified.out
+    assert "run the command that made it again" in verified.err
+    assert [(line["verdict"], line["solutions"]) for line in reported.json if line["name"] == NAME] == [
+        ("incomplete", None)
+    ]
+    with pytest.raises(ResultError, match=file):
+        load(store, NAME)
+    summary = run(Roulette(12), store, client=client)
+    assert (summary.digest, summary.tasks - summary.tasks_reused) == (digest, 1 if file == PART else 0)
+    assert command("verify", store, NAME).status == 0
+
+
+def test_a_damaged_plan_is_made_again(store, command):
+    flip(store / NAME / "plan.parquet", 50)
+    verified = command("verify", store, NAME)
+    assert verified.status == 1
+    assert "plan.parquet is damaged" in verified.out
+    assert run(Roulette(12), store).tasks_reused == 4
+    assert command("verify", store, NAME).status == 0
+
+
+@pytest.mark.parametrize("name", ["copy.parquet", "part-000099.parquet", "_hidden.parquet", "part-000001 (1).parquet"])
+def test_a_part_copied_under_a_second_name_is_reported_and_never_deleted(store, name, command):
+    stray = shutil.copy(store / NAME / PART, store / NAME / "solutions" / name)
+    for arguments in (
+        ("verify", store, NAME),
+        ("report", store, NAME),
+        ("status", store),
+        ("roulette", "--out", store),
+    ):
+        result = command(*arguments)
+        assert result.status == 1
+        assert name in result.out + result.err
+    with pytest.raises(ResultError, match="move it away"):
+        load(store, NAME)
+    stray.unlink()
+    assert len(load(store, NAME)) == 3856
+
+
+def test_a_file_beside_the_parts_is_only_mentioned(store, command):
+    (store / NAME / "notes.txt").write_text("mine")
+    (store / NAME / "solutions" / ".DS_Store").write_text("")
+    verified = command("verify", store, NAME)
+    assert verified.status == 0
+    assert "notes.txt is a stray file" in verified.out
+
+
+def test_no_byte_of_a_part_can_change_unnoticed(store):
+    dataset, file = Store.at(store).dataset(NAME), store / NAME / PART
+    for at in range(0, file.stat().st_size, 3):
+        flip(file, at)
+        with pytest.raises(Damaged), sealed.opened(dataset, PART):
+            pass
+        flip(file, at)
+    with sealed.opened(dataset, PART) as (_, note):
+        assert note["receipt"]["task"] == 1
+
+
+def test_a_later_format_is_refused_and_left_alone(store):
+    file = store / NAME / "manifest.json"
+    content = {**json.loads(file.read_text()), "format": manifest.FORMAT + 1}
+    del content["checksum"]
+    file.write_text(text := json.dumps({**content, "checksum": manifest._checksum(content)}))
+    for action in (lambda: load(store, NAME), lambda: run(Roulette(12), store)):
+        with pytest.raises(ResultError, match="upgrade"):
+            action()
+    assert file.read_text() == text
+
+
+def test_a_dataset_can_be_moved_and_renamed(store, tmp_path, command):
+    moved = shutil.move(store / NAME, tmp_path / "my [rows] *")
+    assert len(load(tmp_path, "my [rows] *")) == 3856
+    assert command("verify", tmp_path).status == 0
+    assert len(parts(moved)) == 4

@@ -1,0 +1,74 @@
+import sys
+import urllib.request
+
+import fsspec
+import pytest
+from processes import EVERYWAY, free_port, wait_for
+
+from everyway import ResultError, load
+
+
+def answers(url):
+    try:
+        return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=1).status == 200
+    except OSError:
+        return False
+
+
+@pytest.fixture
+def s3(hand):
+    """A server on loopback with one bucket: its process, a client's environment, and fsspec's options."""
+    port = free_port()
+    server = hand.start([sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", port])
+    wait_for(lambda: answers(f"http://127.0.0.1:{port}"))
+    options = {
+        "endpoint_url": f"http://127.0.0.1:{port}",
+        "key": "test",
+        "secret": "test",
+        "client_kwargs": {"region_name": "us-west-2"},
+    }
+    fsspec.filesystem("s3", **options).mkdir("bucket")
+    environment = {
+        "AWS_ENDPOINT_URL": options["endpoint_url"],
+        "AWS_ACCESS_KEY_ID": "test",
+        "AWS_SECRET_ACCESS_KEY": "test",
+        "AWS_DEFAULT_REGION": "us-west-2",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_MAX_ATTEMPTS": "1",
+    }
+    return server, environment, options
+
+
+def test_every_command_works_on_an_object_store(hand, s3):
+    _, environment, options = s3
+    url, name, fs = "s3://bucket/results", "ring [12]", fsspec.filesystem("s3", **options)
+
+    def everyway(*arguments):
+        return hand.start([*EVERYWAY, *arguments, "--json"], env=environment)
+
+    job = ("roulette", "--name", name, "--out", url)
+    digest = everyway(*job).summary()["digest"]
+    assert len(load(url, name, storage_options=options)) == 3856
+    for process in [everyway(command, url) for command in ("report", "status", "verify")]:
+        assert process.summary()["digest"] == digest
+    assert b"3,856" in fs.cat_file("bucket/results/REPORT.md")
+
+    fs.pipe_file(f"bucket/results/{name}/solutions/part-000002.parquet", b"broken")
+    with pytest.raises(ResultError, match="part-000002"):
+        load(url, name, storage_options=options)
+    mended = everyway(*job).summary()
+    assert (mended["digest"], mended["tasks_reused"]) == (digest, 3)
+
+    mistyped = everyway("roulette", "--out", "s3://buckit/results")
+    assert mistyped.wait() == 2
+    assert "cannot write to s3://buckit" in mistyped.err
+    assert not fs.exists("buckit")
+
+
+def test_a_store_that_goes_away_is_a_clear_error(hand, s3):
+    server, environment, options = s3
+    hand.out, fs = "s3://bucket/results", fsspec.filesystem("s3", use_listings_cache=False, **options)
+    driver = hand.driver("--workers", 1, env=environment)
+    wait_for(lambda: fs.exists("bucket/results/slow/solutions/part-000002.parquet"))
+    server.signal_group()
+    assert "Finished parts are kept" in driver.failure(200)
