@@ -17,12 +17,13 @@ set -euo pipefail
 
 scheduler_file="$PWD/scheduler-$SLURM_JOB_ID.json"
 listen=(--dashboard-address 127.0.0.1:0 --scheduler-file "$scheduler_file" ${DASK_HOST:+--host "$DASK_HOST"})
-export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-${TMPDIR:-/tmp}/numba-$USER}"
+export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-${TMPDIR:-/tmp}/numba-$UID}"
 trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -f "$scheduler_file"' EXIT
 
 dask scheduler --port 0 "${listen[@]}" 2>"scheduler-$SLURM_JOB_ID.log" &
-srun --kill-on-bad-exit=0 --wait=0 --output="workers-$SLURM_JOB_ID.log" \
-    dask worker --nthreads 1 --memory-limit "${SLURM_MEM_PER_CPU:-2048}MiB" --no-dashboard "${listen[@]}" &
+srun --kill-on-bad-exit=0 --wait=0 \
+    dask worker --nthreads 1 --memory-limit "${SLURM_MEM_PER_CPU:-2048}MiB" --no-dashboard "${listen[@]}" \
+    >"workers-$SLURM_JOB_ID.log" 2>&1 &
 
 # In the background, because the shell would hold Slurm's warning back until a foreground command had ended.
 everyway all --scheduler-file "$scheduler_file" "$@" &

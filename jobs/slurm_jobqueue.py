@@ -27,7 +27,7 @@ if __name__ == "__main__":
         queue=options.queue,
         walltime=str(options.minutes),
         scheduler_options={"dashboard_address": "127.0.0.1:0", **({"host": options.host} if options.host else {})},
-        job_script_prologue=['export NUMBA_CACHE_DIR="${TMPDIR:-/tmp}/numba-$USER"'],
+        job_script_prologue=['export NUMBA_CACHE_DIR="${TMPDIR:-/tmp}/numba-$UID"'],
         worker_extra_args=[
             *("--lifetime", f"{options.minutes * 54}s", "--dashboard-address", "127.0.0.1:0"),
             *(("--host", options.host) if options.host else ()),

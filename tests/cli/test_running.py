@@ -116,7 +116,7 @@ def test_a_job_file_as_windows_saves_it(compute, tmp_path):
     (tmp_path / "jobs" / "mine.txt").write_bytes(b"\xef\xbb\xbf" + "\r\n".join(BLUE).encode())
     job = """
         [Roulette]
-        Ring = 10
+        Ring\u00a0= "10"
         count = true
 
         [[snake]]

@@ -1,5 +1,6 @@
 """A job file: TOML that lists datasets in the options' own words."""
 
+import re
 import sys
 import tomllib
 from pathlib import Path
@@ -60,7 +61,7 @@ def read_snake(text: str, box: str | list[int] | None, form: str | None) -> Snak
 def read_job(path: Path, depth: int | None, tasks: int | None) -> list[Request]:
     """`depth` and `tasks`, if given, replace the file's."""
     try:
-        job = tomllib.loads(read_text(path))
+        job = tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))  # as pasted from a web page
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     check_options(depth, tasks)
@@ -89,7 +90,9 @@ def _checked(kind: str, entry: dict[str, Any]) -> dict[str, Any]:
     for key, value in options.items():
         if key not in _KEYS[kind]:
             raise InputError(f"there is no option {key!r}; choose from {', '.join(_KEYS[kind])}.")
-        if type(value) not in _KEYS[kind][key]:
+        if _KEYS[kind][key] == (int,) and isinstance(value, str) and re.fullmatch("[0-9]{1,9}", value):
+            options[key] = int(value)
+        elif type(value) not in _KEYS[kind][key]:
             raise InputError(
                 f"{key} must be {' or '.join(_WORDS[wanted] for wanted in _KEYS[kind][key])}, not {value!r}."
             )

@@ -13,7 +13,7 @@ from everyway.snake.folding import Folding, starts_backwards
 from everyway.snake.kernels import count_links
 from everyway.tree import ROOT, Boards, Frontier, Rows, sample, walk
 
-BEAMS = (1 << 8, 1 << 11, 1 << 14, 1 << 16)
+BEAMS = (1 << 8, 1 << 11, 1 << 14, 1 << 16, 1 << 18)
 
 
 def first_folding(joints: str, box: Box) -> NDArray[np.uint8] | None:

@@ -26,11 +26,10 @@ def starts_backwards(joints: str, box: Box) -> bool:
 
 
 class Folding(Chain, Search):
-    beam = 1024
-
     def __init__(self, joints: str, box: Box, mode: Mode, backwards: bool) -> None:
         super().__init__(joints[::-1] if backwards else joints, box)
         self.snake, self.mode, self.backwards, self.maps = joints, mode, backwards, box.symmetries()
+        self.beam = 1024 if self.words == 1 else 8192  # A narrow beam dies out early in a large box.
         self.node_seconds = 1e-8 if self.words == 1 else 4e-8 * self.words
         self.rows_a_class = {"all": len(self.maps), "classes": 1, "count": 0}[mode]
         self.leaf_seconds = 1e-8 * box.cells * self.rows_a_class
