@@ -141,18 +141,22 @@ def sample(tree: Tree, prefixes: Rows, beam: int) -> Sample:
 
     Lone random descents nearly all die early in these trees; a beam replaces the dead with the living.
     """
-    random = np.random.default_rng(0)
+    # One board from each of `beam` equal stretches. The stretches fall anew on each level, so one draw serves all.
+    picks = (np.arange(beam) + np.random.default_rng(0).uniform(0, 0.999, beam)) / beam
     boards, weight = descend(tree, prefixes), 1.0
     owners = np.arange(boards.shape[1])
-    widths, nodes = [float(len(owners))], np.zeros(len(prefixes))
+    widths, under = [float(len(owners))], np.bincount(owners, minlength=len(prefixes)).astype(np.float64)
+    nodes, many = np.zeros(len(prefixes)), len(prefixes) > 1
     for depth in range(prefixes.shape[1], tree.height):
-        if len(owners) > beam:
-            stride = len(owners) / beam
-            kept = np.minimum((np.arange(beam) + random.random(beam)) * stride, len(owners) - 1).astype(np.intp)
-            boards, owners, weight = boards.take(kept, axis=1), owners[kept], weight * stride
+        if boards.shape[1] > beam:
+            kept, weight = (picks * boards.shape[1]).astype(np.intp), weight * boards.shape[1] / beam
+            boards, owners = boards.take(kept, axis=1), owners[kept] if many else owners
         parents, _, boards = tree.advance(depth, boards)
-        owners = owners[parents]
-        widths.append(weight * len(owners))
-        nodes += weight * np.bincount(owners, minlength=len(prefixes))
-    leaves = weight * np.bincount(owners, minlength=len(prefixes)).astype(np.float64)
-    return Sample(np.array(widths), nodes, leaves, weight == 1)
+        widths.append(weight * len(parents))
+        if many:
+            owners = owners[parents]
+            under = weight * np.bincount(owners, minlength=len(prefixes)).astype(np.float64)
+            nodes += under
+    if not many:
+        nodes, under = np.full(len(prefixes), sum(widths[1:])), np.full(len(prefixes), widths[-1])
+    return Sample(np.array(widths), nodes, under, weight == 1)

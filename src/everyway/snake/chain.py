@@ -10,7 +10,7 @@ import numpy as np
 
 from everyway.snake import kernels
 from everyway.snake.box import Box
-from everyway.snake.pieces import mask_of, pieces_of, words_of
+from everyway.snake.pieces import pieces_of
 from everyway.tree import Boards, Rows, Step, Tree
 
 
@@ -23,11 +23,15 @@ class Chain(Tree):
         self.stops = [0, *(cube for cube, joint in enumerate(joints, 1) if joint != "S"), box.cells - 1]
         self.height = len(self.stops)
         self.pieces = pieces_of(box, symmetric)
-        self.black = box.positions.sum(axis=1) % 2 == 0
-        sides = [*(box.positions < np.array(box) - 1).T, *(box.positions > 0).T, self.black]
-        self.geometry = words_of([mask_of(side) for side in sides], box)
+        self.geometry = self.pieces.geometry
         self.words = self.geometry.shape[1]
         self.chunk = 16384 // self.words**2
+        # A stride of 64 belongs to a side of 1, where the geometry leaves no neighbour anyway.
+        self._narrow = tuple(self.geometry[:, 0].tolist()), tuple(stride % 64 for stride in box.strides)
+        # For turns and for straight joints, the last even and the last odd cube that could be one.
+        self._last = [
+            [2 * joints[1 - odd :: 2].replace("?", kind).rfind(kind) + 2 - odd for odd in (0, 1)] for kind in "TS"
+        ]
         self._levels: dict[int, tuple[int, tuple[Any, ...]]] = {}
         self._buffers: dict[int, Boards] = {}
 
@@ -40,13 +44,9 @@ class Chain(Tree):
         if depth not in self._levels:
             self._levels[depth] = self._level(depth)
         choices, step = self._levels[depth]
-        # Fresh memory for each step would cost as much, in page faults, as the search itself. The slack
-        # takes a vector's overrun, and keeps the rows from falling on the same cache sets.
-        room = choices * max(self.chunk, boards.shape[1]) + 200
-        for key, rows in ((depth, self.words + 1), (-1, 1)):
-            if key not in self._buffers or self._buffers[key].shape[1] < room:
-                self._buffers[key] = np.empty((rows, room), np.int64)
-        out, doomed = self._buffers[depth], self._buffers[-1][0]
+        # The slack takes a vector's overrun, and keeps the rows from falling on the same cache sets.
+        room = choices * boards.shape[1] + 200
+        out, doomed = self._buffer(depth, self.words + 1, room), self._buffer(-1, 1, room)[0]
         if self.words == 1:
             alive = kernels.advance_narrow(boards[0], boards[1], out[0], out[1], doomed, *step)
         else:
@@ -58,12 +58,24 @@ class Chain(Tree):
         """Let go of the arrays that the steps reuse."""
         self._buffers.clear()
 
+    def _buffer(self, key: int, rows: int, room: int) -> Boards:
+        """Fresh memory for each step would cost as much, in page faults, as the search itself."""
+        buffer = self._buffers.get(key)
+        if buffer is None or buffer.shape[1] < room:
+            buffer = self._buffers[key] = np.empty((rows, room if buffer is None else 2 * room), np.int64)
+        return buffer
+
     def _ahead(self, cube: int) -> tuple[int, ...]:
         """What the kernels need to know of the chain beyond this cube."""
-        colours = self.joints[cube + 1 :: 2], self.joints[cube::2]
-        flags = [self.joints[cube - 1 : cube] == "T", (self.box.cells - 1 - cube) % 2 == 1]
-        flags += [joint in left or "?" in left for joint in "TS" for left in colours]
-        return tuple(-int(flag) for flag in flags)
+        (turns, straights), same, other = self._last, cube % 2, 1 - cube % 2
+        return (
+            -(self.joints[cube - 1 : cube] == "T"),
+            -((len(self.joints) + 1 - cube) % 2),
+            -(turns[same] > cube),
+            -(turns[other] > cube),
+            -(straights[same] > cube),
+            -(straights[other] > cube),
+        )
 
     def foldings(self, paths: Rows) -> Rows:
         """Every cube's cell, from the cells at which the segments end."""
@@ -76,11 +88,8 @@ class Chain(Tree):
         return cells.T
 
     def _first_cubes(self, roots: int) -> Step:
-        # An odd box has one black cell too many, so the chain starts and ends on black.
-        starts = [state for state in self.pieces.starts if self.box.cells % 2 == 0 or self.black[state.cell]]
-        free = words_of([(1 << self.box.cells) - 1 - (1 << state.cell) for state in starts], self.box)
-        boards = np.tile(np.vstack([free.T, [self.pieces.tag(state) for state in starts]]), roots)
-        return Step(np.repeat(np.arange(roots), len(starts)), boards[-1] & 255, boards)
+        boards = np.tile(self.pieces.first_boards, roots)
+        return Step(np.arange(roots).repeat(self.pieces.first_boards.shape[1]), boards[-1] & 255, boards)
 
     def _level(self, depth: int) -> tuple[int, tuple[Any, ...]]:
         """The most children that a board can have, and the kernel's arguments."""
@@ -89,6 +98,4 @@ class Chain(Tree):
         choices, ahead = table.tags.shape[1], self._ahead(stop)
         if self.words > 1:
             return choices, (table.cells, table.tags, self.geometry, self.box.strides, ahead, self.prune)
-        # A stride of 64 belongs to a side of 1, where the geometry leaves no neighbour anyway.
-        strides = tuple(stride % 64 for stride in self.box.strides)
-        return choices, (table.fours, 2 * choices, tuple(self.geometry[:, 0].tolist()), strides, ahead, self.prune)
+        return choices, (table.fours, 2 * choices, *self._narrow, ahead, self.prune)

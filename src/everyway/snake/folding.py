@@ -16,13 +16,16 @@ CLASSES_A_BATCH = 2048
 
 def starts_backwards(joints: str, box: Box) -> bool:
     """Whether the tree from the last cube looks smaller. The two can differ a hundredfold."""
-    if joints == joints[::-1]:
+
+    def nodes(chain: str, beam: int) -> float:
+        return float(sample(Chain(chain, box), ROOT, beam).nodes[0])
+
+    # In a small tree, looking further would cost more than it could save.
+    if joints == joints[::-1] or (forwards := nodes(joints, 256)) < 3e5:
         return False
-    for beam in (256, 4096):
-        forwards, backwards = (sample(Chain(chain, box), ROOT, beam).nodes[0] for chain in (joints, joints[::-1]))
-        if min(forwards, backwards) < 2e7:  # a closer look would cost more than it could save
-            break
-    return bool(backwards < forwards)
+    if min(forwards, backwards := nodes(joints[::-1], 256)) < 2e7:
+        return backwards < forwards
+    return nodes(joints[::-1], 4096) < nodes(joints, 4096)
 
 
 class Folding(Chain, Search):

@@ -3,9 +3,10 @@
 The chain's head is in a *state*: its cell, the axis it came along, and the maps of the box that keep every cube
 placed so far. Of the directions that those maps exchange, the tables hold only the one to the least cell. So
 the kernels meet each class once, as its least row, and need know nothing of symmetry.
+
+Once only the identity is left, as it is after a few cubes, a state's number is 3 * cell + axis.
 """
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,87 +19,92 @@ from everyway.snake.box import Box
 # number, and the position of the board's parent.
 AXIS_SHIFT, STATE_SHIFT, PARENT_SHIFT = 8, 16, 32
 
+# The six directions, in order of the cell that they lead to.
+_AXES, _SIGNS = np.array([0, 1, 2, 2, 1, 0]), np.array([-1, -1, -1, 1, 1, 1])
+_IDENTITY = 1
 
-class State(NamedTuple):
-    cell: int
-    axis: int
-    maps: tuple[int, ...]
+Words = NDArray[np.int64]
 
 
 class Table(NamedTuple):
-    cells: NDArray[np.int64]
+    """Each way to lay one kind of segment. Choices come in fours, padded with a piece that never fits."""
+
+    cells: Words
     """Shape (state, choice, word)."""
-    tags: NDArray[np.int64]
+    tags: Words
     """Shape (state, choice)."""
-    fours: NDArray[np.int64]
+    fours: Words
     """For boards of one word: four choices' cells, then their tags, and so on."""
 
 
-def words_of(masks: list[int], box: Box) -> NDArray[np.int64]:
-    """Sets of cells as rows of 64-bit words."""
-    words = (box.cells + 63) // 64
-    packed = b"".join(mask.to_bytes(8 * words, "little") for mask in masks)
-    return np.frombuffer(packed, "<i8").reshape(-1, words).copy()
-
-
-def mask_of(chosen: NDArray[np.bool_]) -> int:
-    return sum(1 << cell for cell in np.flatnonzero(chosen).tolist())
+def words_of(chosen: NDArray[np.bool_]) -> Words:
+    """Each row of flags as the bits of 64-bit words."""
+    padded = np.zeros((len(chosen), -(-chosen.shape[1] // 64) * 64), np.bool_)
+    padded[:, : chosen.shape[1]] = chosen
+    return np.packbits(padded, axis=1, bitorder="little").view(np.int64)
 
 
 class Pieces:
     def __init__(self, box: Box, symmetric: bool) -> None:
-        self.box, self.positions = box, box.positions.tolist()
-        self.maps = box.symmetries()[: None if symmetric else 1].tolist()
-        everything = tuple(range(len(self.maps)))
-        self.starts = [state for cell in range(box.cells) if (state := self._arrive(cell, 0, everything))]
-        self.states = list(self.starts)
-        self.numbers = {state: number for number, state in enumerate(self.states)}
-        for state in self.states:
-            for _, after in self._segments(state, 1):
-                if self.numbers.setdefault(after, len(self.states)) == len(self.states):
-                    self.states.append(after)
+        cells, places, sides = np.arange(box.cells), box.positions, np.array(box)
+        black = places.sum(axis=1) % 2 == 0
+        self.geometry = words_of(np.vstack([(places < sides - 1).T, (places > 0).T, black]))
+        self._bits = words_of(np.eye(box.cells, dtype=np.bool_))
+        self._steps = _SIGNS * np.array(box.strides)[_AXES]
+        self._room = np.where(_SIGNS < 0, places[:, _AXES], (sides - 1 - places)[:, _AXES])
+        # For each cell, a bit for each map that sends it to a lesser cell, and for each that keeps it.
+        images = box.symmetries()[: None if symmetric else 1].T
+        self._lowering, self._keeping = words_of(images < cells[:, None])[:, 0], words_of(images == cells[:, None])[:, 0]
+
+        # An odd box has one black cell too many, so the chain starts and ends on black.
+        starts = np.flatnonzero((self._lowering == 0) & (black | (box.cells % 2 == 0)))
+        self._symmetric = self._symmetric_states(starts.tolist())
+        plain = np.array([cells.repeat(3), np.arange(3 * box.cells) % 3, np.full(3 * box.cells, _IDENTITY)])
+        self._states = np.hstack([plain, np.array(list(self._symmetric), np.int64).reshape(-1, 3).T])
+        self._full = np.bitwise_or.reduce(self._bits)
+        tags = self._tags(starts, np.zeros_like(starts), self._keeping[starts])
+        self.first_boards: Words = np.vstack([(self._full ^ self._bits[starts]).T, tags])
         self._tables: dict[tuple[bool, int], Table] = {}
 
-    def tag(self, state: State) -> int:
-        return state.cell | 1 << AXIS_SHIFT + state.axis | self.numbers[state] << STATE_SHIFT
-
     def table(self, turn: bool, length: int) -> Table:
-        """Each way to lay a segment of this length.
-
-        Choices come in fours, padded with a piece that covers the whole box and so never fits.
-        """
         if (turn, length) not in self._tables:
-            choices = [
-                [
-                    (mask, self.tag(to))
-                    for mask, to in self._segments(state, length)
-                    if not turn or to.axis != state.axis
-                ]
-                for state in self.states
-            ]
-            width = 4 if max(map(len, choices)) <= 4 else 8
-            never = (1 << self.box.cells) - 1, 0
-            masks, tags = zip(*(piece for row in choices for piece in row + [never] * (width - len(row))), strict=True)
-            cells = words_of(list(masks), self.box).reshape(len(choices), width, -1)
-            labels = np.array(tags, np.int64).reshape(-1, width)
-            fours = np.hstack([cells[:, :, 0].reshape(-1, 4), labels.reshape(-1, 4)]).ravel()
-            self._tables[turn, length] = Table(cells, labels, fours)
+            cell, axis, maps = self._states[:, :, None]
+            fits = self._room[cell[:, 0]] >= length
+            fits &= maps & self._lowering[cell + self._steps * fits] == 0
+            if turn:
+                fits &= axis != _AXES
+            state, way = np.nonzero(fits)
+            choice = (fits.cumsum(axis=1) - 1)[state, way]
+            covered = cell[state] + self._steps[way, None] * np.arange(1, length + 1)
+
+            width = 4 if choice.max(initial=0) < 4 else 8
+            cells, tags = np.tile(self._full, (len(fits), width, 1)), np.zeros((len(fits), width), np.int64)
+            cells[state, choice] = np.bitwise_or.reduce(self._bits[covered], axis=1)
+            tags[state, choice] = self._tags(covered[:, -1], _AXES[way], maps[state, 0] & self._keeping[covered[:, -1]])
+            fours = np.hstack([cells[:, :, 0].reshape(-1, 4), tags.reshape(-1, 4)]).ravel()
+            self._tables[turn, length] = Table(cells, tags, fours)
         return self._tables[turn, length]
 
-    def _arrive(self, cell: int, axis: int, maps: tuple[int, ...]) -> State | None:
-        if len(maps) == 1:
-            return State(cell, axis, maps)
-        if any(self.maps[g][cell] < cell for g in maps):
-            return None
-        return State(cell, axis, tuple(g for g in maps if self.maps[g][cell] == cell))
+    def _tags(self, cell: Words, axis: Words, maps: Words) -> Words:
+        numbers = 3 * cell + axis
+        for at in np.flatnonzero(maps != _IDENTITY).tolist():
+            numbers[at] = self._symmetric[cell.item(at), axis.item(at), maps.item(at)]
+        return cell | 1 << AXIS_SHIFT + axis | numbers << STATE_SHIFT
 
-    def _segments(self, state: State, length: int) -> Iterator[tuple[int, State]]:
-        """In order of the cell reached."""
-        for axis, sign in ((0, -1), (1, -1), (2, -1), (2, 1), (1, 1), (0, 1)):
-            if 0 <= self.positions[state.cell][axis] + sign * length < self.box[axis]:
-                step = sign * self.box.strides[axis]
-                if after := self._arrive(state.cell + step * length, axis, state.maps):
-                    yield sum(1 << state.cell + step * k for k in range(1, length + 1)), after
+    def _symmetric_states(self, starts: list[int]) -> dict[tuple[int, int, int], int]:
+        """Number the states that some map besides the identity keeps, by stepping out from the first cubes."""
+        lowering, keeping, room = self._lowering.tolist(), self._keeping.tolist(), self._room.tolist()
+        ways = list(zip(self._steps.tolist(), _AXES.tolist(), strict=True))
+        numbers: dict[tuple[int, int, int], int] = {}
+        waiting = [(cell, 0, keeping[cell]) for cell in starts]
+        while waiting:
+            cell, _, maps = state = waiting.pop()
+            if maps != _IDENTITY and state not in numbers:
+                numbers[state] = 3 * len(room) + len(numbers)
+                for (step, axis), free in zip(ways, room[cell], strict=True):
+                    if free and not maps & lowering[cell + step]:
+                        waiting.append((cell + step, axis, maps & keeping[cell + step]))
+        return numbers
 
 
 pieces_of = lru_cache(maxsize=16)(Pieces)
