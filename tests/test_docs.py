@@ -18,7 +18,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python") or blocks(page, "sh")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "python") or blocks(page, "sh")], ids=lambda page: page.name
+)
 def test_the_examples_run(page, command, compute, tmp_path):
     """`python` and `sh` blocks; those that need a cluster or hours are marked `bash` instead."""
     shutil.copytree(REPOSITORY / "results", tmp_path / "results", ignore=shutil.ignore_patterns("latest"))
@@ -41,14 +43,20 @@ def test_the_example_job_file(command, tmp_path):
 def test_a_third_puzzle_is_verified_once_it_is_installed(client, command, tmp_path):
     page = REPOSITORY / "docs" / "new-puzzle.md"
     (tmp_path / "job.py").write_text(blocks(page, "python")[0])
-    subprocess.run([sys.executable, "job.py"], env={**os.environ, "DASK_SCHEDULER_ADDRESS": client.scheduler.address}, check=True)
+    subprocess.run(
+        [sys.executable, "job.py"], env={**os.environ, "DASK_SCHEDULER_ADDRESS": client.scheduler.address}, check=True
+    )
     assert "are not installed" in command("verify", "results/queens").out
 
     (tmp_path / "job.py").rename(tmp_path / "queens.py")
     (installed := tmp_path / "queens-1.dist-info").mkdir()
     (installed / "METADATA").write_text("Name: queens\nVersion: 1\n")
-    (installed / "entry_points.txt").write_text("[everyway.puzzles]\n" + blocks(page, "toml")[0].splitlines()[1].replace('"', ""))
-    assert "ok, 14,200 solutions (matches)" in subprocess.check_output([*EVERYWAY, "verify", "results/queens"], text=True)
+    (installed / "entry_points.txt").write_text(
+        "[everyway.puzzles]\n" + blocks(page, "toml")[0].splitlines()[1].replace('"', "")
+    )
+    assert "ok, 14,200 solutions (matches)" in subprocess.check_output(
+        [*EVERYWAY, "verify", "results/queens"], text=True
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -57,4 +65,6 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)]
+            assert anchor in [
+                title.lower().replace(" ", "-") for title in re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
+            ]

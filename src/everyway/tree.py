@@ -103,6 +103,9 @@ def walk(tree: Tree, prefixes: Rows, depth: int) -> Iterator[tuple[Frontier | No
                 parents, labels, boards = tree.advance(level.depth, level.boards)
                 nodes += len(parents)
                 pieces = -(-len(parents) // tree.chunk)
+                if pieces == 1:
+                    stack.append(Frontier(level.depth + 1, boards, parents, labels, level))
+                    continue
                 for piece in reversed(range(pieces)):
                     part = slice(len(parents) * piece // pieces, len(parents) * (piece + 1) // pieces)
                     stack.append(Frontier(level.depth + 1, boards[:, part], parents[part], labels[part], level))

@@ -150,7 +150,7 @@ def test_a_snake_is_echoed_and_its_few_classes_printed(compute):
     assert "an estimated" in result.err
     assert "48 solutions in 1 class (matches" in result.out
     assert "layer 3" in result.out
-    (line,) = compute("snake", *["3", "3", "3", "3", "2", "2", "2", "3", "3", "2", "2", "3", "2", "3", "2", "2", "3"], "--json").json
+    (line,) = compute("snake", *"33332223322323223", "--json").json
     assert (line["name"], line["joints"], line["box"]) == ("snake-cubra-blue", BLUE, "3x3x3")
 
 

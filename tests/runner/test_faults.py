@@ -62,6 +62,15 @@ def test_all_workers_killed_and_another_joins_later(hand, undisturbed):
     assert driver.summary()["digest"] == undisturbed
 
 
+def test_a_dataset_that_awaits_its_turn_counts_as_running(hand):
+    driver = hand.driver("--scheduler-file", "never.json", job=["all"])
+    wait_for(lambda: "Waiting up to" in driver.err)
+    assert set(datasets(hand.out).state) == {"running"}
+    driver.terminate()
+    driver.failure()
+    assert set(datasets(hand.out).state) == {"stopped"}
+
+
 def test_the_scheduler_killed(hand, undisturbed):
     scheduler, worker = hand.scheduler(), hand.worker()
     driver = hand.driver("--scheduler", hand.address)

@@ -25,6 +25,8 @@ ROULETTE = {
     16: _known(_ROWS, solutions=2_755_968),
     18: _known(_ROWS, solutions=103_653_120),
     20: _known("QuinnArthurBaker/Constructive-Ordering-Finder (2019)", solutions=5_074_931_072),
+    22: _known(_RECORD, solutions=298_557_044_000),
+    24: _known(_RECORD, solutions=21_224_961_132_544),
 }
 
 SNAKES = {

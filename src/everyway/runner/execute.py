@@ -11,7 +11,7 @@ from everyway.runner.gate import Needs
 from everyway.runner.prepare import Order
 from everyway.runner.progress import say
 from everyway.store import parts, presence
-from everyway.store.layout import MANIFEST, PLAN, Damaged, Dataset
+from everyway.store.layout import MANIFEST, PLAN, Damaged, Dataset, Missing
 from everyway.store.manifest import Manifest, Plan, Receipt
 
 RESUME = "Finished parts are kept: run the same command again to resume."
@@ -23,16 +23,17 @@ class DatasetError(ResultError):
 
 def stored_manifest(dataset: Dataset, plan: Plan) -> Manifest:
     """The dataset's manifest; an incomplete one is written if it has none that can be read."""
+    manifest = Manifest(plan.header)
     try:
         return Manifest.read(dataset)
+    except Missing:
+        manifest.write(dataset, replace=False)  # Another driver may be ahead of this one.
     except Damaged:
-        if dataset.has(MANIFEST):
-            aside = f"manifest-damaged-{uuid.uuid4().hex[:8]}.json"
-            say(f"{dataset}/{MANIFEST} is damaged; keeping it as {aside}, and writing it again.")
-            with dataset.reading(MANIFEST) as source, dataset.publishing(aside) as upload:
-                upload.write(source.read())
-    manifest = Manifest(plan.header)
-    manifest.write(dataset)
+        aside = f"manifest-damaged-{uuid.uuid4().hex[:8]}.json"
+        say(f"{dataset}/{MANIFEST} is damaged; keeping it as {aside}, and writing it again.")
+        with dataset.reading(MANIFEST) as source, dataset.publishing(aside) as upload:
+            upload.write(source.read())
+        manifest.write(dataset)
     return manifest
 
 
@@ -59,7 +60,6 @@ def execute(order: Order, plan: Plan, cluster: Cluster) -> tuple[Manifest, int]:
         if Plan.read(dataset).header.plan != header.plan:
             raise DatasetError(f"another run replaced {dataset}/{PLAN} meanwhile.")
         complete.write(dataset)
-    presence.sweep(dataset)
     if strays:
         raise DatasetError("\n".join(strays))
     return complete, reused

@@ -1,6 +1,7 @@
 """A job from start to end: refuse, plan, execute, summarise."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from everyway.runner.prepare import Order, Request, place_orders, shortage
 from everyway.runner.progress import duration, say
 from everyway.store import presence
 from everyway.store.layout import StorageError, Store
-from everyway.store.manifest import Manifest, Totals
+from everyway.store.manifest import Manifest, Plan, Totals
 
 
 @dataclass(frozen=True)
@@ -45,28 +46,36 @@ class Summary:
 
 def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iterator[Summary]:
     """Each dataset as it completes. One whose tasks fail doesn't stop the rest; the error comes last."""
-    orders = place_orders(requests, store)
-    try:
-        if problem := shortage(orders, store, cluster):
-            raise InputError(problem)
-        for order in orders:
-            if order.header is None and (len(orders) == 1 or order.estimate.seconds > 5):
-                say(f"{order.dataset.name}: an estimated {duration(order.estimate.seconds)} on one core.")
-        plans = [order.stored_plan() for order in orders]
-        for order, plan in zip(orders, plans, strict=True):
-            if stored_manifest(order.dataset, plan).receipts is None:
-                with presence.marked(order.dataset):  # proves that it can be written to
-                    pass
-    except StorageError as error:
-        raise InputError(str(error)) from error
-    failures = []
-    for order, plan in zip(orders, plans, strict=True):
+    orders, failures = place_orders(requests, store), []
+    with ExitStack() as stack:
+        claims = [stack.enter_context(ExitStack()) for _ in orders]
         try:
-            yield _summarise(order, *execute(order, plan, cluster))
-        except DatasetError as error:
-            failures.append(str(error))
+            plans = _store_plans(orders, store, cluster)
+            for order, plan, claim in zip(orders, plans, claims, strict=True):
+                if stored_manifest(order.dataset, plan).receipts is None:
+                    # This proves that it can be written to, and shows it as running while it awaits its turn.
+                    claim.enter_context(presence.marked(order.dataset))
+        except StorageError as error:
+            raise InputError(str(error)) from error
+        for order, plan, claim in zip(orders, plans, claims, strict=True):
+            try:
+                with claim:
+                    summary = _summarise(order, *execute(order, plan, cluster))
+                presence.sweep(order.dataset)
+                yield summary
+            except DatasetError as error:
+                failures.append(str(error))
     if failures:
         raise DatasetError("\n".join(failures))
+
+
+def _store_plans(orders: Sequence[Order], store: Store, cluster: Cluster) -> list[Plan]:
+    if problem := shortage(orders, store, cluster):
+        raise InputError(problem)
+    for order in orders:
+        if order.header is None and (len(orders) == 1 or order.estimate.seconds > 5):
+            say(f"{order.dataset.name}: an estimated {duration(order.estimate.seconds)} on one core.")
+    return [order.stored_plan() for order in orders]
 
 
 def _summarise(order: Order, manifest: Manifest, reused: int) -> Summary:

@@ -91,20 +91,21 @@ class Order:
 
 
 def _stored_header(dataset: Dataset) -> Header | None:
+    if not dataset.entries().keys() - {STAGING}:
+        return None
     headers = []
-    entries = dataset.entries().keys()
     for record in (Plan, Manifest):
         with suppress(Damaged):
-            headers.append(record.read(dataset).header if entries else None)
-    if len({header.plan for header in headers if header}) > 1:
+            headers.append(record.read(dataset).header)
+    if len({header.plan for header in headers}) > 1:
         raise ResultError(
             f"{dataset}/{PLAN} and its {MANIFEST} belong to different datasets; use another --out or --name."
         )
-    if entries - {STAGING} and not headers:
+    if not headers:
         raise InputError(
             f"{dataset} has files, but no plan or manifest that can be read. Choose another --name or --out."
         )
-    return next(iter(headers), None)
+    return headers[0]
 
 
 def place_orders(requests: Sequence[Request], store: Store) -> list[Order]:

@@ -21,7 +21,7 @@ def starts_backwards(joints: str, box: Box) -> bool:
         return float(sample(Chain(chain, box), ROOT, beam).nodes[0])
 
     # In a small tree, looking further would cost more than it could save.
-    if joints == joints[::-1] or (forwards := nodes(joints, 256)) < 3e5:
+    if joints == joints[::-1] or (forwards := nodes(joints, 256)) < 1e6:
         return False
     if min(forwards, backwards := nodes(joints[::-1], 256)) < 2e7:
         return backwards < forwards

@@ -54,7 +54,10 @@ class Pieces:
         self._room = np.where(_SIGNS < 0, places[:, _AXES], (sides - 1 - places)[:, _AXES])
         # For each cell, a bit for each map that sends it to a lesser cell, and for each that keeps it.
         images = box.symmetries()[: None if symmetric else 1].T
-        self._lowering, self._keeping = words_of(images < cells[:, None])[:, 0], words_of(images == cells[:, None])[:, 0]
+        self._lowering, self._keeping = (
+            words_of(images < cells[:, None])[:, 0],
+            words_of(images == cells[:, None])[:, 0],
+        )
 
         # An odd box has one black cell too many, so the chain starts and ends on black.
         starts = np.flatnonzero((self._lowering == 0) & (black | (box.cells % 2 == 0)))

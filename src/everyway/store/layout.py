@@ -29,6 +29,10 @@ class Damaged(ResultError):
     """A file is missing, or is not what was written."""
 
 
+class Missing(Damaged):
+    """A file is not there at all."""
+
+
 @dataclass(frozen=True)
 class Folder:
     """An absolute place, which means the same on every worker."""
@@ -81,7 +85,7 @@ class Folder:
                 self.fs.invalidate_cache()
                 opened = self.fs.open(f"{self.path}/{file}", "rb")
         except FileNotFoundError:
-            raise Damaged(f"{self}/{file} is missing") from None
+            raise Missing(f"{self}/{file} is missing") from None
         with opened:
             yield opened
 

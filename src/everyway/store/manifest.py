@@ -84,11 +84,11 @@ class Manifest:
     receipts: list[Receipt] | None = None
     """One for each task, in order, once the dataset is complete."""
 
-    def write(self, dataset: Dataset) -> None:
+    def write(self, dataset: Dataset, replace: bool = True) -> None:
         content = {**asdict(self.header), "complete": self.receipts is not None}
         if self.receipts is not None:
             content |= {"totals": asdict(Totals.of(self.receipts)), "parts": [asdict(part) for part in self.receipts]}
-        with dataset.publishing(MANIFEST) as upload:
+        with dataset.publishing(MANIFEST, replace=replace) as upload:
             upload.write(json.dumps({**content, "checksum": _checksum(content)}, indent=1).encode() + b"\n")
 
     @classmethod

@@ -54,7 +54,7 @@ def drivers(dataset: Dataset) -> list[str]:
                 age = time.time() - dataset.fs.modified(f"{dataset.path}/{STAGING}/{name}").timestamp()
                 if age < STALE_SECONDS and (marker[2] != _host() or psutil.pid_exists(int(marker[1]))):
                     alive.append(f"process {marker[1]} on {marker[2]}")
-    return alive
+    return sorted(set(alive))
 
 
 def sweep(dataset: Dataset) -> None:
