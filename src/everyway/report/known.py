@@ -60,5 +60,6 @@ SURVEYS: dict[tuple[int, ...], dict[str, Known]] = {
         unique=3_658,
         most_foldings=142,
         **{f"straights_{straights}": snakes for straights, snakes in _BY_STRAIGHTS.items()},
-    )
+    ),
+    (3, 3, 4): _known(_RECORD, snakes=8_762_892, unique=3_836_781),
 }

@@ -25,17 +25,20 @@ from everyway.tree import ROOT, Boards, Rows, Step, paths, sample
 MOST_CELLS = 64
 """A snake's joints are tallied as the bits of one word."""
 MOST_CLASSES = 1e12
-_PATH_SECONDS, _NODE_SECONDS = 3e-7, 1.2e-8
+_PATH_SECONDS, _NODE_SECONDS = 4e-7, 1.2e-8
 _PENDING_ROWS = 2_000_000
 
 
 class Surveying(Search):
     """A label is 0 for `S` and 1 for `T`. A board is the number of straight joints just laid."""
 
-    spread = 4
+    node_seconds = 3e-5
+    """Not of the search, which `estimate` works out, but of estimating one prefix a level further."""
 
     def __init__(self, box: Box) -> None:
         self.box, self.height, self.maps = box, box.cells - 2, len(box.symmetries())
+        # Each prefix walks the top of the tree of paths again, which only a large survey can afford often.
+        self.spread = 4 if box.cells <= 36 else 64
 
     def root(self) -> Boards:
         return np.zeros((1, 1), np.int64)
@@ -45,13 +48,14 @@ class Surveying(Search):
         return Step(parents, turns, np.where(turns, 0, boards[:, parents] + 1))
 
     def estimate(self, prefixes: Rows) -> tuple[NDArray[np.float64], float]:
-        found = [sample(self._chain(prefix), ROOT, 256) for prefix in prefixes]
+        beam = 256 if self.box.cells <= 27 else max(512, (1 << 15) // len(prefixes))
+        found = [sample(self._chain(prefix), ROOT, beam) for prefix in prefixes]
         leaves = np.array([one.leaves[0] for one in found])
         return np.array([one.nodes[0] for one in found]) * _NODE_SECONDS + leaves * _PATH_SECONDS, float(leaves.sum())
 
     def output(self, leaves: float) -> Output:
-        snakes = leaves**0.81  # fitted to 3x3x3
-        return Output(leaves * self.maps, snakes, 6 * snakes)
+        snakes = leaves / 9  # as in 3x3x3 and 3x3x4
+        return Output(leaves * self.maps, snakes, 4.5 * snakes)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         pending: list[pd.DataFrame] = []
@@ -63,6 +67,12 @@ class Surveying(Search):
                 pending.append(self._snakes_of(chain.foldings(labels)))
                 if sum(map(len, pending[1:])) > _PENDING_ROWS:
                     pending = [_aggregate(pending)]
+            if len(pending[0]) > _PENDING_ROWS // 4:  # No snake has two prefixes, so these are finished.
+                yield from self._finished(pending)
+                pending = []
+        yield from self._finished(pending)
+
+    def _finished(self, pending: list[pd.DataFrame]) -> Iterator[Batch]:
         snakes = _aggregate(pending) if pending else pd.DataFrame()
         for first in range(0, len(snakes), 1 << 18):
             some = snakes.iloc[first : first + (1 << 18)]
