@@ -18,6 +18,7 @@ set -euo pipefail
 scheduler_file="$PWD/scheduler-$SLURM_JOB_ID.json"
 listen=(--dashboard-address 127.0.0.1:0 --scheduler-file "$scheduler_file" ${DASK_HOST:+--host "$DASK_HOST"})
 export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-${TMPDIR:-/tmp}/numba-$UID}"
+export MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432
 trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -f "$scheduler_file"' EXIT
 
 dask scheduler --port 0 "${listen[@]}" 2>"scheduler-$SLURM_JOB_ID.log" &

@@ -27,7 +27,10 @@ if __name__ == "__main__":
         queue=options.queue,
         walltime=str(options.minutes),
         scheduler_options={"dashboard_address": "127.0.0.1:0", **({"host": options.host} if options.host else {})},
-        job_script_prologue=['export NUMBA_CACHE_DIR="${TMPDIR:-/tmp}/numba-$UID"'],
+        job_script_prologue=[
+            'export NUMBA_CACHE_DIR="${TMPDIR:-/tmp}/numba-$UID"',
+            "export MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432",
+        ],
         worker_extra_args=[
             *("--lifetime", f"{options.minutes * 54}s", "--dashboard-address", "127.0.0.1:0"),
             *(("--host", options.host) if options.host else ()),

@@ -73,22 +73,24 @@ def _write_forms(rows: Array, i: int, forms: Array) -> None:
     moves, at = rows.shape[1], 0
     for j in range(moves):
         at = j if 2 * rows[i, j] == moves + 1 else at
+        forms[0, j] = forms[BACKWARDS, np.uint32(moves - 1 - j)] = rows[i, j]
+    # With one more move into hole ring/2, the game is a cycle, and Q only starts it elsewhere.
+    forms[0, moves] = forms[0, at]
     for j in range(moves):
-        # With one more move into hole ring/2, the game is a cycle, and Q only starts it elsewhere.
-        k = j - at - 1 if j > at else moves - at + j if j < at else moves - at - 1
-        forms[0, j] = forms[BACKWARDS, moves - 1 - j] = rows[i, j]
-        forms[SWAPPED, k] = forms[SWAPPED | BACKWARDS, moves - 1 - k] = rows[i, j]
+        at = 0 if at == moves else at + 1
+        forms[SWAPPED, j] = forms[SWAPPED | BACKWARDS, np.uint32(moves - 1 - j)] = forms[0, np.uint32(at)]
 
 
 @kernel
-def _find_least(rows: Array, form: Array, times: Array, forms: Array, least: Array, ties: Array) -> None:
+def _find_least(rows: Array, form: Array, times: Array, leads: Array, forms: Array, least: Array, ties: Array) -> None:
+    """`leads[f, m]` is the least first move that form f can be given if it begins with m, and the maps that give it."""
     for i in range(len(rows)):
         _write_forms(rows, i, forms)
         tied, best = 0, 255
-        for g in range(len(form)):
-            best = min(best, times[g, forms[form[g], 0]])
-        for g in range(len(form)):
-            tied |= (times[g, forms[form[g], 0]] == best) << g
+        for f in range(4):
+            best = min(best, leads[f, forms[f, 0], 0])
+        for f in range(4):
+            tied |= leads[f, forms[f, 0], 1] * (leads[f, forms[f, 0], 0] == best)
         j = 1
         while tied & (tied - 1) and j < rows.shape[1]:
             rivals, best = tied, 255
@@ -100,18 +102,29 @@ def _find_least(rows: Array, form: Array, times: Array, forms: Array, least: Arr
                 best = min(best, move)
             j += 1
         g, ties[i] = lowest_bit(tied), tied
+        multiples, chosen = times[g], forms[form[g]]
         for j in range(rows.shape[1]):
-            least[i, j] = times[g, forms[form[g], j]]
+            least[i, j] = multiples[chosen[j]]
+
+
+@cache
+def _tables(ring: int, symmetries: tuple[Symmetry, ...]) -> tuple[Array, Array, Array]:
+    form, unit = np.array(symmetries).T
+    times = unit[:, None] * np.arange(256) % ring
+    leads = np.empty((4, 256, 2), np.int64)
+    for f in range(4):
+        firsts = np.where(form[:, None] == f, times, 255)
+        leads[f, :, 0] = firsts.min(axis=0)
+        leads[f, :, 1] = ((firsts == leads[f, :, 0]) << np.arange(len(form))[:, None]).sum(axis=0)
+    return form.astype(np.uint8), times.astype(np.uint8), leads
 
 
 def least_images(rows: Rows, symmetries: Sequence[Symmetry]) -> tuple[Rows, NDArray[np.uint64]]:
     """Each game's lexicographically least image, and a bit for each symmetry that gives it."""
     rows = np.require(rows, np.uint8, ["C", "W"])
     ring = rows.shape[1] + 1
-    form, unit = np.array(symmetries).T
-    times = (unit[:, None] * np.arange(256) % ring).astype(np.uint8)
     least, ties = np.empty_like(rows), np.empty(len(rows), np.int64)
-    _find_least(rows, form.astype(np.uint8), times, np.empty((4, ring), np.uint8), least, ties)
+    _find_least(rows, *_tables(ring, tuple(symmetries)), np.empty((4, ring), np.uint8), least, ties)
     return least, ties.view(np.uint64)
 
 

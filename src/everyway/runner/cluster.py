@@ -23,6 +23,12 @@ if TYPE_CHECKING:
 
 MOST_WORKERS = 1024
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+_LOCAL_SETTINGS = {
+    # Dask's profiler would stop each worker a hundred times a second to look at it.
+    "distributed.worker.profile.enabled": False,
+    # Dask has malloc hand back each freed array at once, and faulting the pages in again slows a task by a quarter.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
 
 
 class Cluster:
@@ -75,8 +81,7 @@ class Cluster:
 
         self._quieten()
         dashboard = find_spec("bokeh") is not None
-        # Dask's profiler would stop each worker a hundred times a second to look at it.
-        self._closing.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
+        self._closing.enter_context(dask.config.set(_LOCAL_SETTINGS))
         try:
             cluster = LocalCluster(
                 n_workers=self.workers,
