@@ -28,9 +28,7 @@ def speed_up(bench: Bench) -> Iterator[Line]:
 
 
 def _memory(work: str, run: Watched, worker_limit: int = 1024) -> Line:
-    measured = (
-        f"driver {run.driver:.0f} MiB" + f", worker {run.worker:.0f} MiB" * bool(run.worker) + f" ({run.seconds:.0f} s)"
-    )
+    measured = f"driver {run.driver:.0f} MiB" + f", worker {run.worker:.0f} MiB" * bool(run.worker)
     return Line(
         f"Peak memory: {work}",
         measured,
@@ -57,8 +55,10 @@ def memory(bench: Bench) -> Iterator[Line]:
     yield Line("The longest task of ring 18", f"{longest:.1f} s", "minutes at most", longest < 300)
     yield _memory("the report on ring 18", bench.command("report", out, "roulette-18", *two))
     yield _memory("verifying ring 18", bench.command("verify", out, "roulette-18", *two))
-    run = bench.command(
-        "roulette", "--ring", 18, "--start", 1, "--count", "--depth", 7, "--name", "deep", "--out", out, *two
-    )
-    yield _memory(f"{Manifest.read(Store.at(out).dataset('deep')).header.prefixes:,} prefixes", run)
     yield _memory("survey 3x3x4", bench.command("survey", "3x3x4", "--out", out, *two), 2048)
+
+
+def many_prefixes(bench: Bench) -> Iterator[Line]:
+    out = bench.fresh()
+    run = bench.command("snake", "?" * 34, "--box", "3x3x4", "--count", "--depth", 14, "--out", out, "--workers", 2)
+    yield _memory(f"{Manifest.read(Store.at(out).datasets()[0]).header.prefixes:,} prefixes", run)
