@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/python jobs/enumerate_all.py $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
