@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -100,3 +101,15 @@ def plain(tmp_path_factory):
         return sorted(tuple(map(int, line.split(","))) for line in listed.stdout.splitlines())
 
     return rows
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs a script as a user would, and fails the test if it fails."""
+
+    def call(script):
+        (tmp_path / "script.py").write_text(script)
+        done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+    return call
