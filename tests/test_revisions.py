@@ -1,0 +1,50 @@
+"""What a prefix means may never change within a revision: stored plans are resumed and recomputed by it.
+
+If a test here fails, don't change the pinned value. Give the changed search a new `revision`, pin that as well, and keep
+the old one for `Puzzle.search(mode, revision=...)` to return (docs/architecture.md).
+"""
+
+import hashlib
+from collections import Counter
+
+import pyarrow as pa
+import pytest
+
+from everyway import Roulette, Snake, Survey
+from everyway.runner.plan import split
+
+WIDE = Snake("SSSSSSSTT" * 7 + "?" * 7, "1x8x9")
+
+PINNED = {
+    "listing": (Roulette(12), "all", {}, 1, "75852ba9abfab74f"),
+    "classes": (Roulette(14), "classes", {}, 1, "aac38709f0839354"),
+    "count": (Roulette(16), "count", {}, 1, "5d0d4cecad3f1f61"),
+    "count of a large ring": (Roulette(18), "count", {}, 1, "99d487279fecba2d"),
+    "cut": (Roulette(12, cut=4), "count", {}, 1, "7b21d9bc2f33c1cb"),
+    "start": (Roulette(12, (1, 2)), "all", {}, 1, "b15d4449d36c712f"),
+    "snake": (Snake.parse("cubra-purple"), "all", {"backwards": False}, 1, "2a5217654713f01b"),
+    "snake from its end": (Snake.parse("cubra-red"), "classes", {"backwards": True}, 1, "544a81eda9e949fd"),
+    "free joints": (Snake("?" * 10, "2x2x3"), "count", {"backwards": False}, 1, "e7a4b7acb9adac27"),
+    "large box": (WIDE, "classes", {"backwards": False}, 1, "2fdcd5f6935cae26"),
+    "survey": (Survey("2x3x3"), "all", {}, 1, "2d833cf73a3c27ab"),
+}
+
+
+def meaning(search):
+    """A hash of the prefixes at every depth, and of what lies under each of some that are not too deep."""
+    checksum = hashlib.sha256()
+    levels = [split(search, depth) for depth in range(search.height + 1)]
+    for prefixes in levels:
+        checksum.update(repr(sorted(prefixes.tolist())).encode())
+    for prefix in sorted(next((level for level in levels if len(level) >= 20), levels[-1]).tolist()):
+        counts, rows = Counter(), []
+        for batch in search.batches(pa.array(prefix, pa.uint8()).to_numpy()[None]):
+            counts.update(batch.counts)
+            rows += zip(*(pa.array(column).to_pylist() for column in batch.columns), strict=True)
+        checksum.update(repr((prefix, counts["solutions"], counts["classes"], sorted(rows))).encode())
+    return checksum.hexdigest()[:16]
+
+
+@pytest.mark.parametrize(("puzzle", "mode", "method", "revision", "pinned"), PINNED.values(), ids=PINNED)
+def test_a_revision_keeps_its_meaning(puzzle, mode, method, revision, pinned):
+    assert meaning(puzzle.search(mode, **method)) == pinned
