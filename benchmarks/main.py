@@ -11,7 +11,7 @@ import typer
 
 from benchmarks import pruning, scale, simulate, speed
 from benchmarks.measure import Bench, Line
-from everyway.compiled import HAS_AVX2
+from everyway.core.compiled import HAS_AVX2
 from everyway.runner.identity import IDENTITY
 
 

@@ -17,7 +17,7 @@ import psutil
 
 from everyway.runner import task
 from everyway.runner.prepare import Order, Request
-from everyway.store import presence
+from everyway.store import markers
 from everyway.store.layout import Store
 from everyway.store.manifest import Totals
 
@@ -93,7 +93,7 @@ class Bench:
         """Plan a dataset and write all its parts, as driver and workers would, but in this one process."""
         order = Order(request, Store.at(self.fresh()))
         plan = order.stored_plan()
-        with presence.marked(order.dataset) as marker:
+        with markers.marked(order.dataset) as marker:
             receipts = [
                 task.compute(order.dataset, marker, request.puzzle, plan.header, number, plan.of(number))
                 for number in range(plan.header.tasks)

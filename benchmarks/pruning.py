@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from everyway.puzzles.roulette.halves import Counting, PlainCounting
+
 from benchmarks.measure import Bench, Line, agree
 from benchmarks.speed import KING, generated_snakes
-from everyway.roulette.halves import Counting, PlainCounting
-from everyway.snake.chain import Chain
-from everyway.snake.folding import starts_backwards
-from everyway.tree import ROOT, walk
+from everyway.core.tree import ROOT, walk
+from everyway.puzzles.snake.chain import Chain
+from everyway.puzzles.snake.search import starts_backwards
 
 
 def roulette(bench: Bench) -> Iterator[Line]:

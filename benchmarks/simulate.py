@@ -15,10 +15,10 @@ from everyway.cli.jobfile import read_job
 from everyway.runner import task
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import dispatch
-from everyway.runner.gate import Needs
+from everyway.runner.preflight import Needs
 from everyway.runner.prepare import Order
 from everyway.runner.progress import duration
-from everyway.store import presence
+from everyway.store import markers
 from everyway.store.layout import Store
 
 JOB = Path(__file__).parent.parent / "jobs" / "ring-26.toml"
@@ -39,7 +39,7 @@ def ring_26(bench: Bench) -> Iterator[Line]:
     order = Order(request, Store.at(bench.fresh()))
     plan, chance = order.stored_plan(), random.Random(0)
     header, times = plan.header, []
-    with presence.marked(order.dataset) as marker:
+    with markers.marked(order.dataset) as marker:
         for number in chance.sample(range(header.tasks), 1 + SAMPLE):
             began = time.monotonic()
             task.compute(order.dataset, marker, request.puzzle, header, number, plan.of(number))

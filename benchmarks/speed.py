@@ -10,16 +10,16 @@ from statistics import median
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from everyway.report.known import ROULETTE
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Roulette, Snake, Survey, solve
 from everyway.cli.jobfile import DEFAULT_JOB
-from everyway.report.known import ROULETTE
+from everyway.core.tree import ROOT
+from everyway.puzzles.snake.box import Box
+from everyway.puzzles.snake.rules import joints_of, steps
+from everyway.puzzles.snake.segments import segments_of
 from everyway.runner.prepare import Request
-from everyway.snake.box import Box
-from everyway.snake.pieces import pieces_of
-from everyway.snake.rules import joints_of, steps
-from everyway.tree import ROOT
 
 KING = Snake.parse("king")
 
@@ -93,7 +93,7 @@ def classifying(bench: Bench) -> Iterator[Line]:
 
 def king(bench: Bench) -> Iterator[Line]:
     def from_scratch() -> int:
-        pieces_of.cache_clear()
+        segments_of.cache_clear()
         return len(solve(KING))
 
     plain = bench.baseline("snake_plain", *KING.box, KING.joints)
@@ -126,7 +126,7 @@ def generated_snakes(how_many: int) -> Iterator[Snake]:
 
 def generated(bench: Bench, how_many: int) -> Iterator[Line]:
     def from_scratch(snake: Snake) -> int:
-        pieces_of.cache_clear()
+        segments_of.cache_clear()
         return sum(batch.counts["solutions"] for batch in snake.search("count").batches(ROOT))
 
     ratios = []

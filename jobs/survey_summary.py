@@ -11,9 +11,9 @@ import pandas as pd
 import typer
 
 from everyway import InputError, ResultError, Snake, load, solve
-from everyway.report.aggregate import aggregate
+from everyway.audit.recount import recount
+from everyway.puzzles.snake.presenter import histogram
 from everyway.runner.cluster import Cluster
-from everyway.snake.survey import histogram
 from everyway.store.layout import Store
 
 
@@ -27,9 +27,9 @@ def confirm(snakes: pd.DataFrame, box: str) -> None:
 def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> None:
     snakes = load(directory, name).sort_values("joints")
     with Cluster() as cluster:
-        finding = aggregate(Store.at(directory).dataset(name), cluster)
-    if not finding.is_right:
-        raise ResultError("; ".join(finding.problems))
+        finding = recount(Store.at(directory).dataset(name), cluster)
+    if not finding.summary.ok:
+        raise ResultError("; ".join(finding.summary.problems))
     unique = snakes[snakes.up_to_reversal == 1]
     extremes = {
         "most_foldings": snakes.nlargest(5, "up_to_reversal"),
@@ -40,11 +40,10 @@ def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> N
     }
     chosen = snakes.sample(min(sample, len(snakes)), random_state=seed)
     confirm(pd.concat([chosen, *extremes.values()]), snakes.attrs["box"])
-    totals = {
-        key: value
-        for key, value in finding.as_dict().items()
-        if not key.startswith(("straights_", "tasks_", "problems"))
-    }
+    fields = finding.summary.as_dict()
+    kept = ("name", "verdict", "basis", *finding.summary.details, "solutions", "classes", "rows")
+    kept += ("digest", "nodes", "seconds", "depth", "tasks", "known")
+    totals = {key: value for key, value in fields.items() if key in kept and not key.startswith("straights_")}
     summary = {
         **totals,
         "solved_alone": {

@@ -54,7 +54,7 @@ def test_a_third_puzzle_is_verified_once_it_is_installed(client, command, tmp_pa
     (installed / "entry_points.txt").write_text(
         "[everyway.puzzles]\n" + blocks(page, "toml")[0].splitlines()[1].replace('"', "")
     )
-    assert "ok, 14,200 solutions (matches)" in subprocess.check_output(
+    assert "ok, 14,200 solutions (matches a publication)" in subprocess.check_output(
         [*EVERYWAY, "verify", "results/queens"], text=True
     )
 

@@ -1,16 +1,18 @@
 """Every solution of a puzzle, through Dask into Parquet. The names in `__all__` are the public interface."""
 
-from everyway.api import run, solve
-from everyway.errors import InputError, ResultError
-from everyway.frames import datasets, load
-from everyway.roulette.accessor import Games
-from everyway.roulette.puzzle import Roulette
-from everyway.runner.job import Summary
-from everyway.search import Batch, Known, Puzzle, Search
-from everyway.snake.accessor import Foldings
-from everyway.snake.puzzle import Snake
-from everyway.snake.survey import Survey
-from everyway.tree import Step
+from everyway.api.frames import datasets, load
+from everyway.api.solving import run, solve
+from everyway.core.errors import InputError, ResultError
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Batch, Search
+from everyway.core.summary import Summary
+from everyway.core.tree import Step
+from everyway.core.verdict import Known
+from everyway.puzzles.roulette.accessor import Games
+from everyway.puzzles.roulette.puzzle import Roulette
+from everyway.puzzles.snake.accessor import Foldings
+from everyway.puzzles.snake.puzzle import Snake
+from everyway.puzzles.snake.survey import Survey
 
 __all__ = [
     "Batch",

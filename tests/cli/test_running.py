@@ -5,9 +5,9 @@ import sys
 import pytest
 from processes import EVERYWAY, REPOSITORY
 
+from everyway.puzzles.snake.catalogue import CATALOGUE
+from everyway.puzzles.snake.rules import is_folding
 from everyway.runner.cluster import Cluster
-from everyway.snake.catalogue import CATALOGUE
-from everyway.snake.rules import is_folding
 
 KING, BLUE = CATALOGUE["king"].joints, CATALOGUE["cubra-blue"].joints
 
@@ -97,12 +97,12 @@ def test_bad_input(refusal, arguments, says):
         ("[[roulette]\n", "not valid TOML"),
         ("ring = 12", "'ring' has no place here"),
         ("[[roulette]]\nrings = 12", "no option 'rings'"),
-        ("[[roulette]]\nring = true", "ring must be a whole number"),
-        ('[[roulette]]\ncount = "false"', "true or false"),
+        ("[[roulette]]\nring = true", "Expected `int`, got `bool` - at `ring`"),
+        ('[[roulette]]\ncount = "perhaps"', "at `count`"),
         ("[[roulette]]\n[[roulette]]\nring = 99", "[[roulette]] number 2"),
         ("[[roulette]]\n[[roulette]]\nring = 12", "two datasets named 'roulette-12'"),
         ("[[roulette]]\n[[snake]]", "give either snake"),
-        ("[[roulette]]\n[[survey]]", "give the box"),
+        ("[[roulette]]\n[[survey]]", "missing required field `box`"),
         ("[[roulette]]\n[[roulette]]\nring = 32\ncount = true\ndepth = 15", "too deep"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 from processes import rows_of
 
 from everyway import Roulette, Snake, solve
-from everyway.snake.rules import position
+from everyway.puzzles.snake.rules import position
 from everyway.store import read
 
 MOTHER = [11, 8, 9, 10, 7, 6, 5, 2, 3, 4, 1]

@@ -15,7 +15,7 @@ from queens import Queens
 
 from everyway import ResultError, Roulette, datasets, load, run, solve
 from everyway.runner import task
-from everyway.store import presence
+from everyway.store import markers
 from everyway.store.layout import Store
 from everyway.store.manifest import Plan
 
@@ -120,7 +120,7 @@ def test_a_task_that_runs_twice_at_once(store, monkeypatch):
 
     monkeypatch.setattr(task, "_batches", in_step)
     parts(store / "roulette-12")[1].unlink()
-    with presence.marked(dataset) as marker, ThreadPoolExecutor(2) as pool:
+    with markers.marked(dataset) as marker, ThreadPoolExecutor(2) as pool:
         first, second = pool.map(
             lambda _: task.compute(dataset, marker, Roulette(12), plan.header, 1, plan.of(1)), "ab"
         )

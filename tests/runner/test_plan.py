@@ -3,8 +3,8 @@ import pytest
 from processes import parts
 
 from everyway import InputError, Roulette, Snake, run
+from everyway.core.tree import walk
 from everyway.runner.plan import estimate, make_plan, split
-from everyway.tree import walk
 
 
 def plan_of(puzzle, mode="all", depth=None, tasks=None):

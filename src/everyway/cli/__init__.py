@@ -9,16 +9,12 @@ from typing import Annotated
 import typer
 
 from everyway.cli import inspecting, running, showing
-from everyway.errors import InputError, ResultError
+from everyway.cli.options import command, maker, parameters
+from everyway.core import registry
+from everyway.core.errors import InputError, ResultError
+from everyway.core.puzzle import Puzzle
+from everyway.core.words import say
 from everyway.runner.identity import IDENTITY
-from everyway.runner.progress import say
-
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.command("all")(running.everything)
-app.command()(running.roulette)
-app.command(context_settings={"ignore_unknown_options": True})(running.snake)
-for _command in (running.survey, inspecting.report, inspecting.verify, inspecting.status, showing.show, showing.check):
-    app.command()(_command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -27,7 +23,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _about(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
@@ -35,6 +30,27 @@ def _about(
 
     Exit status: 0 complete and right; 1 failed, incomplete or at odds with a known count; 2 bad input.
     """
+
+
+def _app(word: str) -> typer.Typer:
+    """Of the puzzles, only the one that `word` names is asked for its options, so a broken one harms no other."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback()(_about)
+    # Something typed with dashes looks like an unknown option.
+    dashes = {"ignore_unknown_options": True}
+    app.command("all")(command(running.everything))
+    for kind in registry.kinds():
+        if kind == word and (family := registry.family(kind)):
+            takes_words = any(one.about.positional for one in parameters(maker(family)))
+            app.command(kind, context_settings=dashes if takes_words else {})(running.puzzle_command(family))
+        else:
+            about = maker(Puzzle.kinds[kind]).__doc__ if kind in Puzzle.kinds else "An installed puzzle."
+            app.command(kind, help=about)(lambda: None)
+    for function in (inspecting.report, inspecting.verify, inspecting.status):
+        app.command(function.__name__)(command(function))
+    for reading in (showing.show, showing.check):
+        app.command(reading.__name__, context_settings=dashes)(command(reading, options=showing.hints()))
+    return app
 
 
 class _Stopped(BaseException):
@@ -54,7 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _stop)
     try:
-        app(arguments, prog_name="everyway")
+        arguments = sys.argv[1:] if arguments is None else arguments
+        _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")
     except (InputError, ResultError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

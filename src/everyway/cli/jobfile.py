@@ -1,118 +1,67 @@
 """A job file: TOML that lists datasets in the options' own words."""
 
-import re
-import sys
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from everyway.errors import InputError
-from everyway.roulette.notation import numbers
-from everyway.roulette.puzzle import Roulette
-from everyway.runner.plan import check_options
-from everyway.runner.prepare import Request
-from everyway.runner.progress import say
-from everyway.search import Puzzle, mode_of
-from everyway.snake import notation
-from everyway.snake.box import Box
-from everyway.snake.puzzle import Snake
-from everyway.snake.survey import Survey
+import msgspec
+
+from everyway.cli.options import REQUIRED, Parameter, maker, parameters
+from everyway.core import registry
+from everyway.core.errors import InputError
+from everyway.core.options import read_text
+from everyway.core.puzzle import Puzzle
+from everyway.runner.request import Request, Split, Storing
 
 DEFAULT_JOB = Path(__file__).with_name("default.toml")
-MOST_BYTES = 1 << 20
-
-_WORDS = {int: "a whole number", bool: "true or false", str: "text in quotes", list: "a list"}
-_TYPED: tuple[type, ...] = (str, list, int)
-_COMMON: dict[str, tuple[type, ...]] = {"name": (str,), "depth": (int,), "tasks": (int,)}
-_MODES: dict[str, tuple[type, ...]] = {"count": (bool,), "classes": (bool,)}
-_KEYS: dict[str, dict[str, tuple[type, ...]]] = {
-    "roulette": {"ring": (int,), "start": _TYPED, "cut": (int,), **_MODES, **_COMMON},
-    "snake": {"snake": _TYPED, "file": (str,), "box": (str, list), "notation": (str,), **_MODES, **_COMMON},
-    "survey": {"box": (str, list), **_COMMON},
-}
 
 
-def read_text(path: Path) -> str:
-    """A small file that the user wrote; `-` is standard input."""
-    try:
-        with open(
-            sys.stdin.fileno() if str(path) == "-" else path.expanduser(),
-            encoding="utf-8-sig",
-            closefd=str(path) != "-",
-        ) as file:
-            text = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
-    if len(text) > MOST_BYTES:
-        raise InputError(f"{path} is over the limit of {MOST_BYTES:,} characters.")
-    return text
-
-
-def read_snake(text: str, box: str | list[int] | None, form: str | None) -> Snake:
-    """Reads a snake, and echoes how unless it was given by name."""
-    reading = notation.read(text, None if box is None else Box.parse(box), form)
-    if reading.how != notation.BY_NAME:
-        say(str(reading))
-    return Snake(reading.joints, reading.box)
-
-
-def read_job(path: Path, depth: int | None, tasks: int | None) -> list[Request]:
-    """`depth` and `tasks`, if given, replace the file's."""
+def read_job(path: Path, split: Split) -> list[Request]:
+    """What `split` gives replaces the file's."""
     try:
         job = tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))  # as pasted from a web page
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
-    check_options(depth, tasks)
-    given = {option: value for option, value in (("depth", depth), ("tasks", tasks)) if value is not None}
-    requests = []
+    given = {option: value for option, value in vars(split).items() if value is not None}
+    requests, tables = [], ", ".join(f"[[{kind}]]" for kind in registry.kinds())
     for kind, entries in job.items():
+        family = registry.family(kind) or registry.family(kind.lower())
         entries = entries if isinstance(entries, list) else [entries]
-        if kind.lower() not in _KEYS or not all(isinstance(entry, dict) for entry in entries):
-            raise InputError(
-                f"{path}: {kind!r} has no place here; a job is [[roulette]], [[snake]] and [[survey]] tables."
-            )
+        if family is None or not all(isinstance(entry, dict) for entry in entries):
+            raise InputError(f"{path}: {kind!r} has no place here; a job is made of the tables {tables}.")
         for number, entry in enumerate(entries, 1):
             try:
-                requests.append(_request(kind.lower(), _checked(kind.lower(), entry) | given, path.parent))
-            except InputError as error:
-                raise InputError(f"{path}, [[{kind}]] number {number}: {error}") from error
+                request = _request(family, entry, path.parent)
+            except (InputError, msgspec.ValidationError) as error:
+                raise InputError(f"{path}, [[{kind}]] number {number}: {str(error).replace('$.', '')}") from error
+            requests.append(replace(request, split=replace(request.split, **given)))
     if not requests:
-        raise InputError(f"{path} lists no datasets; add a [[roulette]], [[snake]] or [[survey]] table.")
+        raise InputError(f"{path} lists no datasets; add one of the tables {tables}.")
     return requests
 
 
-def _checked(kind: str, entry: dict[str, Any]) -> dict[str, Any]:
-    options = {key.lower(): value for key, value in entry.items()}
-    if len(options) < len(entry):
+def _request(family: type[Puzzle], entry: dict[str, Any], folder: Path) -> Request:
+    makers = {make: parameters(make) for make in (maker(family), Storing, Split)}
+    keys = {one.name.lower() for taken in makers.values() for one in taken}
+    left = {key.lower(): value for key, value in entry.items()}
+    if len(left) < len(entry):
         raise InputError("an option is given twice, in different letter case.")
-    for key, value in options.items():
-        if key not in _KEYS[kind]:
-            raise InputError(f"there is no option {key!r}; choose from {', '.join(_KEYS[kind])}.")
-        if _KEYS[kind][key] == (int,) and isinstance(value, str) and re.fullmatch("[0-9]{1,9}", value):
-            options[key] = int(value)
-        elif type(value) not in _KEYS[kind][key]:
-            raise InputError(
-                f"{key} must be {' or '.join(_WORDS[wanted] for wanted in _KEYS[kind][key])}, not {value!r}."
-            )
-    return options
+    if unknown := left.keys() - keys:
+        raise InputError(f"there is no option {min(unknown)!r}; choose from {', '.join(sorted(keys))}.")
+    made = []
+    for make, taken in makers.items():
+        given = {one.name: left.pop(one.name.lower()) for one in taken if one.name.lower() in left}
+        fields = [(one.name, _as_written(one)) for one in taken if one.name in given or one.default is REQUIRED]
+        values = msgspec.structs.asdict(msgspec.convert(given, msgspec.defstruct("Table", fields), strict=False))
+        made.append(make(**{one.name: _as_taken(one, values[one.name], folder) for one in taken if one.name in given}))
+    return Request(*made)  # type: ignore[arg-type]
 
 
-def _request(kind: str, options: dict[str, Any], folder: Path) -> Request:
-    puzzle: Puzzle
-    if kind == "roulette":
-        start = () if options.get("start", []) == [] else numbers(str(options["start"]))
-        puzzle = Roulette(options.get("ring", 12), start, options.get("cut"))
-    elif kind == "snake":
-        if ("snake" in options) == ("file" in options):
-            raise InputError('give either snake = "king" (a name or any notation), or file = "snake.txt".')
-        text = read_text(folder / options["file"]) if "file" in options else str(options["snake"])
-        puzzle = read_snake(text, options.get("box"), options.get("notation"))
-    elif "box" in options:
-        puzzle = Survey(options["box"])
-    else:
-        raise InputError('give the box, as in box = "3x3x3".')
-    check_options(options.get("depth"), options.get("tasks"))
-    mode = mode_of(options.get("count", False), options.get("classes", False))
-    return Request(puzzle, mode, options.get("name"), options.get("depth"), options.get("tasks"))
+def _as_written(one: Parameter) -> Any:
+    """What is text on the command line may be a list or a number here."""
+    return str | list[Any] | int if one.takes(str) else str if one.takes(Path) else one.kind
+
+
+def _as_taken(one: Parameter, value: Any, folder: Path) -> Any:
+    return str(value) if one.takes(str) else folder / Path(value).expanduser() if one.takes(Path) else value

@@ -1,23 +1,137 @@
-"""Options that several commands share."""
+"""The options that commands share, and how they and a puzzle's own become a command's parameters."""
 
+import dataclasses
+import inspect
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
-from typer import Argument, Option
+import msgspec
+import typer
 
-Workers = Annotated[int | None, Option(help="Start so many workers on this machine.  [default: one a core]")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use a running Dask scheduler.")]
-SchedulerFile = Annotated[Path | None, Option(metavar="FILE", help="Use the scheduler that wrote this file.")]
-Out = Annotated[str, Option(metavar="DIR|URL", help="Where the datasets go. Every worker must see it.")]
-Depth = Annotated[int | None, Option(help="Split the search tree at this depth.  [default: by estimate]")]
-Tasks = Annotated[int | None, Option(help="Pack the prefixes into so many tasks.  [default: by estimate]")]
-DryRun = Annotated[bool, Option("--dry-run", help="Print estimates, and do nothing.")]
-Json = Annotated[bool, Option("--json", help="Print one line of JSON for each dataset.")]
-Name = Annotated[str | None, Option(help="The dataset's name.")]
-Count = Annotated[bool, Option("--count", help="Store subtotals, and no rows.")]
-Classes = Annotated[bool, Option("--classes", help="Store one row of each class.")]
-BoxOption = Annotated[str | None, Option(metavar="XxYxZ", help="The box, if it is not a cube.")]
-Letters = Annotated[str | None, Option(metavar="digits|notes", help="What A, B and E mean in a row.")]
-Ring = Annotated[int | None, Option(help="Positions on the ring.  [default: by the length, else 12]")]
-Directory = Annotated[str, Argument(metavar="DIR", help="A folder or URL that holds datasets.")]
-Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Only these datasets.")]
+from everyway.core.errors import InputError
+from everyway.core.options import Option, read_text
+from everyway.core.puzzle import Puzzle
+from everyway.runner.cluster import Cluster
+from everyway.store.layout import DEFAULT_OUT
+
+Json = Annotated[bool, Option("Print one line of JSON for each result.")]
+Directory = Annotated[str, typer.Argument(metavar="DIR", help="A folder or URL that holds datasets.")]
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these datasets.")]
+REQUIRED = inspect.Parameter.empty
+
+
+@dataclass(frozen=True)
+class Where:
+    workers: Annotated[int | None, Option("Start so many workers on this machine.  [default: one a core]")] = None
+    scheduler: Annotated[str | None, Option("Use a running Dask scheduler.", "ADDRESS")] = None
+    scheduler_file: Annotated[Path | None, Option("Use the scheduler that wrote this file.", "FILE")] = None
+
+    def cluster(self) -> Cluster:
+        return Cluster(self.workers, self.scheduler, self.scheduler_file)
+
+
+@dataclass(frozen=True)
+class Running(Where):
+    out: Annotated[str, Option("Where the datasets go. Every worker must see it.", "DIR|URL")] = DEFAULT_OUT
+    dry_run: Annotated[bool, Option("Print estimates, and do nothing.")] = False
+    json: Json = False
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Any
+    default: Any
+    about: Any
+    """An `Option`, or one of Typer's own."""
+
+    def takes(self, *kinds: type) -> bool:
+        """Whether it is of one of these types, or that or None."""
+        return any(self.kind in (kind, kind | None) for kind in kinds)
+
+
+def parameters(function: Callable[..., Any]) -> list[Parameter]:
+    """Those of a function, or of a dataclass."""
+    hints, found = get_type_hints(function, include_extras=True), []
+    for name, parameter in inspect.signature(function).parameters.items():
+        hint = hints.get(name, Any)
+        kind, about = get_args(hint)[:2] if get_origin(hint) is Annotated else (hint, Option())
+        if parameter.kind != parameter.VAR_KEYWORD:
+            found.append(Parameter(name, kind, parameter.default, about))
+    return found
+
+
+def maker(family: type[Puzzle]) -> Callable[..., Puzzle]:
+    """What makes a puzzle from typed options. A subclass may have other fields, so it inherits none."""
+    return family.from_options if "from_options" in vars(family) else family  # type: ignore[attr-defined]
+
+
+def command(function: Callable[..., None], **groups: Sequence[Parameter]) -> Callable[..., None]:
+    """For Typer: each parameter that is a dataclass, or is one of the `groups`, is spread into several options.
+
+    A group reaches the function as a dict. Where two options have one name, the first takes it.
+    """
+    spread: dict[str, list[Parameter]] = {}
+    shown: dict[str, Parameter] = {}
+    outer = parameters(function)
+    for one in outer:
+        members = groups.get(one.name, parameters(one.kind) if dataclasses.is_dataclass(one.kind) else [one])  # type: ignore[arg-type]
+        spread[one.name] = [member for member in members if shown.setdefault(member.name, member) is member]
+
+    def call(**typed: Any) -> None:
+        arguments: dict[str, Any] = {}
+        for one in outer:
+            values = {member.name: _value(member, typed) for member in spread[one.name]}
+            if one.name in groups:
+                arguments[one.name] = values
+            else:
+                arguments[one.name] = one.kind(**values) if dataclasses.is_dataclass(one.kind) else values[one.name]  # type: ignore[operator]
+        function(**arguments)
+
+    call.__doc__ = function.__doc__
+    call.__annotations__ = {name: _for_typer(one) for name, one in shown.items()}
+    call.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=one.default, annotation=_for_typer(one))
+            for name, one in shown.items()
+        ]
+    )
+    return call
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _for_typer(one: Parameter) -> Any:
+    if not isinstance(one.about, Option):
+        return Annotated[one.kind, one.about]
+    if one.about.positional:
+        return Annotated[list[str] | None, typer.Argument(metavar=one.about.metavar, help=one.about.help)]
+    kind = one.kind if one.takes(int, float, bool, str, Path) else str | None
+    return Annotated[kind, typer.Option(flag(one.name), metavar=one.about.metavar, help=one.about.help)]
+
+
+def _value(one: Parameter, typed: Mapping[str, Any]) -> Any:
+    value = typed[one.name]
+    if not isinstance(one.about, Option):
+        return value
+    if one.about.positional:
+        return _words(value or [], typed.get("file") is None)
+    if one.takes(int, float, bool, str, Path) or value is None:
+        return value
+    try:
+        return msgspec.json.decode(value, type=one.kind, strict=False)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{flag(one.name)} is written as JSON, such as [1, 2]: {error}.") from error
+
+
+def _words(words: list[str], needed: bool) -> str | None:
+    # Unknown options arrive here, because signed numbers, and marks typed as dashes and dots, look like them.
+    if unknown := [word for word in words if word.startswith("--") and word[2:3].isalpha() and len(set(word)) > 3]:
+        raise InputError(f"there is no option {unknown[0]}; see --help.")
+    if words == ["-"] or (needed and not words and not sys.stdin.isatty()):
+        return read_text(Path("-"))
+    return " ".join(words) if words else None

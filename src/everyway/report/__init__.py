@@ -1,1 +1,1 @@
-"""From stored parts to verdicts, tables and pages."""
+"""Records in; tables and pages out. Nothing is computed here."""

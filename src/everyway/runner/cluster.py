@@ -15,8 +15,8 @@ import dask
 import dask.system
 import dask.utils
 
-from everyway.errors import InputError, ResultError
-from everyway.runner.progress import say
+from everyway.core.errors import InputError, ResultError
+from everyway.core.words import say
 
 if TYPE_CHECKING:
     from distributed import Client

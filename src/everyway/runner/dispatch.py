@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import cloudpickle
 
-from everyway.errors import ResultError
+from everyway.core.errors import ResultError
+from everyway.core.words import say
 from everyway.runner.cluster import Cluster
-from everyway.runner.gate import Needs, Outcome, make_gate
 from everyway.runner.identity import IDENTITY, MUST_AGREE
-from everyway.runner.progress import progress, say
+from everyway.runner.preflight import Needs, Outcome, make_gate
+from everyway.runner.progress import progress
 
 if TYPE_CHECKING:
     from distributed import Client, Future

@@ -3,14 +3,14 @@
 import uuid
 from functools import partial
 
-from everyway.errors import ResultError
+from everyway.core.errors import ResultError
+from everyway.core.words import say
 from everyway.runner import task as tasks
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import Failure, dispatch, read_all
-from everyway.runner.gate import Needs
+from everyway.runner.preflight import Needs
 from everyway.runner.prepare import Order
-from everyway.runner.progress import say
-from everyway.store import parts, presence
+from everyway.store import markers, parts
 from everyway.store.layout import MANIFEST, PLAN, Damaged, Dataset, Missing
 from everyway.store.manifest import Manifest, Plan, Receipt
 
@@ -52,7 +52,7 @@ def execute(order: Order, plan: Plan, cluster: Cluster) -> tuple[Manifest, int]:
         except ResultError as error:
             raise type(error)(f"{dataset.name} is incomplete: {error}\n{RESUME}") from error
 
-    present, strays = dataset.inventory(header.table, header.tasks)
+    present, strays, _ = dataset.inventory(header.table, header.tasks)
     if lost := [task for task in range(header.tasks) if task not in present]:
         raise DatasetError(f"{dataset}/{header.part(lost[0])} was written, but is no longer there.\n{RESUME}")
     complete = Manifest(header, [receipts[task] for task in range(header.tasks)])
@@ -91,7 +91,7 @@ def _finished(dataset: Dataset, manifest: Manifest, cluster: Cluster) -> dict[in
 def _compute(order: Order, plan: Plan, cluster: Cluster, todo: list[int]) -> dict[int, Receipt]:
     dataset, header = order.dataset, plan.header
     receipts, failures = {}, {}
-    with presence.marked(dataset) as marker:
+    with markers.marked(dataset) as marker:
         for task, result in dispatch(
             cluster,
             todo,

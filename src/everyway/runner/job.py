@@ -1,47 +1,20 @@
 """A job from start to end: refuse, plan, execute, summarise."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import replace
 
-from everyway.errors import InputError
-from everyway.report.verdict import Verdict, judge
+from everyway.core.errors import InputError
+from everyway.core.summary import Summary
+from everyway.core.words import duration, say
 from everyway.runner.cluster import Cluster
 from everyway.runner.execute import DatasetError, execute, stored_manifest
-from everyway.runner.prepare import Order, Request, place_orders, shortage
-from everyway.runner.progress import duration, say
-from everyway.store import presence
+from everyway.runner.prepare import Order, place_orders, shortage
+from everyway.runner.request import Request
+from everyway.store import markers
 from everyway.store.layout import StorageError, Store
-from everyway.store.manifest import Manifest, Plan, Totals
-
-
-@dataclass(frozen=True)
-class Summary:
-    """A complete dataset, as `run` returns it and `--json` prints it."""
-
-    name: str
-    solutions: int
-    classes: int | None
-    """None if they were not computed."""
-    rows: int
-    digest: str | None
-    """None for a count."""
-    depth: int
-    tasks: int
-    tasks_reused: int
-    nodes: int
-    seconds: float
-    """Of all tasks together."""
-    verdict: Verdict
-    path: str
-    details: Mapping[str, Any]
-    """What only this puzzle has: a snake's `joints`, `box`, `up_to_rotation` and `up_to_reversal`."""
-
-    def as_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
-        details = fields.pop("details")
-        return {**fields, **details}
+from everyway.store.manifest import Manifest, Plan, total
+from everyway.store.status import summarise
 
 
 def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iterator[Summary]:
@@ -54,14 +27,14 @@ def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iter
             for order, plan, claim in zip(orders, plans, claims, strict=True):
                 if stored_manifest(order.dataset, plan).receipts is None:
                     # This proves that it can be written to, and shows it as running while it awaits its turn.
-                    claim.enter_context(presence.marked(order.dataset))
+                    claim.enter_context(markers.marked(order.dataset))
         except StorageError as error:
             raise InputError(str(error)) from error
         for order, plan, claim in zip(orders, plans, claims, strict=True):
             try:
                 with claim:
                     summary = _summarise(order, *execute(order, plan, cluster))
-                presence.sweep(order.dataset)
+                markers.sweep(order.dataset)
                 yield summary
             except DatasetError as error:
                 failures.append(str(error))
@@ -79,21 +52,7 @@ def _store_plans(orders: Sequence[Order], store: Store, cluster: Cluster) -> lis
 
 
 def _summarise(order: Order, manifest: Manifest, reused: int) -> Summary:
-    puzzle, totals = order.request.puzzle, Totals.of(manifest.receipts or [])
-    figures = puzzle.figures(totals.counts)
-    verdict, _ = judge(figures, puzzle.known())
-    return Summary(
-        name=order.dataset.name,
-        solutions=figures.pop("solutions"),
-        classes=figures.pop("classes", None),
-        rows=totals.rows,
-        digest=totals.digest,
-        depth=manifest.header.depth,
-        tasks=manifest.header.tasks,
-        tasks_reused=reused,
-        nodes=totals.nodes,
-        seconds=totals.seconds,
-        verdict=verdict,
-        path=str(order.dataset),
-        details={**puzzle.labels, **figures},
-    )
+    header, receipts = manifest.header, manifest.receipts or []
+    inventory = order.dataset.inventory(header.table, header.tasks)
+    summary = summarise(order.dataset, header, order.request.puzzle, inventory, receipts, total(receipts).counts)
+    return replace(summary, tasks_reused=reused)

@@ -12,19 +12,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.errors import InputError
+from everyway.core.errors import InputError
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Mode, Output, Search
+from everyway.core.tree import ROOT, Rows, paths, sample
 from everyway.runner.identity import IDENTITY
-from everyway.search import Mode, Output, Puzzle, Search
+from everyway.runner.request import MOST_TASKS
 from everyway.store.manifest import FORMAT, Header, Plan
-from everyway.tree import ROOT, Rows, paths, sample
 
-MOST_DEPTH = 1000
 MOST_PREFIXES = 2_000_000
 MOST_LABELS = 64_000_000
 """Prefixes times their length, which is the plan's size in the driver's memory."""
 MOST_SPLIT_NODES = 300_000_000
 """The part of the tree above the prefixes, which the driver walks alone."""
-MOST_TASKS = 100_000
 
 
 class Estimate(NamedTuple):
@@ -33,12 +33,6 @@ class Estimate(NamedTuple):
     depth: int
     tasks: int
     prefixes: int
-
-
-def check_options(depth: int | None, tasks: int | None) -> None:
-    for option, value, least, most in (("depth", depth, 0, MOST_DEPTH), ("tasks", tasks, 1, MOST_TASKS)):
-        if value is not None and (isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most):
-            raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
 
 
 def estimate(search: Search, depth: int | None, tasks: int | None) -> Estimate:

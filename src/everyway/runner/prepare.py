@@ -2,41 +2,24 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 
 from rich.filesize import decimal
 
-from everyway.errors import InputError, ResultError
+from everyway.core.errors import InputError, ResultError
+from everyway.core.words import say
 from everyway.runner import plan as planning
 from everyway.runner.cluster import Cluster
-from everyway.runner.progress import say
-from everyway.search import Mode, Puzzle
+from everyway.runner.request import Request
 from everyway.store.layout import MANIFEST, PLAN, STAGING, Damaged, Dataset, StorageError, Store
 from everyway.store.manifest import Header, Manifest, Plan
-
-
-@dataclass(frozen=True)
-class Request:
-    """One dataset of a job."""
-
-    puzzle: Puzzle
-    mode: Mode = "all"
-    name: str | None = None
-    depth: int | None = None
-    tasks: int | None = None
-
-    @property
-    def dataset_name(self) -> str:
-        return self.name if self.name is not None else self.puzzle.name + f"-{self.mode}" * (self.mode != "all")
 
 
 class Order:
     """A request, set against what the store already holds. Making one writes nothing."""
 
     def __init__(self, request: Request, store: Store) -> None:
-        planning.check_options(request.depth, request.tasks)
-        self.request, self.dataset = request, store.dataset(request.dataset_name)
+        self.request, self.dataset = request, store.dataset(request.name)
         self.header = _stored_header(self.dataset)
         if self.header:
             self._refuse_conflict(self.header)
@@ -44,7 +27,7 @@ class Order:
 
     @cached_property
     def estimate(self) -> planning.Estimate:
-        split = self.header or self.request
+        split = self.header or self.request.split
         return planning.estimate(self.search, split.depth, split.tasks)
 
     def bytes_to_write(self) -> float:
@@ -62,7 +45,7 @@ class Order:
             self._refuse_conflict(stored.header)
             return stored
         request, depth = self.request, self.estimate.depth
-        tasks = self.header.tasks if self.header else request.tasks or self.estimate.tasks
+        tasks = self.header.tasks if self.header else request.split.tasks or self.estimate.tasks
         plan = planning.make_plan(request.puzzle, request.mode, self.search, depth, tasks)
         if self.header and plan.header.plan != self.header.plan:
             raise ResultError(f"{self.dataset}/{PLAN} is lost and can't be made again; use another --out or --name.")
@@ -81,10 +64,10 @@ class Order:
         elif header.mode != request.mode:
             made = "without --count or --classes" if header.mode == "all" else f"with --{header.mode}"
             conflict = f"was made {made}"
-        elif request.depth not in (None, header.depth):
-            conflict = f"was planned with --depth {header.depth}, not {request.depth}"
-        elif request.tasks is not None and max(1, min(request.tasks, header.prefixes)) != header.tasks:
-            conflict = f"was planned with --tasks {header.tasks}, not {request.tasks}"
+        elif request.split.depth not in (None, header.depth):
+            conflict = f"was planned with --depth {header.depth}, not {request.split.depth}"
+        elif request.split.tasks is not None and max(1, min(request.split.tasks, header.prefixes)) != header.tasks:
+            conflict = f"was planned with --tasks {header.tasks}, not {request.split.tasks}"
         else:
             return
         raise InputError(f"{self.dataset} {conflict}. Ask for the same, or choose another --name or --out.")
@@ -109,7 +92,7 @@ def _stored_header(dataset: Dataset) -> Header | None:
 
 
 def place_orders(requests: Sequence[Request], store: Store) -> list[Order]:
-    names = [request.dataset_name for request in requests]
+    names = [request.name for request in requests]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"the job has two datasets named {twice[0]!r}; give one of them a name of its own.")
     try:
@@ -123,9 +106,9 @@ def shortage(orders: Sequence[Order], store: Store, cluster: Cluster) -> str | N
     sizes = {order: order.bytes_to_write() for order in orders}
     if (free := store.free_bytes()) is not None and sum(sizes.values()) > free:
         largest = max(orders, key=sizes.__getitem__)
-        less = "--count, which stores no rows" + ", or --classes, one row of each class" * (
-            largest.request.mode == "all"
-        )
+        less = "--count, which stores no rows"
+        if largest.request.mode == "all":
+            less += ", or --classes, one row of each class"
         return (
             f"{largest.dataset.name} would take about {decimal(int(sizes[largest]))}, and the disk under {store} has "
             f"{decimal(free)} free for the whole job. Use {less}."

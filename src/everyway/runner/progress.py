@@ -3,25 +3,15 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
+from everyway.core.words import say
+
 LINE_SECONDS = 15
-
-
-def say(message: str) -> None:
-    with suppress(OSError):  # A terminal that went away must not end a day's work.
-        print(message, file=sys.stderr, flush=True)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 60:
-        return f"{seconds:.2f} s"
-    year = 365.25 * 86400
-    return f"{seconds / year:,.3g} years" if seconds > year else str(timedelta(seconds=round(seconds)))
 
 
 @contextmanager

@@ -4,12 +4,13 @@ import time
 from collections import deque
 from collections.abc import Iterator
 
-from everyway.errors import ResultError
-from everyway.search import Batch, Puzzle, Search
+from everyway.core.errors import ResultError
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Batch, Search
+from everyway.core.tree import Rows
 from everyway.store import parts
 from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Receipt
-from everyway.tree import Rows
 
 LOOK_SECONDS = 2
 """How often a running task looks whether its driver still wants it."""
@@ -35,14 +36,14 @@ def compute(dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task:
 
     if receipt := parts.receipt_of(dataset, header, task):
         return receipt
-    ledger = parts.Ledger(header, puzzle.schema, task, prefixes)
+    ledger = parts.Ledger(header, puzzle, task, prefixes)
     search = puzzle.search(header.mode, **header.method)
     return parts.write(dataset, ledger, while_wanted(_batches(puzzle, header, search, prefixes)))
 
 
 def recompute(puzzle: Puzzle, header: Header, task: int, prefixes: Rows, second_method: bool) -> Receipt:
     """The receipt that the task would get now. Nothing is written."""
-    ledger = parts.Ledger(header, puzzle.schema, task, prefixes)
+    ledger = parts.Ledger(header, puzzle, task, prefixes)
     search = puzzle.search(header.mode, **header.method)
     other = search.second_opinion() if second_method else None
     deque(ledger.rows(_batches(puzzle, header, other or search, prefixes)), maxlen=0)

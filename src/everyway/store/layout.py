@@ -13,7 +13,7 @@ from typing import IO, Any, NamedTuple
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from everyway.errors import InputError, ResultError
+from everyway.core.errors import InputError, ResultError
 
 Location = str | os.PathLike[str]
 DEFAULT_OUT = "results/latest"
@@ -154,6 +154,7 @@ class Inventory(NamedTuple):
     """The bytes of each task's part that is there."""
     strays: list[str]
     """Other files among the parts, which a reader of the folder would take for data."""
+    litter: list[str]
 
 
 class Dataset(Folder):
@@ -169,7 +170,7 @@ class Dataset(Folder):
                 sizes[int(number[1])] = entry["size"]
             elif not name.startswith(".") or name.endswith(".parquet"):  # readers pass over .DS_Store and its like
                 strays.append(f"{self}/{table}/{name} is no part of this dataset; move it away")
-        return Inventory(sizes, strays)
+        return Inventory(sizes, strays, [])
 
 
 class Store(Folder):
@@ -219,6 +220,5 @@ class Store(Folder):
 def _is_dataset(folder: Dataset) -> bool:
     with suppress(StorageError):
         inside = folder.entries()
-        tables = [name for name in ("solutions", "subtotals", "snakes") if name in inside]
-        return MANIFEST in inside or PLAN in inside or any(part_name(0) in folder.entries(table) for table in tables)
+        return MANIFEST in inside or PLAN in inside or any(folder.has(f"{table}/{part_name(0)}") for table in inside)
     return True  # Unreadable, so possibly one: better to report that than to pass over it.

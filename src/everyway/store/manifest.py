@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -10,11 +11,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.errors import ResultError
-from everyway.search import Mode
+from everyway.core.errors import ResultError
+from everyway.core.search import Mode
+from everyway.core.tree import Rows
 from everyway.store import digest, sealed
 from everyway.store.layout import MANIFEST, PLAN, Damaged, Dataset, part_name
-from everyway.tree import Rows
 
 FORMAT = 1
 
@@ -54,28 +55,25 @@ class Receipt:
     nodes: int = field(compare=False)
     seconds: float = field(compare=False)
 
+    def __str__(self) -> str:
+        counts = ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+        return f"{counts}, digest {self.digest}" if self.digest else counts
 
-@dataclass(frozen=True)
-class Totals:
-    rows: int
-    digest: str | None
-    counts: dict[str, int]
-    nodes: int
-    seconds: float
 
-    @classmethod
-    def of(cls, receipts: list[Receipt]) -> "Totals":
-        counts: Counter[str] = Counter()
-        for receipt in receipts:
-            counts.update(receipt.counts)
-        digests = [int(receipt.digest, 16) for receipt in receipts if receipt.digest is not None]
-        return cls(
-            sum(receipt.rows for receipt in receipts),
-            digest.spell(sum(digests)) if digests else None,
-            dict(counts),
-            sum(receipt.nodes for receipt in receipts),
-            round(sum(receipt.seconds for receipt in receipts), 4),
-        )
+def total(receipts: Sequence[Receipt]) -> Receipt:
+    """What the tasks found together, as the receipt of no task."""
+    counts: Counter[str] = Counter()
+    for receipt in receipts:
+        counts.update(receipt.counts)
+    digests = [int(receipt.digest, 16) for receipt in receipts if receipt.digest is not None]
+    return Receipt(
+        -1,
+        sum(receipt.rows for receipt in receipts),
+        digest.spell(sum(digests)) if digests else None,
+        dict(counts),
+        sum(receipt.nodes for receipt in receipts),
+        round(sum(receipt.seconds for receipt in receipts), 4),
+    )
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,8 @@ class Manifest:
     def write(self, dataset: Dataset, replace: bool = True) -> None:
         content = {**asdict(self.header), "complete": self.receipts is not None}
         if self.receipts is not None:
-            content |= {"totals": asdict(Totals.of(self.receipts)), "parts": [asdict(part) for part in self.receipts]}
+            totals = {name: value for name, value in asdict(total(self.receipts)).items() if name != "task"}
+            content |= {"totals": totals, "parts": [asdict(part) for part in self.receipts]}
         with dataset.publishing(MANIFEST, replace=replace) as upload:
             upload.write(json.dumps({**content, "checksum": _checksum(content)}, indent=1).encode() + b"\n")
 
@@ -103,7 +102,11 @@ class Manifest:
         if not intact:
             raise Damaged(f"{dataset}/{MANIFEST} is damaged: it doesn't match its checksum")
         header = _header(content, dataset)
-        return cls(header, [Receipt(**part) for part in content["parts"]] if content["complete"] else None)
+        if not content["complete"]:
+            return cls(header)
+        if [part["task"] for part in content["parts"]] != list(range(header.tasks)):
+            raise Damaged(f"{dataset}/{MANIFEST} doesn't account for each task once")
+        return cls(header, [Receipt(**part) for part in content["parts"]])
 
 
 @dataclass(frozen=True)

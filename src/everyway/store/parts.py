@@ -9,11 +9,12 @@ from dataclasses import asdict
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from everyway.search import Batch
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Batch, Tally
+from everyway.core.tree import Rows
 from everyway.store import digest, sealed
 from everyway.store.layout import Damaged, Dataset
 from everyway.store.manifest import Header, Receipt, as_lists
-from everyway.tree import Rows
 
 SUBTOTALS = pa.schema([("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8()))), ("solutions", pa.int64())])
 
@@ -21,27 +22,34 @@ SUBTOTALS = pa.schema([("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.u
 class Ledger:
     """Turns a search's batches into the rows of a part, and keeps the account for its receipt."""
 
-    def __init__(self, header: Header, schema: pa.Schema, task: int, prefixes: Rows) -> None:
+    def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
         self.header, self.task, self.prefixes = header, task, prefixes
-        self.schema = SUBTOTALS if header.mode == "count" else schema
+        self.schema = SUBTOTALS if header.mode == "count" else puzzle.schema
+        self.puzzle, self.in_rows = puzzle, Tally()
         self.counts, self.size, self.digest = Counter(solutions=0), 0, 0
         self.began = time.perf_counter()
 
     def rows(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
+        self._count(pa.RecordBatch.from_pylist([], self.schema))
         for batch in batches:
             self.counts.update({name: int(count) for name, count in batch.counts.items()})
             if batch.columns and self.header.mode != "count":
                 rows = pa.record_batch(list(batch.columns), schema=self.schema)
                 self.size += len(rows)
                 self.digest += digest.total(digest.row_bytes(rows, self.header.columns))
+                self._count(rows)
                 yield rows
         if self.header.mode == "count":
             self.size = 1
             prefixes = pa.ListArray.from_arrays([0, len(self.prefixes)], as_lists(self.prefixes))
             yield pa.record_batch([[self.task], prefixes, [self.counts["solutions"]]], schema=SUBTOTALS)
 
+    def _count(self, rows: pa.RecordBatch) -> None:
+        if "orbit_size" in self.schema.names:
+            self.in_rows.update(self.puzzle.count_rows(rows.to_pandas(split_blocks=True), self.header.mode))
+
     def receipt(self) -> Receipt:
-        counts = dict(self.counts)
+        counts = {**self.counts, **self.in_rows}
         nodes = counts.pop("nodes", 0)
         spelt = None if self.header.mode == "count" else digest.spell(self.digest)
         return Receipt(self.task, self.size, spelt, counts, nodes, round(time.perf_counter() - self.began, 4))

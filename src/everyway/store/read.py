@@ -1,9 +1,7 @@
 """Read a dataset's rows, but only if it is complete and each part read is intact."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from importlib.metadata import entry_points
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,118 +9,70 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from everyway.errors import InputError, ResultError
-from everyway.search import Known, Mode, Puzzle, Search
+from everyway.core.errors import InputError
 from everyway.store import digest, parts
-from everyway.store.layout import Damaged, Dataset
-from everyway.store.manifest import Header, Manifest, Receipt, Totals
+from everyway.store.layout import Damaged, Dataset, Inventory
+from everyway.store.manifest import Header, Manifest, Receipt, total
 
 Filters = Sequence[tuple[str, str, Any]] | Sequence[Sequence[tuple[str, str, Any]]]
-MEND = "Run the job's command again to finish or mend it."
 _SORTABLE_BYTES = 1 << 26
 
 
-@dataclass(frozen=True)
-class Foreign(Puzzle):
-    """Stands in for a puzzle whose code is not installed, with what its manifest says."""
-
-    header: Header
-
-    @property
-    def name(self) -> str:
-        return str(self.header.puzzle["kind"])
-
-    @property
-    def columns(self) -> list[str]:
-        return self.header.columns
-
-    def known(self) -> dict[str, Known]:
-        return {figure: Known(*known) for figure, known in self.header.known.items()}
-
-    def search(self, mode: Mode, **method: Any) -> Search:
-        raise self._not_installed()
-
-    def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
-        raise self._not_installed()
-
-    def _not_installed(self) -> ResultError:
-        return ResultError(f"the rules of {self.name!r} are not installed, so its rows can't be checked")
-
-
-def puzzle_of(header: Header) -> Puzzle:
-    """Only installed code is ever loaded: a manifest names a kind, never a module."""
-    kind = header.puzzle["kind"]
-    if kind not in Puzzle.kinds:
-        for plugin in entry_points(group="everyway.puzzles", name=kind):
-            plugin.load()
-    return Puzzle.kinds[kind](**header.puzzle["options"]) if kind in Puzzle.kinds else Foreign(header)
-
-
-def shortcomings(dataset: Dataset, manifest: Manifest) -> list[str]:
+def damage(dataset: Dataset, manifest: Manifest, inventory: Inventory) -> list[str]:
     """What a listing of the folder shows to be wrong."""
+    lost = [receipt.task for receipt in manifest.receipts or [] if receipt.task not in inventory.sizes]
+    return [f"{dataset}/{manifest.header.part(task)} is missing" for task in lost] + inventory.strays
+
+
+def complete_manifest(dataset: Dataset) -> Manifest:
+    """The manifest of a dataset that is complete, and whose parts are all there."""
+    manifest = Manifest.read(dataset)
     header = manifest.header
-    present, strays = dataset.inventory(header.table, header.tasks)
+    inventory = dataset.inventory(header.table, header.tasks)
+    problems = damage(dataset, manifest, inventory)
     if manifest.receipts is None:
-        return [f"{dataset} is incomplete: {len(present):,} of {header.tasks:,} tasks are done", *strays]
-    return [f"{dataset}/{header.part(task)} is missing" for task in range(header.tasks) if task not in present] + strays
+        problems.insert(0, f"{dataset} is incomplete: {len(inventory.sizes):,} of {header.tasks:,} tasks are done")
+    if problems:
+        raise Damaged("\n".join([*problems[:10], "Run the job's command again to finish or mend it."]))
+    return manifest
 
 
-class Complete(NamedTuple):
-    """A dataset whose manifest is complete, and whose parts are all there."""
+def batches(
+    dataset: Dataset, manifest: Manifest, columns: Sequence[str] | None = None, filters: Filters | None = None
+) -> Iterator[pa.RecordBatch]:
+    for receipt in manifest.receipts or []:
+        yield from part_batches(dataset, manifest.header, receipt, columns, filters)
 
-    dataset: Dataset
-    header: Header
-    receipts: list[Receipt]
 
-    @classmethod
-    def open(cls, dataset: Dataset) -> "Complete":
-        manifest = Manifest.read(dataset)
-        if problems := shortcomings(dataset, manifest):
-            raise Damaged("\n".join([*problems[:10], MEND]))
-        return cls(dataset, manifest.header, manifest.receipts or [])
+def numbered_row(dataset: Dataset, manifest: Manifest, key: list[str], number: int) -> pd.DataFrame:
+    """The row that is `number` in lexicographic order, found in bounded memory.
 
-    @property
-    def rows(self) -> int:
-        return Totals.of(self.receipts).rows
+    Each pass counts the rows by their next two bytes, among those that begin as the wanted one does.
+    """
+    rows = total(manifest.receipts or []).rows
+    if not -rows <= number < rows:
+        has = f"rows 0 to {rows - 1:,}" if rows else "no rows"
+        raise InputError(f"{dataset.name} has {has}, so there is no row {number}.")
+    number %= rows
+    start = np.empty((0, 1), np.uint8)
 
-    @property
-    def schema(self) -> pa.Schema:
-        with parts.opened(self.dataset, self.header, 0) as (parquet, _):
-            return parquet.schema_arrow.remove_metadata()
+    def beginning_so() -> Iterator[tuple[pa.RecordBatch, NDArray[np.uint8]]]:
+        for batch in batches(dataset, manifest):
+            values = digest.row_bytes(batch, key)
+            chosen = (values[: len(start)] == start).all(axis=0)
+            yield batch.filter(chosen), values.compress(chosen, axis=1)
 
-    def batches(self, columns: Sequence[str] | None = None, filters: Filters | None = None) -> Iterator[pa.RecordBatch]:
-        for receipt in self.receipts:
-            yield from part_batches(self.dataset, self.header, receipt, columns, filters)
-
-    def row(self, number: int) -> pd.DataFrame:
-        """The row that is `number` in lexicographic order, found in bounded memory.
-
-        Each pass counts the rows by their next two bytes, among those that begin as the wanted one does.
-        """
-        rows, key = self.rows, puzzle_of(self.header).key
-        if not -rows <= number < rows:
-            has = f"rows 0 to {rows - 1:,}" if rows else "no rows"
-            raise InputError(f"{self.dataset.name} has {has}, so there is no row {number}.")
-        number %= rows
-        start = np.empty((0, 1), np.uint8)
-
-        def beginning_so() -> Iterator[tuple[pa.RecordBatch, NDArray[np.uint8]]]:
-            for batch in self.batches():
-                values = digest.row_bytes(batch, key)
-                chosen = (values[: len(start)] == start).all(axis=0)
-                yield batch.filter(chosen), values.compress(chosen, axis=1)
-
-        while rows * len(self.header.columns) * 16 > _SORTABLE_BYTES:
-            counts = np.zeros(1 << 16, np.int64)
-            for _, values in beginning_so():
-                pair = np.pad(values[len(start) :][:2], ((0, 1), (0, 0))).astype(np.uint16)
-                counts += np.bincount(pair[0] << 8 | pair[1], minlength=1 << 16)
-            chosen = int(np.searchsorted(np.cumsum(counts), number, side="right"))
-            number, rows = number - int(counts[:chosen].sum()), int(counts[chosen])
-            start = np.vstack([start, np.array([[chosen >> 8], [chosen & 255]], np.uint8)])[: len(values)]
-        table = pa.Table.from_batches([batch for batch, _ in beginning_so()])
-        found: pd.DataFrame = table.sort_by([(column, "ascending") for column in key]).slice(number, 1).to_pandas()
-        return found
+    while rows * len(manifest.header.columns) * 16 > _SORTABLE_BYTES:
+        counts = np.zeros(1 << 16, np.int64)
+        for _, values in beginning_so():
+            pair = np.pad(values[len(start) :][:2], ((0, 1), (0, 0))).astype(np.uint16)
+            counts += np.bincount(pair[0] << 8 | pair[1], minlength=1 << 16)
+        chosen = int(np.searchsorted(np.cumsum(counts), number, side="right"))
+        number, rows = number - int(counts[:chosen].sum()), int(counts[chosen])
+        start = np.vstack([start, np.array([[chosen >> 8], [chosen & 255]], np.uint8)])[: len(values)]
+    table = pa.Table.from_batches([batch for batch, _ in beginning_so()])
+    found: pd.DataFrame = table.sort_by([(column, "ascending") for column in key]).slice(number, 1).to_pandas()
+    return found
 
 
 def filter_columns(filters: Filters) -> list[str]:

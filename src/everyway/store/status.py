@@ -1,72 +1,98 @@
-"""How far a dataset has come, from its files alone. It reads footers, and checks no checksum of a part."""
+"""A dataset's summary, from its receipts."""
 
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import Any
 
-from everyway.store import parts, presence
-from everyway.store.layout import Damaged, Dataset
-from everyway.store.manifest import Manifest, Totals
-from everyway.store.read import shortcomings
-
-
-class Status(NamedTuple):
-    name: str
-    state: Literal["complete", "running", "stopped", "damaged"]
-    puzzle: str | None = None
-    mode: str | None = None
-    solutions: int | None = None
-    """Like `classes`, `rows` and `digest`, None until the dataset is complete."""
-    classes: int | None = None
-    rows: int | None = None
-    digest: str | None = None
-    depth: int | None = None
-    tasks: int | None = None
-    tasks_done: int = 0
-    solutions_so_far: int = 0
-    nodes: int = 0
-    seconds: float = 0
-    seconds_left: float | None = None
-    """On one core, at the pace so far."""
-    disk_bytes: int = 0
-    notes: tuple[str, ...] = ()
+from everyway.core.errors import ResultError
+from everyway.core.puzzle import Puzzle
+from everyway.core.summary import Summary
+from everyway.store import markers, parts
+from everyway.store.layout import Dataset, Inventory
+from everyway.store.manifest import Header, Manifest, Receipt, total
+from everyway.store.read import damage
+from everyway.store.stored_puzzle import puzzle_of
 
 
-def status(dataset: Dataset) -> Status:
-    try:
-        manifest = Manifest.read(dataset)
-    except Damaged as error:
-        return Status(dataset.name, "damaged", notes=(str(error),))
-    header = manifest.header
-    sizes, strays = dataset.inventory(header.table, header.tasks)
-    with ThreadPoolExecutor(8) as pool:
-        found = dict(
-            zip(sizes, pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), sizes), strict=True)
-        )
-    done = [receipt for receipt in found.values() if receipt]
-    problems = [f"{dataset}/{header.part(task)} is damaged" for task, receipt in found.items() if not receipt]
-    problems += strays if manifest.receipts is None else shortcomings(dataset, manifest)
-    totals, drivers = Totals.of(done), presence.drivers(dataset)
-    so_far = Status(
+def summarise(
+    dataset: Dataset,
+    header: Header,
+    puzzle: Puzzle,
+    inventory: Inventory,
+    receipts: Sequence[Receipt],
+    tally: Mapping[Any, int] | None = None,
+    problems: Sequence[str] = (),
+) -> Summary:
+    """The dataset is taken as complete if `tally` is given, and else as damaged if there are `problems`."""
+    totals, known = total(receipts), puzzle.known()
+    so_far = Summary(
         dataset.name,
-        "running" if drivers else "damaged" if problems else "stopped",
-        header.puzzle["kind"],
-        header.mode,
         depth=header.depth,
         tasks=header.tasks,
-        tasks_done=len(done),
-        solutions_so_far=totals.counts.get("solutions", 0),
+        tasks_reused=len(receipts),
         nodes=totals.nodes,
         seconds=totals.seconds,
-        seconds_left=round(totals.seconds / len(done) * (header.tasks - len(done)), 1) if done else None,
-        disk_bytes=sum(sizes.values()),
-        notes=(*problems[:10], *(f"{dataset.name} is driven by {driver}" for driver in drivers)),
+        path=str(dataset),
+        details=puzzle.labels,
+        puzzle=header.puzzle["kind"],
+        mode=header.mode,
+        tasks_done=len(inventory.sizes),
+        solutions_so_far=totals.counts.get("solutions", 0),
+        disk_bytes=sum(inventory.sizes.values()),
+        known=known,
+        notes=inventory.litter,
     )
-    if problems or manifest.receipts != done:
-        return so_far
-    return so_far._replace(
-        state="complete",
-        solutions=so_far.solutions_so_far,
-        classes=totals.counts.get("classes"),
+    if tally is None:
+        drivers = [f"{dataset.name} is driven by {driver}" for driver in markers.drivers(dataset)]
+        unfinished = f"{dataset} is incomplete: {so_far.tasks_done:,} of {header.tasks:,} tasks are done"
+        return replace(
+            so_far,
+            state="running" if drivers else "damaged" if problems else "stopped",
+            problems=problems or [unfinished],
+            notes=[*so_far.notes, *drivers],
+        )
+    figures = puzzle.figures(tally)
+    others = {name: value for name, value in figures.items() if name not in ("solutions", "classes")}
+    whole = replace(
+        so_far,
+        solutions=figures["solutions"],
+        classes=figures.get("classes"),
         rows=totals.rows,
         digest=totals.digest,
+        verdict="matches" if known.keys() & figures.keys() else "no known value",
+        details={**puzzle.labels, **others},
+        state="complete",
+        figures=figures,
     )
+    return whole.at_odds(
+        [
+            f"{name} is {figures[name]:,}, but the known value is {value:,} ({source})"
+            for name, (value, source) in whole.compared.items()
+            if figures[name] != value
+        ]
+    )
+
+
+def unreadable(dataset: Dataset, error: Exception) -> Summary:
+    return Summary(dataset.name, path=str(dataset), state="damaged", problems=[str(error)])
+
+
+def status(dataset: Dataset) -> Summary:
+    """How far it has come. This reads the parts' footers, and checks no checksum of theirs."""
+    try:
+        manifest = Manifest.read(dataset)
+        header = manifest.header
+        inventory = dataset.inventory(header.table, header.tasks)
+        with ThreadPoolExecutor(8) as pool:
+            found = list(pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), inventory.sizes))
+    except ResultError as error:
+        return unreadable(dataset, error)
+    problems = damage(dataset, manifest, inventory)
+    for task, receipt in zip(inventory.sizes, found, strict=True):
+        if receipt is None or (manifest.receipts and receipt != manifest.receipts[task]):
+            problems.append(f"{dataset}/{header.part(task)} is damaged")
+    done = [receipt for receipt in found if receipt]
+    tally = total(done).counts if manifest.receipts and not problems else None
+    summary = summarise(dataset, header, puzzle_of(header), inventory, done, tally, problems)
+    return replace(summary, tasks_done=len(done), notes=[*problems[:10], *summary.notes])

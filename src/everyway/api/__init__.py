@@ -1,0 +1,1 @@
+"""What programs call: `solve`, `run`, `load` and `datasets`."""

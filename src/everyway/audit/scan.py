@@ -1,0 +1,135 @@
+"""One pass over one part, in bounded memory: recount it for the report, and judge its rows for `verify`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Tally
+from everyway.core.tree import Rows
+from everyway.store import digest
+from everyway.store.layout import Damaged, Dataset
+from everyway.store.manifest import Header, Receipt
+from everyway.store.read import part_batches
+
+
+class Scan(NamedTuple):
+    tally: Tally
+    examples: Rows
+    """The first few canonical rows."""
+    problems: list[str]
+
+
+def least_rows(rows: Rows, how_many: int) -> Rows:
+    """The lexicographically first rows, without sorting them all."""
+    if len(rows) > how_many:
+        head = np.ascontiguousarray(np.pad(rows[:, :8], ((0, 0), (0, max(0, 8 - rows.shape[1]))))).view(">u8").ravel()
+        rows = rows[head <= np.partition(head, how_many)[how_many]]
+    return rows[np.lexsort(rows.T[::-1])[:how_many]]
+
+
+def scan(dataset: Dataset, header: Header, puzzle: Puzzle, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
+    """Recount a part against its receipt. Given the task's prefixes, also check every row against the rules."""
+    tally: Tally = Counter()
+    examples = np.empty((0, len(header.columns)), np.uint8)
+    rows = total = 0
+    judge = None if prefixes is None else _Judge(header, puzzle, receipt.task, prefixes)
+    try:
+        for batch in part_batches(dataset, header, receipt, None, None):
+            frame = batch.to_pandas(use_threads=False)
+            if judge and (fault := judge.fault(batch, frame, rows)):
+                return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}"])
+            rows += len(batch)
+            if header.mode == "count":
+                tally["solutions"] += sum(frame["solutions"].tolist())
+                continue
+            total += digest.total(digest.row_bytes(batch, header.columns))
+            tally.update(puzzle.tally(frame, header.mode))
+            if puzzle.examples:
+                canonical = frame.loc[frame["is_canonical"], header.columns].to_numpy()
+                examples = least_rows(np.vstack([examples, canonical]), puzzle.examples)
+    except Damaged as error:
+        return Scan(tally, examples, [str(error)])
+    faults = []
+    if rows != receipt.rows or receipt.digest not in (None, digest.spell(total)):
+        faults.append("its rows don't have the number or digest that its receipt gives")
+    if judge and judge.balance % (1 << 64):
+        faults.append("its rows are not the whole classes of its canonical rows, each once with its orbit_size")
+    return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}" for fault in faults])
+
+
+def stores_orbits(header: Header, puzzle: Puzzle) -> bool:
+    """Whether each part holds whole classes. Then no row repeats if no canonical row does."""
+    return header.mode == "all" and puzzle.whole_classes and "is_canonical" in puzzle.schema.names
+
+
+class _Judge:
+    """Checks rows with the puzzle's own statement of its rules and symmetries."""
+
+    def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
+        self.header, self.puzzle, self.task, self.prefixes = header, puzzle, task, prefixes
+        self.balance = 0
+        """The digest of the rows, less that of the images of the canonical ones."""
+
+    def fault(self, batch: pa.RecordBatch, frame: pd.DataFrame, first: int) -> str | None:
+        if self.header.mode == "count":
+            ours = frame["task"].tolist() == [self.task] and batch["prefixes"][0].as_py() == self.prefixes.tolist()
+            return None if ours else "its task or prefixes are not those of the plan"
+        if not (legal := self.puzzle.legal(frame)).all():
+            return f"row {first + int(legal.argmin())} breaks the rules"
+        if "is_canonical" not in frame:
+            return None
+        if self.header.mode == "classes" and not frame["is_canonical"].all():
+            return "it holds a row that is not canonical"
+        whole = stores_orbits(self.header, self.puzzle)
+        if whole:
+            self.balance += digest.total(digest.row_bytes(batch, [*self.header.columns, "orbit_size"]))
+            frame = frame[frame["is_canonical"]]
+        for at in range(0, len(frame), 8192):
+            if not self._flags_are_right(frame.iloc[at : at + 8192], whole):
+                return "a row's is_canonical or orbit_size is wrong"
+        return None
+
+    def _flags_are_right(self, frame: pd.DataFrame, whole: bool) -> bool:
+        rows, sizes = frame[self.header.columns].to_numpy(), frame["orbit_size"].to_numpy()
+        least, keeping, hashes = np.ones(len(rows), np.bool_), np.zeros(len(rows), np.int64), []
+        for image in self.puzzle.images(rows):
+            differs = image != rows
+            at = np.arange(len(rows)), differs.argmax(axis=1)
+            least &= rows[at] <= image[at]
+            keeping += ~differs[at]
+            hashes.append(digest.hashes(np.vstack([image.T, sizes])))
+        if whole:
+            ordered = np.sort(hashes, axis=0)
+            self.balance -= int(ordered[0].sum()) + int(ordered[1:][ordered[1:] != ordered[:-1]].sum())
+        return bool((least == frame["is_canonical"].to_numpy()).all() and (keeping * sizes == len(hashes)).all())
+
+
+def repeats(
+    dataset: Dataset, header: Header, puzzle: Puzzle, receipts: list[Receipt], share: int, shares: int
+) -> list[str]:
+    """Look for a row stored twice, among those whose hash falls in this share."""
+    filters = [("is_canonical", "==", True)] if stores_orbits(header, puzzle) else None
+
+    def keys() -> Iterator[tuple[int, digest.Bytes, NDArray[np.uint64]]]:
+        for receipt in receipts:
+            for batch in part_batches(dataset, header, receipt, puzzle.key, filters):
+                values = digest.row_bytes(batch, puzzle.key)
+                yield receipt.task, values, digest.hashes(values)
+
+    hashes = np.hstack([np.empty(0, np.uint64), *(found[found % shares == share] for _, _, found in keys())])
+    hashes.sort()
+    suspects = hashes[1:][hashes[1:] == hashes[:-1]][:1000]
+    seen: dict[bytes, int] = {}
+    # Equal hashes may be chance, so the rows themselves decide.
+    for task, values, found in keys() if len(suspects) else ():
+        for row in map(bytes, values.T[np.isin(found, suspects)]):
+            if row in seen:
+                return [f"{dataset}/{header.part(task)} repeats a row of {header.part(seen[row])}"]
+            seen[row] = task
+    return []

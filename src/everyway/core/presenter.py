@@ -1,0 +1,76 @@
+"""How a puzzle looks to people: its words, pictures and pages. A puzzle works without any."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from everyway.core.search import Tally
+from everyway.core.summary import Summary
+from everyway.core.tree import Rows
+
+if TYPE_CHECKING:
+    from markupsafe import Markup
+    from matplotlib.figure import Figure
+
+
+class Exhibit(NamedTuple):
+    """A picture, table or piece of HTML for a web page."""
+
+    caption: str
+    content: Figure | pd.DataFrame | Markup
+
+
+class Shown(NamedTuple):
+    """One solution, or something that was typed as one."""
+
+    title: str
+    text: str = ""
+    """In full, for `show`."""
+    brief: str = ""
+    """For `check`."""
+    fault: str | None = None
+    """Why it is no solution."""
+    fields: Mapping[str, Any] = {}
+    """For `--json`."""
+    exhibits: Callable[[], list[Exhibit]] = list
+
+
+class Presenter:
+    """Override what you have something to say about, and set an instance as the puzzle's `presenter`."""
+
+    introduction = ""
+    """The rules in a few sentences, for the report."""
+    conventions: Sequence[str] = ("solutions", "classes")
+    """The figures that get a column in the report."""
+    legend = ""
+    """What those columns mean."""
+    examples = 0
+    """How many of the first classes `exhibits` wants."""
+
+    read: Callable[..., Shown] | None = None
+    """Judges a typed solution for `check` and `show`. Its parameters after the text become their options."""
+    first: Callable[..., Shown] | None = None
+    """Finds one solution of a puzzle, for `--first`."""
+
+    def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
+        """What `exhibits` needs added up over the stored rows, under keys that are tuples."""
+        return Tally()
+
+    def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        """What the report's web page shows of one dataset."""
+        return []
+
+    def overview(self, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
+        """What it shows of all this family's datasets together, given as (puzzle, figures)."""
+        return []
+
+    def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
+        """A stored row, given the options of `show`."""
+        return Shown("", ",".join(map(str, row)))
+
+    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+        """What to print after a run. `classes` reads the canonical rows."""
+        yield from ()

@@ -1,0 +1,118 @@
+"""What a puzzle is to the runner, the store and the audit (docs/new-puzzle.md)."""
+
+from __future__ import annotations
+
+import dataclasses
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from everyway.core.presenter import Exhibit, Presenter
+from everyway.core.search import Mode, Search, Tally
+from everyway.core.tree import Rows
+from everyway.core.verdict import Known
+
+
+class Puzzle(ABC):
+    """A frozen dataclass whose fields, as JSON, say which puzzle it is.
+
+    They are its options on the command line and in job files too, unless it has a classmethod `from_options`.
+    """
+
+    kinds: ClassVar[dict[str, type[Puzzle]]] = {}
+    kind: ClassVar[str]
+    """The word for this family in a manifest, a job file and the command."""
+    table: ClassVar[str] = "solutions"
+    """The folder that holds the parts."""
+    presenter: ClassVar[Presenter] = Presenter()
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            Puzzle.kinds[cls.kind] = cls
+        if "presenter" in vars(cls):
+            cls.introduction, cls.examples = cls.presenter.introduction, cls.presenter.examples
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The dataset's default name."""
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The columns that spell a solution, which are those that the digest covers."""
+
+    @abstractmethod
+    def search(self, mode: Mode, **method: Any) -> Search:
+        """The search for every solution, one of each class, or just the count."""
+
+    @abstractmethod
+    def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows obey the rules. It judges the search, so it must share no code with it."""
+
+    def images(self, rows: Rows) -> Iterator[Rows]:
+        """The rows under each symmetry, the identity included."""
+        yield rows
+
+    def known(self) -> dict[str, Known]:
+        """Values from elsewhere of `solutions`, `classes` or any other figure."""
+        return {}
+
+    @property
+    def whole_classes(self) -> bool:
+        """Whether every image of a solution is in the result too."""
+        return True
+
+    @property
+    def key(self) -> list[str]:
+        """The columns in which no two rows may agree."""
+        return self.columns
+
+    @property
+    def schema(self) -> pa.Schema:
+        solution = [(column, pa.uint8()) for column in self.columns]
+        return pa.schema([*solution, ("is_canonical", pa.bool_()), ("orbit_size", pa.uint8())])
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments that make this puzzle again."""
+        return dataclasses.asdict(self)  # type: ignore[call-overload, no-any-return]
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """What a summary says of the puzzle, besides its counts."""
+        return {}
+
+    def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
+        """What some stored rows add to the figures. A task's receipt and a recount both come from here."""
+        solutions = frame["orbit_size"].to_numpy().sum(dtype=np.int64) if mode == "classes" else len(frame)
+        tally = Tally(solutions=int(solutions))
+        if self.whole_classes and "is_canonical" in frame:
+            tally["classes"] = int(np.count_nonzero(frame["is_canonical"]))
+        return tally
+
+    def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
+        """The numbers to report, from the tally of a whole dataset."""
+        return {key: value for key, value in tally.items() if isinstance(key, str)}
+
+    # The report reaches the presenter through the rest, so that a subclass may override these instead.
+
+    introduction: ClassVar[str] = ""
+    examples: ClassVar[int] = 0
+
+    def tally(self, frame: pd.DataFrame, mode: Mode) -> Tally:
+        tally = self.count_rows(frame, mode)
+        tally.update(self.presenter.chart_data(self, frame))
+        return tally
+
+    def exhibits(self, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        return self.presenter.exhibits(self, tally, examples)
+
+    @classmethod
+    def overview(cls, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
+        return cls.presenter.overview(results)

@@ -1,0 +1,23 @@
+"""Which puzzles there are: those imported, and those that an installed package declares."""
+
+from importlib.metadata import entry_points
+
+from everyway.core.errors import InputError
+from everyway.core.puzzle import Puzzle
+
+GROUP = "everyway.puzzles"
+
+
+def kinds() -> list[str]:
+    return list(dict.fromkeys([*Puzzle.kinds, *sorted(entry_points(group=GROUP).names)]))
+
+
+def family(kind: str) -> type[Puzzle] | None:
+    """Only installed code is ever loaded: a manifest or a job file names a kind, never a module."""
+    if kind not in Puzzle.kinds:
+        for plugin in entry_points(group=GROUP, name=kind):
+            try:
+                plugin.load()
+            except Exception as error:
+                raise InputError(f"the puzzle {kind!r} is installed, but {plugin.value} fails: {error!r}") from error
+    return Puzzle.kinds.get(kind)

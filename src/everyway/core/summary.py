@@ -1,0 +1,76 @@
+"""The one record of a dataset's outcome, from the store to the line of JSON."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from everyway.core.verdict import Basis, Known, Verdict
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A dataset, as `run` returns it and `--json` prints it. It has figures only if it is complete."""
+
+    name: str
+    solutions: int | None = None
+    classes: int | None = None
+    """Also None if they were not computed."""
+    rows: int | None = None
+    digest: str | None = None
+    """Also None for a count."""
+    depth: int | None = None
+    tasks: int | None = None
+    tasks_reused: int = 0
+    nodes: int = 0
+    seconds: float = 0
+    """Of all finished tasks together."""
+    verdict: Verdict = "incomplete"
+    path: str = ""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What only this puzzle has: its labels, and its other figures."""
+    state: Literal["complete", "running", "stopped", "damaged"] = "stopped"
+    puzzle: str | None = None
+    mode: str | None = None
+    tasks_done: int = 0
+    solutions_so_far: int = 0
+    disk_bytes: int = 0
+    figures: Mapping[str, int] = field(default_factory=dict)
+    """`solutions`, `classes` and the counts among the details."""
+    known: Mapping[str, Known] = field(default_factory=dict)
+    problems: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    """Oddities that don't touch the result."""
+
+    @property
+    def complete(self) -> bool:
+        return self.state == "complete"
+
+    @property
+    def ok(self) -> bool:
+        return self.complete and not self.problems
+
+    @property
+    def compared(self) -> dict[str, Known]:
+        return {figure: known for figure, known in self.known.items() if figure in self.figures}
+
+    @property
+    def basis(self) -> Basis:
+        """What the verdict rests on: the known value of the first figure that has one."""
+        return next((known.basis for known in self.compared.values()), "nothing")
+
+    @property
+    def seconds_left(self) -> float | None:
+        """On one core, at the pace so far."""
+        if not self.tasks or not self.tasks_done:
+            return None
+        return round(self.seconds / self.tasks_done * (self.tasks - self.tasks_done), 1)
+
+    def at_odds(self, problems: Sequence[str]) -> "Summary":
+        """With any further reasons to think its figures wrong."""
+        return replace(self, verdict="differs", problems=[*self.problems, *problems]) if problems else self
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name not in ("details", "figures")}
+        derived = {name: getattr(self, name) for name in ("complete", "ok", "basis", "seconds_left")}
+        known = {figure: {**known._asdict(), "basis": known.basis} for figure, known in self.known.items()}
+        return {**fields, **derived, "known": known, **self.details}

@@ -1,0 +1,95 @@
+"""The tree of the sets of angles at which a game's first half can stop, one set of each orbit.
+
+The game is cut at move `cut`. Before it the disc stops at 0 and `cut - 1` other angles; the second half stops
+at all the others, and mapping each angle s to ring/2 - s makes it a half-game from 0 too. A prefix is the
+smallest angles of the first set. The units map sets to sets with as many games, and so does reversal when the
+halves are equally long. Q moves the cut, so it is of no use here.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import compress
+from math import comb
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everyway.core.search import Search
+from everyway.core.tree import Boards, Rows, Step, walk
+from everyway.puzzles.roulette.rules import units
+from everyway.puzzles.roulette.symmetry import BACKWARDS, Symmetry
+
+Sets = NDArray[np.int64]
+
+
+@cache
+def _byte_tables(ring: int) -> NDArray[np.int64]:
+    """[backwards, unit, k, byte]: where the angles in byte k of a set go."""
+    angles = np.arange(32)
+    targets = np.array([[side * unit % ring for unit in units(ring)] for side in (angles, ring // 2 - angles)])
+    bits = np.arange(256) >> np.arange(8)[:, None] & 1
+    return (1 << targets).reshape(2, -1, 4, 8) @ bits  # type: ignore[no-any-return]
+
+
+class AngleSets(Search):
+    """A board is (the set so far, its largest angle)."""
+
+    beam = 1 << 17
+
+    def __init__(self, ring: int, cut: int) -> None:
+        self.ring, self.cut, self.height = ring, cut, cut - 1
+        self.angles = np.array([angle for angle in range(1, ring) if angle != ring // 2], np.int64)
+        forms = (0, BACKWARDS) if 2 * cut == ring else (0,)
+        self.maps = [Symmetry(form, unit) for form in forms for unit in units(ring)]
+        self.orbits = max(1.0, comb(ring - 2, self.height) / len(self.maps))
+
+    def root(self) -> Boards:
+        return np.array([[1], [0]], np.int64)[:, : 1 - self.ring % 2]
+
+    def advance(self, depth: int, boards: Boards) -> Step:
+        roomy = self.angles[: len(self.angles) - (self.height - depth - 1)]
+        parents, choices = np.nonzero(boards[1][:, None] < roomy)
+        labels = roomy[choices]
+        sets = boards[0][parents] | 1 << labels
+        if depth + 1 == self.height:
+            kept = self._representatives(sets)
+            parents, labels, sets = parents[kept], labels[kept], sets[kept]
+        return Step(parents, labels, np.array([sets, labels]))
+
+    def sets(self, prefixes: Rows) -> Iterator[tuple[int, list[Symmetry]]]:
+        """Each set under the prefixes, with the maps that keep it."""
+        for level, _ in walk(self, prefixes, self.height):
+            if level is not None:
+                sets = level.boards[0]
+                kept = np.array([self._image(sets, symmetry) == sets for symmetry in self.maps]).T
+                for first, flags in zip(sets.tolist(), kept.tolist(), strict=True):
+                    yield first, list(compress(self.maps, flags))
+
+    def angles_of(self, first: int) -> tuple[list[int], list[int]]:
+        """The angles of the two half-games, 0 apart."""
+        angles = self.angles.tolist()
+        return (
+            [angle for angle in angles if first >> angle & 1],
+            [(self.ring // 2 - angle) % self.ring for angle in angles if not first >> angle & 1],
+        )
+
+    def _image(self, sets: Sets, symmetry: Symmetry) -> Sets:
+        """The first sets of the images of the games on `sets`."""
+        tables = _byte_tables(self.ring)[symmetry.form, units(self.ring).index(symmetry.unit)]
+        source = sets ^ ((1 << self.ring) - 1) if symmetry.form else sets
+        image = np.zeros_like(sets)
+        for k in range((self.ring + 7) // 8):
+            image |= tables[k][source >> 8 * k & 255]
+        return image
+
+    def _representatives(self, sets: Sets) -> NDArray[np.intp]:
+        # The least set of each orbit would crowd the work under a few prefixes. Multiplying by an odd number
+        # is one to one on 32 bits, and scatters the least evenly.
+        def scrambled(sets: Sets) -> NDArray[np.uint32]:
+            return sets.astype(np.uint32) * np.uint32(0x9E3779B1)
+
+        kept = np.arange(len(sets))
+        for symmetry in self.maps[1:]:
+            left = sets[kept]
+            kept = kept[scrambled(left) <= scrambled(self._image(left, symmetry))]
+        return kept

@@ -1,0 +1,23 @@
+"""Counts from elsewhere, by ring. They are only ever compared with computed ones."""
+
+from everyway.core.verdict import ByEarlierRun, BySecondMethod, Known
+
+_OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
+_RECORD = "this project only: results/records; OEIS A141599, last seen as of November 2025, ends at ring 18"
+
+SOLUTIONS = {
+    **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
+    20: Known(5_074_931_072, "QuinnArthurBaker/Constructive-Ordering-Finder (2019)"),
+    22: ByEarlierRun(298_557_044_000, _RECORD),
+    24: ByEarlierRun(21_224_961_132_544, _RECORD),
+}
+CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489}
+
+
+def of_ring(ring: int) -> dict[str, Known]:
+    if ring % 2:
+        return {"solutions": BySecondMethod(0, "an odd ring's holes add up to whole turns")}
+    known = {"solutions": SOLUTIONS[ring]} if ring in SOLUTIONS else {}
+    if ring in CLASSES:
+        known["classes"] = BySecondMethod(CLASSES[ring], "this project only: Burnside's lemma")
+    return known

@@ -1,0 +1,99 @@
+"""Pictures of games, and of a ring's solutions together."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+
+from everyway.core import charts
+from everyway.core.presenter import Exhibit
+from everyway.core.tree import Rows
+from everyway.puzzles.roulette import known, rules, symmetry
+
+
+def circle(moves: Sequence[int], ring: int) -> Exhibit:
+    picture, (axes,) = charts.figure(3.8, 3.8, left=0, right=1, bottom=0, top=1)
+    angles = 2 * np.pi * np.arange(ring) / ring
+    places = np.column_stack([np.sin(angles), np.cos(angles)])
+    around = np.linspace(0, 2 * np.pi, 100)
+    axes.plot(np.sin(around), np.cos(around), color=charts.FAINT, linewidth=1)
+    stops = places[list(rules.pitches(moves, ring))]
+    colours = colormaps["viridis"](np.linspace(0, 0.85, len(moves)))
+    axes.quiver(
+        *stops[:-1].T, *np.diff(stops, axis=0).T, color=colours, angles="xy", scale_units="xy", scale=1, width=0.007
+    )
+    for number, (here, there) in enumerate(pairwise(stops), 1):
+        disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": colours[number - 1]}
+        axes.text(*(0.62 * here + 0.38 * there), str(number), ha="center", va="center", fontsize=7, bbox=disc)
+    for angle, place in enumerate(places):
+        axes.text(*1.12 * place, str(angle), ha="center", va="center", color=charts.ACCENT if angle == 0 else "black")
+    axes.set(xlim=(-1.25, 1.25), ylim=(-1.25, 1.25), aspect="equal")
+    axes.axis("off")
+    game = ", ".join(map(str, moves))
+    return Exhibit(
+        f"The game {game}. The numbered arrows lead from 0 to each angle of the disc once; no two turn it equally far.",
+        picture,
+    )
+
+
+def exhibits(ring: int, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+    found = [circle(example, ring) for example in examples.tolist()]
+    if ("fixed", *symmetry.group(ring)[-1]) in tally:
+        found.append(_subgroups(ring, tally))
+    if ("move", 1, 1) in tally:
+        found.append(_heat_map(ring, tally))
+    return found
+
+
+def classes_by_subgroup(ring: int, tally: Mapping[Any, int]) -> dict[str, int]:
+    """By Burnside's lemma: the mean number of games that a member of the subgroup fixes."""
+    classes = {}
+    for letters in ("".join(chosen) for size in range(1, 5) for chosen in combinations("IMRQ", size)):
+        members = symmetry.group(ring, letters)
+        classes[letters] = (tally["solutions"] + sum(tally["fixed", *member] for member in members[1:])) // len(members)
+    return classes
+
+
+def _subgroups(ring: int, tally: Mapping[Any, int]) -> Exhibit:
+    rows = [
+        (", ".join(letters), len(symmetry.group(ring, letters)), f"{classes:,}")
+        for letters, classes in classes_by_subgroup(ring, tally).items()
+        if letters[0] == "I" or len(letters) == 1
+    ]
+    factors = " and ".join(map(str, symmetry.multipliers(ring))) or "1"
+    return Exhibit(
+        f"Classes by subgroup. I mirrors a game, M multiplies its moves by {factors}, R plays it backwards, and "
+        "Q swaps "
+        f"the parts before and after the move to hole {ring // 2}.",
+        pd.DataFrame(rows, columns=["symmetries", "their number", "classes"]),
+    )
+
+
+def _heat_map(ring: int, tally: Mapping[Any, int]) -> Exhibit:
+    counts = np.array([[tally.get(("move", move, hole), 0) for move in range(1, ring)] for hole in range(1, ring)])
+    picture, (axes,) = charts.figure(4.8, 3.8, left=0.12, right=0.95, bottom=0.13, top=0.97)
+    edges = 0.5, ring - 0.5
+    image = axes.imshow(
+        100 * counts / counts.sum(axis=0), origin="lower", extent=(*edges, *edges), cmap="Blues", interpolation="none"
+    )
+    ticks = range(1, ring, 2 if ring < 20 else 4)
+    axes.set(xlabel="move number", ylabel="hole", xticks=ticks, yticks=ticks)
+    picture.colorbar(image, label="% of the stored games")
+    return Exhibit("How often each move goes to each hole.", picture)
+
+
+def growth(computed: Mapping[int, int]) -> Exhibit:
+    picture, (axes,) = charts.figure(7, 3.4, left=0.27, right=0.97, bottom=0.15, top=0.96)
+    earlier = {ring: solutions.value for ring, solutions in known.SOLUTIONS.items()}
+    computed = {ring: solutions for ring, solutions in computed.items() if solutions}
+    axes.plot(list(earlier), np.array(list(earlier.values()), float), "o-", color=charts.FAINT, label="known")
+    axes.plot(
+        list(computed), np.array(list(computed.values()), float), "o", color=charts.ACCENT, label="in this report"
+    )
+    axes.set(yscale="log", xlabel="positions on the ring", ylabel="solutions", xticks=sorted({*earlier, *computed}))
+    charts.plain_log(axes.yaxis)
+    axes.legend(frameon=False, loc="upper left")
+    return Exhibit("How the number of solutions grows with the ring. An odd ring has none.", picture)

@@ -1,0 +1,121 @@
+"""Games in words and boards, and the way to their pictures."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+
+from everyway.core.options import Option
+from everyway.core.presenter import Exhibit, Presenter, Shown
+from everyway.core.search import Tally
+from everyway.core.tree import Rows
+from everyway.puzzles.roulette import rules, symmetry
+from everyway.puzzles.roulette.notation import NOTE_NAMES, Game, read_game
+from everyway.puzzles.roulette.rules import Moves
+
+
+class RoulettePresenter(Presenter):
+    introduction = (
+        "Robinson Roulette is a ring of holes around a disc of pegs. A move takes the peg under the ring's arrow, "
+        "turns the disc to carry it to an empty hole, and drops it there; another peg must then stand under the "
+        "arrow. A solution is an order in which all holes can be filled. Musicians know the disc's angles as an "
+        "all-interval row: every pitch once, with every interval once between neighbours."
+    )
+    examples = 1
+
+    def read(
+        self,
+        text: str,
+        ring: Annotated[int | None, Option("Positions on the ring.  [default: by the length, else 12]")] = None,
+        letters: Annotated[str | None, Option("What A, B and E mean in a row.", "digits|notes")] = None,
+    ) -> Shown:
+        return judged(read_game(text, ring, letters))
+
+    def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
+        return judged(Game(tuple(row), puzzle.ring, None))
+
+    def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
+        tally = Tally()
+        for move, column in enumerate(puzzle.columns, 1):
+            for hole, rows in enumerate(np.bincount(frame[column].to_numpy()).tolist()):
+                tally["move", move, hole] = rows
+        if puzzle.whole_classes:
+            # The symmetries commute, so whatever fixes one game of a class fixes them all.
+            group = symmetry.group(puzzle.ring)
+            special = frame[frame["is_canonical"] & (frame["orbit_size"] < len(group))]
+            _, ties = symmetry.least_images(special[puzzle.columns].to_numpy(), group)
+            sizes = special["orbit_size"].to_numpy(np.int64)
+            for at, member in enumerate(group[1:], 1):
+                tally["fixed", *member] = int(sizes[ties >> at & 1 == 1].sum())
+        return tally
+
+    def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        from everyway.puzzles.roulette import pictures
+
+        return pictures.exhibits(puzzle.ring, tally, examples)
+
+    def overview(self, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
+        from everyway.puzzles.roulette import pictures
+
+        return [pictures.growth({game.ring: found["solutions"] for game, found in results if not game.start})]
+
+
+def judged(game: Game) -> Shown:
+    moves, ring, _ = game
+    fields = {"ring": ring, "moves": moves, "class": None, "orbit_size": None}
+    if found := fault(game):
+        return Shown(f"Not a solution on a ring of {ring}", fault=found, fields=fields)
+    members = rules.orbit(moves, ring)
+    fields |= {"class": min(members), "orbit_size": len(members)}
+    pictures = partial(RoulettePresenter().exhibits, game, {}, np.array([moves]))
+    return Shown(f"A solution on a ring of {ring}", describe(moves, ring), summary(moves, ring), None, fields, pictures)
+
+
+def spell(numbers: Moves) -> str:
+    return ",".join(map(str, numbers))
+
+
+def board(moves: Moves, ring: int) -> tuple[str, str]:
+    """The ring and the disc after these moves, from the ring's arrow on: `*` a peg, `.` a hole."""
+    *earlier, angle = rules.pitches(moves, ring)
+    taken, arrow = {(angle - then) % ring for then in earlier}, (ring // 2 + angle) % ring
+    return (
+        "v" + "".join("*" if hole in moves else "." for hole in range(1, ring)),
+        "".join("^" if at == arrow else "." if at in taken else "*" for at in range(ring)),
+    )
+
+
+def summary(moves: Moves, ring: int) -> str:
+    row, members = rules.pitches(moves, ring), rules.orbit(moves, ring)
+    notes = f"  ({' '.join(NOTE_NAMES[pitch] for pitch in row)})" if ring == 12 else ""
+    return (
+        f"moves    {spell(moves)}\npitches  {' '.join(map(str, row))}{notes}\n"
+        f"class    {spell(min(members))}, which has {len(members)} members"
+    )
+
+
+def describe(moves: Moves, ring: int) -> str:
+    width = max(ring, 4)
+    lines = [summary(moves, ring), "", f"move  hole  {'ring':{width}}  disc"]
+    for played in range(len(moves) + 1):
+        outer, disc = board(moves[:played], ring)
+        lines.append(f"{played or '':>4}  {moves[played - 1] if played else '':>4}  {outer:{width}}  {disc}")
+    return "\n".join([*lines, "", "v and ^ are the arrows, * is a peg, and . is an empty hole."])
+
+
+def fault(game: Game) -> str | None:
+    """Why this is no solution, in the terms that it was typed in; None if it is one."""
+    moves, ring, row = game
+    if row is not None:
+        for note, pitch in enumerate(row[1:], 1):
+            if pitch % ring in (earlier := [other % ring for other in row[:note]]):
+                if rules.first_fault(moves[: note - 1], ring) is None:
+                    return f"move {note} leads to note {note + 1}, which repeats note {earlier.index(pitch % ring) + 1}"
+                break
+    if found := rules.first_fault(moves, ring):
+        return found + (" (a move is the interval from one note to the next)" if row else "")
+    if len(moves) < ring - 1:
+        return f"the moves so far are legal, but it stops after {len(moves)} of {ring - 1}"
+    return None

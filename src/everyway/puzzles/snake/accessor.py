@@ -1,0 +1,84 @@
+"""`frame.snake`: vectorised functions over foldings."""
+
+import numpy as np
+import pandas as pd
+
+from everyway.core.errors import InputError
+from everyway.core.labels import as_labels, columns, numbered
+from everyway.core.tree import Rows
+from everyway.puzzles.snake import symmetry
+from everyway.puzzles.snake.box import DIRECTIONS, KINDS_OF_CELL, Box
+
+
+@pd.api.extensions.register_dataframe_accessor("snake")
+class Foldings:
+    """For a frame with the columns `cell_0`…. The box and joints are those that `load` and `solve` leave in
+    `attrs`, or else are read off the rows.
+    """
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+
+    def _rows(self) -> tuple[Rows, Box]:
+        rows = numbered(self._frame, "cell", 0)
+        if "box" in self._frame.attrs:
+            box = Box.parse(self._frame.attrs["box"])
+        else:
+            box = Box.around(rows[0].tolist() if len(rows) else range(rows.shape[1]))
+        if box.cells != rows.shape[1]:
+            raise InputError(f"this needs all {box.cells} cell columns of a {box} box, and has {rows.shape[1]}.")
+        return rows, box
+
+    def tidy(self) -> pd.DataFrame:
+        """One row for each cube of each folding: `folding` (the frame's index), `cube`, `x`, `y`, `z`."""
+        rows, box = self._rows()
+        x, y, z = box.positions.astype(np.int16)[rows.ravel()].T
+        cubes = np.tile(np.arange(box.cells, dtype=np.int16), len(rows))
+        return pd.DataFrame({"folding": self._frame.index.repeat(box.cells), "cube": cubes, "x": x, "y": y, "z": z})
+
+    def directions(self) -> pd.DataFrame:
+        """`step_1`…: the way from the cube before to each cube, as `+x`, `-x` and so on."""
+        rows, box = self._rows()
+        steps = (pd.Categorical.from_codes(codes, pd.Index(DIRECTIONS)) for codes in box.directions(rows).T)
+        return pd.DataFrame(dict(zip(columns("step", range(1, box.cells)), steps, strict=True)), self._frame.index)
+
+    def ends(self) -> pd.DataFrame:
+        """`first` and `last`: whether that end lies in a `corner`, `edge`, `face` or `inner` cell."""
+        rows, box = self._rows()
+        first, last = (pd.Categorical.from_codes(box.walls[rows[:, at]], pd.Index(KINDS_OF_CELL)) for at in (0, -1))
+        return pd.DataFrame({"first": first, "last": last}, self._frame.index)
+
+    def representative(self, convention: str = "classes") -> pd.DataFrame:
+        """The least folding that counts as the same: `solutions`, `up_to_rotation`, `classes`, `up_to_reversal`."""
+        least = self._least(convention)
+        frame = pd.DataFrame(least, self._frame.index, columns("cell", range(least.shape[1])))
+        frame.attrs.update(self._frame.attrs)
+        return frame
+
+    def class_of(self, convention: str = "classes") -> "pd.Series[str]":
+        """The representative as one categorical label, for `groupby`."""
+        return as_labels(self._least(convention), self._frame.index, "class")
+
+    def expand(self) -> pd.DataFrame:
+        """Every member of the foldings' classes, once: the full dataset, from one made with `--classes`."""
+        _, box = self._rows()
+        rows, is_canonical, orbit_size = symmetry.expand(
+            self.representative().drop_duplicates().to_numpy(), box.symmetries()
+        )
+        frame = pd.DataFrame(rows, columns=columns("cell", range(box.cells)))
+        frame.attrs.update(self._frame.attrs)
+        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size)
+
+    def _least(self, convention: str) -> Rows:
+        rows, box = self._rows()
+        name = convention.strip().lower().replace(" ", "_").replace("-", "_")
+        if name not in symmetry.CONVENTIONS:
+            raise InputError(f"{convention!r} is not a way to count; choose from {', '.join(symmetry.CONVENTIONS)}.")
+        if name == "solutions" or not len(rows):
+            return rows
+        least = symmetry.least_images(rows, box.symmetries(mirrors=name != "up_to_rotation"))
+        if name != "up_to_reversal":
+            return least
+        straight = symmetry.straights(rows)
+        seen = "".join(np.where(straight.all(axis=0), "S", np.where(straight.any(axis=0), "?", "T")))
+        return symmetry.with_reversal(least, self._frame.attrs.get("joints", seen), box)

@@ -1,0 +1,208 @@
+"""Every snake that folds into a box, with its counts.
+
+The tree is that of the joints, not of the cells: a prefix is how a snake begins, and its task walks every
+Hamiltonian path that begins so. All paths of one snake then meet in one task, which aggregates them and writes
+finished rows, so no shuffle between workers is needed. A snake is kept from the end that sorts first.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from everyway.core.errors import InputError
+from everyway.core.options import Option
+from everyway.core.presenter import Presenter
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Batch, Mode, Output, Search, Tally
+from everyway.core.tree import ROOT, Boards, Rows, Step, paths, sample
+from everyway.core.verdict import Known
+from everyway.puzzles.snake import symmetry
+from everyway.puzzles.snake.box import Box
+from everyway.puzzles.snake.chain import Chain
+from everyway.puzzles.snake.known import PATHS, SURVEYS
+from everyway.puzzles.snake.presenter import SurveyPresenter, histogram
+
+MOST_CELLS = 64
+"""A snake's joints are kept as the bits of one word."""
+MOST_CLASSES = 1e12
+_PATH_SECONDS, _NODE_SECONDS = 4e-7, 1.2e-8
+_PENDING_ROWS = 2_000_000
+
+
+class Surveying(Search):
+    """A label is 0 for `S` and 1 for `T`. A board is the number of straight joints just laid."""
+
+    node_seconds = 3e-5
+    """Not of the search, which `estimate` works out, but of estimating one prefix a level further."""
+
+    def __init__(self, box: Box) -> None:
+        self.box, self.height, self.maps = box, box.cells - 2, len(box.symmetries())
+        # Each prefix walks the top of the tree of paths again, which only a large survey can afford often.
+        self.spread = 4 if box.cells <= 36 else 64
+
+    def root(self) -> Boards:
+        return np.zeros((1, 1), np.int64)
+
+    def advance(self, depth: int, boards: Boards) -> Step:
+        parents, turns = np.nonzero((boards[0][:, None] + 2 < max(self.box)) | [False, True])
+        return Step(parents, turns, np.where(turns, 0, boards[:, parents] + 1))
+
+    def estimate(self, prefixes: Rows) -> tuple[NDArray[np.float64], float]:
+        beam = 256 if self.box.cells <= 27 else max(512, (1 << 15) // len(prefixes))
+        found = [sample(self._chain(prefix), ROOT, beam) for prefix in prefixes]
+        leaves = np.array([one.leaves[0] for one in found])
+        return np.array([one.nodes[0] for one in found]) * _NODE_SECONDS + leaves * _PATH_SECONDS, float(leaves.sum())
+
+    def output(self, leaves: float) -> Output:
+        snakes = leaves / 9  # as in 3x3x3 and 3x3x4
+        return Output(leaves * self.maps, snakes, 4.5 * snakes)
+
+    def batches(self, prefixes: Rows) -> Iterator[Batch]:
+        pending: list[pd.DataFrame] = []
+        yield Batch({"snakes": 0})
+        for prefix in prefixes:
+            chain = self._chain(prefix)
+            for labels, nodes in paths(chain, ROOT, chain.height):
+                yield Batch({"nodes": nodes, "solutions": len(labels) * self.maps, "classes": len(labels)})
+                pending.append(self._snakes_of(chain.foldings(labels)))
+                if sum(map(len, pending[1:])) > _PENDING_ROWS:
+                    pending = [_aggregate(pending)]
+            if len(pending[0]) > _PENDING_ROWS // 4:  # No snake has two prefixes, so these are finished.
+                yield from self._finished(pending)
+                pending = []
+        yield from self._finished(pending)
+
+    def _finished(self, pending: list[pd.DataFrame]) -> Iterator[Batch]:
+        snakes = _aggregate(pending) if pending else pd.DataFrame()
+        for first in range(0, len(snakes), 1 << 18):
+            some = snakes.iloc[first : first + (1 << 18)]
+            yield Batch({"snakes": len(some)}, self._columns(some))
+
+    def _chain(self, prefix: NDArray[np.uint8]) -> Chain:
+        return Chain("".join("ST"[turn] for turn in prefix).ljust(self.height, "?"), self.box)
+
+    def _snakes_of(self, rows: Rows) -> pd.DataFrame:
+        """For each path whose snake is kept: the snake as bits, first joint highest, and what the path counts for."""
+        forwards, backwards = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
+        for joint, turns in enumerate(~symmetry.straights(rows).T):
+            bits = turns.astype(np.int64)
+            forwards |= bits << self.height - 1 - joint
+            backwards |= bits << joint
+        counted, palindromes = np.ones(len(rows), np.int64), forwards == backwards
+        twice = rows[palindromes]
+        counted[palindromes] = ~symmetry.precedes(symmetry.least_images(twice[:, ::-1], self.box.symmetries()), twice)
+        kept = forwards <= backwards
+        return pd.DataFrame({"snake": forwards[kept], "classes": 1, "up_to_reversal": counted[kept]})
+
+    def _columns(self, snakes: pd.DataFrame) -> list[Any]:
+        turns = (snakes["snake"].to_numpy()[:, None] >> np.arange(self.height)[::-1] & 1).astype(np.uint8)
+        offsets = np.arange(len(snakes) + 1, dtype=np.int32) * self.height
+        joints = pa.StringArray.from_buffers(len(snakes), pa.py_buffer(offsets), pa.py_buffer(turns + ord("S")))
+        straights = self.height - turns.sum(axis=1, dtype=np.uint8)
+        palindrome = (turns == turns[:, ::-1]).all(axis=1)
+        return [joints, snakes["classes"].to_numpy(), snakes["up_to_reversal"].to_numpy(), straights, palindrome]
+
+
+def _aggregate(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(frames).groupby("snake", as_index=False).sum()
+
+
+@dataclass(frozen=True, init=False)
+class Survey(Puzzle):
+    """One row for each snake that folds into the box; a snake and its reverse are one."""
+
+    box: Box
+
+    kind: ClassVar[str] = "survey"
+    table: ClassVar[str] = "snakes"
+    presenter: ClassVar[Presenter] = SurveyPresenter()
+
+    def __init__(self, box: str | Sequence[int]) -> None:
+        object.__setattr__(self, "box", Box.parse(box))
+
+    @classmethod
+    def from_options(cls, box: Annotated[str, Option("Such as 3x3x3.", "BOX", positional=True)]) -> "Survey":
+        """Every snake that folds into a box, with its counts."""
+        return cls(box)
+
+    @property
+    def name(self) -> str:
+        return f"survey-{self.box}"
+
+    @property
+    def columns(self) -> list[str]:
+        return ["joints", "classes", "up_to_reversal"]
+
+    @property
+    def key(self) -> list[str]:
+        return ["joints"]
+
+    @property
+    def schema(self) -> pa.Schema:
+        kinds = pa.string(), pa.int64(), pa.int64(), pa.uint8(), pa.bool_()
+        return pa.schema(zip([*self.columns, "straights", "palindrome"], kinds, strict=True))
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return {"box": str(self.box)}
+
+    def search(self, mode: Mode, **method: Any) -> Search:
+        if mode != "all":
+            raise InputError("a survey always stores one row for each snake; leave out --count and --classes.")
+        if self.box.cells > 36:
+            found = sample(Chain("?" * (self.box.cells - 2), self.box), ROOT, 1 << 14)
+            classes, maps = found.leaves[0], len(self.box.symmetries())
+            if classes > MOST_CLASSES or self.box.cells > MOST_CELLS:
+                hours = (found.nodes[0] * _NODE_SECONDS + classes * _PATH_SECONDS) / 3600
+                paths = (
+                    f"about {classes * maps:.1e} paths in {classes:.1e} classes"
+                    if classes
+                    else "too many paths to estimate"
+                )
+                raise InputError(
+                    f"a survey of {self.box} can't be done: it has {paths}, some {hours:.2g} core-hours of work. "
+                    f"The limits are {MOST_CLASSES:.0e} classes and {MOST_CELLS} cells."
+                )
+        return Surveying(self.box)
+
+    def known(self) -> dict[str, Known]:
+        sides = tuple(sorted(self.box))
+        return PATHS.get(sides, {}) | SURVEYS.get(sides, {})
+
+    def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
+        """Whether each row agrees with itself. Only solving the snake again can check its counts."""
+        joints, classes, fewer = frame["joints"], frame["classes"], frame["up_to_reversal"]
+        reverse = joints.str[::-1]
+        return (
+            joints.str.fullmatch(f"[ST]{{{self.box.cells - 2}}}")
+            & (joints <= reverse)
+            & (frame["straights"] == joints.str.count("S"))
+            & (frame["palindrome"] == (joints == reverse))
+            & (fewer >= 1)
+            & ((fewer == classes) | (frame["palindrome"] & classes.between(fewer, 2 * fewer)))
+        ).to_numpy(np.bool_)
+
+    def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
+        tally: Tally = Tally()
+        # The paths of the reversed snakes, which have no row, are as many again.
+        tally["classes"] = int((frame["classes"] * (2 - frame["palindrome"])).sum())
+        tally["solutions"] = tally["classes"] * len(self.box.symmetries())
+        tally.update(snakes=len(frame), palindromes=int(frame["palindrome"].sum()))
+        tally.update(
+            up_to_reversal=int(frame["up_to_reversal"].sum()), unique=int((frame["up_to_reversal"] == 1).sum())
+        )
+        for column in ("straights", "up_to_reversal"):
+            tally.update({(column, value): snakes for value, snakes in frame[column].value_counts().items()})
+        return tally
+
+    def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
+        figures = super().figures(tally)
+        if foldings := histogram(tally, "up_to_reversal"):
+            figures["most_foldings"] = max(foldings)
+            figures |= {f"straights_{joints}": snakes for joints, snakes in histogram(tally, "straights").items()}
+        return figures

@@ -1,0 +1,53 @@
+"""What is asked for. These are the options of `run`, of the command and of a job file's tables."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from everyway.core.errors import InputError
+from everyway.core.options import Option
+from everyway.core.puzzle import Puzzle
+from everyway.core.search import Mode
+
+MOST_DEPTH = 1000
+MOST_TASKS = 100_000
+
+
+@dataclass(frozen=True)
+class Storing:
+    name: Annotated[str | None, Option("The dataset's name.")] = None
+    count: Annotated[bool, Option("Store subtotals, and no rows.")] = False
+    classes: Annotated[bool, Option("Store one row of each class.")] = False
+
+    def __post_init__(self) -> None:
+        if self.count and self.classes:
+            raise InputError("--count stores no rows and --classes stores some; choose one of them.")
+
+
+@dataclass(frozen=True)
+class Split:
+    depth: Annotated[int | None, Option("Split the search tree at this depth.  [default: by estimate]")] = None
+    tasks: Annotated[int | None, Option("Pack the prefixes into so many tasks.  [default: by estimate]")] = None
+
+    def __post_init__(self) -> None:
+        for option, value, least, most in (("depth", self.depth, 0, MOST_DEPTH), ("tasks", self.tasks, 1, MOST_TASKS)):
+            if value is not None and (type(value) is not int or not least <= value <= most):
+                raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """One dataset of a job."""
+
+    puzzle: Puzzle
+    storing: Storing = Storing()
+    split: Split = Split()
+
+    @property
+    def mode(self) -> Mode:
+        return "count" if self.storing.count else "classes" if self.storing.classes else "all"
+
+    @property
+    def name(self) -> str:
+        if self.storing.name is not None:
+            return self.storing.name
+        return self.puzzle.name if self.mode == "all" else f"{self.puzzle.name}-{self.mode}"

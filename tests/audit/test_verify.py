@@ -1,0 +1,124 @@
+"""Wrong results that are stored without a flaw: every checksum holds, and only the mathematics can tell."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from processes import parts as part_files
+from queens import Queens
+
+from everyway import Batch, ResultError, Roulette, Snake, load, run
+from everyway.audit import verify
+from everyway.store import parts
+from everyway.store.layout import Store
+from everyway.store.manifest import Manifest, Plan
+
+
+def forge(dataset, puzzle, change):
+    """Rewrite task 0's part with changed batches, and the manifest to agree."""
+    plan, manifest = Plan.read(dataset), Manifest.read(dataset)
+    ledger = parts.Ledger(plan.header, puzzle, 0, plan.of(0))
+    batches = puzzle.search(plan.header.mode, **plan.header.method).batches(plan.of(0))
+    Manifest(plan.header, [parts.write(dataset, ledger, map(change, batches)), *manifest.receipts[1:]]).write(dataset)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "complaint"),
+    [("illegal", "breaks the rules"), ("repeats", "repeats a row of"), ("flags", "orbit_size is wrong")],
+)
+def test_a_wrong_search_is_caught(flaw, complaint, client, tmp_path, command, monkeypatch):
+    monkeypatch.setattr(verify, "HASHES_A_SHARE", 20)
+    run(Queens(flaw=flaw), tmp_path, depth=1, tasks=8, client=client)
+    verified = command("verify", tmp_path)
+    assert verified.status == 1
+    assert complaint in verified.out
+
+
+def test_a_count_at_odds_with_the_known_one(client, tmp_path, command):
+    with pytest.raises(ResultError, match="differs"):
+        run(Queens(flaw="misprint"), tmp_path, client=client)
+    for name in ("verify", "report"):
+        result = command(name, tmp_path, "--json")
+        assert (result.status, result.json[0]["verdict"]) == (1, "differs")
+        assert result.json[0]["problems"] == ["solutions is 92, but the known value is 93 (a misprint)"]
+
+
+def with_rows(change):
+    return lambda batch: (
+        Batch(batch.counts, change([np.array(column) for column in batch.columns])) if batch.columns else batch
+    )
+
+
+def second_row_as_third(columns):
+    for column in columns:
+        column[2:3] = column[1:2]
+    return columns
+
+
+def first_two_exchanged(columns):
+    return [columns[1], columns[0], *columns[2:]]
+
+
+def flags_shifted(columns):
+    return [*columns[:-2], np.roll(columns[-2], 1), columns[-1]]
+
+
+@pytest.mark.parametrize("puzzle", [Roulette(12), Snake("?" * 10, "2x2x3")])
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [
+        (second_row_as_third, "not the whole classes"),
+        (first_two_exchanged, "breaks the rules"),
+        (flags_shifted, "is_canonical or orbit_size"),
+    ],
+)
+def test_wrong_rows_are_caught(puzzle, change, complaint, client, tmp_path, command):
+    run(puzzle, tmp_path, client=client)
+    assert command("verify", tmp_path).status == 0
+    forge(Store.at(tmp_path).dataset(puzzle.name), puzzle, with_rows(change))
+    verified = command("verify", tmp_path)
+    assert verified.status == 1
+    assert "part-000000" in verified.out
+    assert complaint in verified.out
+
+
+def test_only_recomputing_catches_a_wrong_count(client, tmp_path, compute):
+    puzzle = Roulette(14, start=(1, 2))
+    name = run(puzzle, tmp_path, count=True, client=client).name
+    assert compute("verify", tmp_path, "--recompute", 0.01, "--json").json[0]["recomputed"] in ([0], [1], [2], [3])
+    forge(Store.at(tmp_path).dataset(name), puzzle, lambda batch: Batch({"solutions": batch.counts["solutions"] + 1}))
+    assert compute("verify", tmp_path).status == 0
+    audited = compute("verify", tmp_path, "--recompute", 1)
+    assert audited.status == 1
+    assert "part-000000.parquet says" in audited.out
+
+
+def test_the_second_method(client, tmp_path, compute):
+    run(Roulette(14), tmp_path, count=True, client=client)
+    assert "4 tasks recomputed alike" in compute("verify", tmp_path, "--recompute", 1, "--second-method").out
+
+
+def test_a_plan_that_leaves_out_a_prefix(client, tmp_path, command):
+    puzzle, dataset = Roulette(12, start=(1,)), Store.at(tmp_path).dataset("short")
+    run(puzzle, tmp_path, name="short", client=client)
+    plan = Plan.read(dataset)
+    short = Plan(
+        replace(plan.header, prefixes=len(plan.prefixes) - 1), plan.prefixes[1:], np.maximum(plan.bounds - 1, 0)
+    )
+    short.identified().write(dataset, replace=True)
+    (tmp_path / "short" / "manifest.json").unlink()
+    run(puzzle, tmp_path, name="short", client=client)
+    verified = command("verify", tmp_path)
+    assert verified.status == 1
+    assert "doesn't hold each prefix of the tree once" in verified.out
+
+
+def test_a_part_that_is_intact_but_not_the_manifests_is_computed_again(store, client):
+    dataset = Store.at(store).dataset("roulette-12")
+    honest = (store / "roulette-12" / "manifest.json").read_bytes()
+    forge(dataset, Roulette(12), with_rows(second_row_as_third))
+    (store / "roulette-12" / "manifest.json").write_bytes(honest)
+    with pytest.raises(ResultError, match="what the manifest says"):
+        load(store, "roulette-12")
+    assert run(Roulette(12), store, client=client).tasks_reused == len(part_files(store / "roulette-12")) - 1
+    assert not load(store, "roulette-12").duplicated().any()

@@ -1,0 +1,18 @@
+import os
+import subprocess
+import sys
+
+SCRIPT = """
+from everyway import Roulette, Snake, solve
+from everyway.core.compiled import HAS_AVX2
+from everyway.core.tree import ROOT
+count = sum(batch.counts.get("solutions", 0) for batch in Roulette(16).search("count").batches(ROOT))
+print(HAS_AVX2, count, len(solve(Snake.parse("king-39"))), len(solve(Snake("?" * 16, "2x3x3"))))
+"""
+
+
+def test_a_processor_without_vector_instructions_and_with_nowhere_to_cache_gives_the_same():
+    nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "/dev/null/cache"}
+    environment = {**os.environ, "NUMBA_CPU_NAME": "generic", **nowhere}
+    done = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("False 2755968 192 33760\n", "")

@@ -1,0 +1,125 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from processes import rows_of
+
+from everyway import InputError, Roulette, load, run, solve
+from everyway.core.tree import ROOT
+from everyway.puzzles.roulette import hole_tables, rules
+from everyway.puzzles.roulette.counting import Counting, CountingByLists
+from everyway.runner.plan import estimate, split
+
+
+def counts(search, prefixes=ROOT):
+    total = Counter()
+    for batch in search.batches(prefixes):
+        total.update(batch.counts)
+    return total
+
+
+@pytest.mark.parametrize("ring", range(2, 15))
+def test_rows_are_those_of_the_plain_search(ring, plain):
+    assert rows_of(solve(Roulette(ring))) == plain("roulette", ring)
+
+
+@pytest.mark.parametrize("ring", range(2, 13, 2))
+def test_flags_follow_the_specification_even_for_small_orbits(ring):
+    frame = solve(Roulette(ring))
+    for *moves, is_canonical, orbit_size in frame.itertuples(index=False):
+        members = rules.orbit(tuple(map(int, moves)), ring)
+        assert (is_canonical, orbit_size) == (tuple(moves) == min(members), len(members))
+    assert solve(Roulette(ring), classes=True).equals(frame[frame.is_canonical].reset_index(drop=True))
+
+
+@pytest.mark.parametrize(("depth", "tasks"), [(0, None), (1, 2), (3, 7), (5, 1000), (11, 3), (12, None)])
+def test_any_split_gives_the_same_rows(depth, tasks, client, tmp_path, plain):
+    summary = run(Roulette(12), tmp_path, depth=depth, tasks=tasks, client=client)
+    assert rows_of(load(tmp_path, "roulette-12")) == plain("roulette", 12)
+    assert (summary.depth, summary.classes) == (depth, 267)
+
+
+@pytest.mark.parametrize(("ring", "solutions"), [(2, 1), (4, 2), (6, 4), (8, 24), (10, 288), (12, 3856), (14, 89328)])
+def test_every_cut_gives_the_count(ring, solutions):
+    for cut in range(1, ring):
+        assert counts(Counting(ring, cut))["solutions"] == solutions
+    assert counts(CountingByLists(ring, ring // 2))["solutions"] == solutions
+
+
+@pytest.mark.parametrize(("ring", "solutions"), [(16, 2_755_968), (18, 103_653_120), (20, 5_074_931_072)])
+def test_larger_rings_give_the_published_counts(ring, solutions, client, tmp_path):
+    assert run(Roulette(ring), tmp_path, count=True, client=client).solutions == solutions
+    assert load(tmp_path, f"roulette-{ring}-count").solutions.sum() == solutions
+
+
+def test_ring_16_is_listed_in_full(client, tmp_path):
+    summary = run(Roulette(16), tmp_path, client=client)
+    assert summary.rows == len(load(tmp_path, "roulette-16").drop_duplicates()) == 2_755_968
+
+
+@pytest.mark.parametrize("ring", [22, 24])
+def test_sets_of_a_record_ring_count_alike_by_the_plain_method(ring):
+    fast = Counting(ring, ring // 2)
+    some = split(fast, fast.height)[:: int(fast.orbits / 2)]
+    assert counts(fast, some)["solutions"] == counts(fast.second_opinion(), some)["solutions"] > 0
+
+
+def test_long_halves_are_opened_move_by_move(monkeypatch):
+    monkeypatch.setattr(hole_tables, "LONGEST", 5)
+    assert counts(Counting(14, 7))["solutions"] == counts(Counting(14, 9))["solutions"] == 89328
+
+
+def test_a_tally_that_wraps_is_noticed():
+    """Halves on the even angles all fill the same holes, so they pile up in one entry."""
+    tables, angles = hole_tables.HoleTables(28, 14), list(range(2, 28, 2))
+    narrow, wide = tables.tables[0][0], tables.tables[1][0]
+    assert max(most for _, _, most in tables.fill(narrow, angles, 0)) >= 1 << 16
+    halves = sum(found for _, found, _ in tables.fill(wide, angles, 0))
+    assert wide.sum() == halves != narrow.sum()
+    assert halves == 89328  # the solutions of ring 14, doubled
+
+
+def test_the_join_falls_back_to_wide_tables_and_then_refuses():
+    search = Counting(16, 8)
+    angles = search.angles_of(next(search.sets(ROOT))[0])
+
+    def games(tables):
+        return sum(games for _, games in tables(16, 8).count(*angles))
+
+    class Crowded(hole_tables.HoleTables):
+        claimed = 1 << 16
+
+        def fill(self, tables, angles, flip):
+            yield from super().fill(tables, angles, flip)
+            if tables.dtype == np.uint16:
+                tables.fill(0)  # as if it had wrapped
+            yield 0, 0, self.claimed
+
+    assert games(Crowded) == games(hole_tables.HoleTables) > 0
+    Crowded.claimed = 1 << 32
+    with pytest.raises(OverflowError):
+        games(Crowded)
+
+
+@pytest.mark.parametrize("start", [(1,), (1, 2, 4), (4, 1), (1, 2, 4, 7, 8, 10, 3, 6, 11, 5, 9)])
+def test_games_with_a_start(start, client, tmp_path):
+    everything = solve(Roulette(12))
+    expected = everything[(everything.iloc[:, : len(start)] == list(start)).all(axis=1)].reset_index(drop=True)
+    assert solve(Roulette(12, start)).equals(expected)
+    for count in (False, True):
+        summary = run(Roulette(12, start), tmp_path, count=count, client=client)
+        assert (summary.solutions, summary.classes) == (len(expected), None)
+    with pytest.raises(InputError, match="whole classes"):
+        solve(Roulette(12, start), classes=True)
+
+
+def test_a_start_on_the_largest_ring():
+    zigzag = tuple(step if step % 2 else 32 - step for step in range(1, 32))
+    frame = solve(Roulette(32, zigzag[:21]))
+    assert rows_of(frame) == list(rules.solutions(32, zigzag[:21]))
+    assert frame.orbit_size.tolist() == [len(rules.orbit(row, 32)) for row in rows_of(frame)] != []
+
+
+@pytest.mark.parametrize(("ring", "solutions"), [(16, 2_755_968), (18, 103_653_120), (20, 5_074_931_072)])
+def test_estimates_are_within_a_quarter(ring, solutions):
+    assert estimate(Roulette(ring).search("all"), None, None).output.solutions == pytest.approx(solutions, rel=0.25)
