@@ -9,7 +9,8 @@ from typing import NamedTuple
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
-from processes import REPOSITORY, HandCluster
+from processes import REPOSITORY, HandCluster, installed
+from toys import Gated
 
 import everyway
 from everyway import cli
@@ -79,19 +80,17 @@ def hand(tmp_path):
 
 @pytest.fixture(scope="session")
 def undisturbed(client, tmp_path_factory):
-    """The digest of `processes.SLOW_JOB`."""
-    return everyway.run(
-        everyway.Roulette(18), tmp_path_factory.mktemp("undisturbed"), classes=True, client=client
-    ).digest
+    """The digest of a `HandCluster`'s job."""
+    return everyway.run(Gated(), tmp_path_factory.mktemp("undisturbed"), client=client).digest
 
 
 @pytest.fixture(scope="session")
 def plain(tmp_path_factory):
     """The rows that a plain C search lists."""
-    folder = tmp_path_factory.mktemp("baselines")
+    compiler, folder = installed("a C compiler", "cc"), tmp_path_factory.mktemp("baselines")
     for name in ("roulette_plain", "snake_plain"):
         subprocess.run(
-            ["cc", "-O2", REPOSITORY / "benchmarks" / "baselines" / f"{name}.c", "-o", folder / name], check=True
+            [compiler, "-O2", REPOSITORY / "benchmarks" / "baselines" / f"{name}.c", "-o", folder / name], check=True
         )
 
     def rows(name, *arguments):

@@ -2,18 +2,22 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 REPOSITORY = Path(__file__).parent.parent
 EVERYWAY = [sys.executable, "-m", "_everyway_launch"]
-SLOW_JOB = ["roulette", "--ring", "18", "--classes", "--tasks", "48", "--name", "slow", "--json"]
-"""A few seconds of work, in tasks that each spend their time with a part half written."""
+TASKS = 8
+"""Of the job that a `HandCluster` runs."""
 
 
 def wait_for(condition, seconds=90):
@@ -21,6 +25,14 @@ def wait_for(condition, seconds=90):
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.005)
+    return found
+
+
+def installed(what, *programs):
+    """The path of one of these programs. The test is skipped without it, except in CI."""
+    if not (found := next(filter(None, map(shutil.which, programs)), None)):
+        assert not os.environ.get("CI"), f"CI must have {what}"
+        pytest.skip(f"needs {what}")
     return found
 
 
@@ -35,7 +47,7 @@ def parts(dataset):
 
 
 def rows_of(frame):
-    return sorted(map(tuple, frame.filter(regex="^(move|cell|queen)_").to_numpy().tolist()))
+    return sorted(map(tuple, frame.filter(regex="^(move|cell|queen|entry)_").to_numpy().tolist()))
 
 
 class Process(subprocess.Popen):
@@ -45,6 +57,9 @@ class Process(subprocess.Popen):
         self.logs = log.with_suffix(".out"), log.with_suffix(".err")
         with self.logs[0].open("w") as out, self.logs[1].open("w") as err:
             environment = {**os.environ, **(env or {})}
+            environment["PYTHONPATH"] = os.pathsep.join(
+                [environment.get("PYTHONPATH", ""), str(REPOSITORY / "tests")]
+            ).strip(os.pathsep)
             super().__init__(
                 list(map(str, arguments)), stdout=out, stderr=err, env=environment, start_new_session=True, **options
             )
@@ -78,6 +93,9 @@ class HandCluster:
     def __init__(self, folder):
         self.folder, self.started = folder, []
         self.file, self.out = folder / "scheduler.json", folder / "out"
+        self.gate = folder / "gate"
+        self.gate.mkdir()
+        self.job = ["gated", "--gate", self.gate, "--depth", 1, "--tasks", TASKS, "--json"]
 
     def start(self, arguments, **options):
         options.setdefault("cwd", self.folder)
@@ -111,14 +129,30 @@ class HandCluster:
         wait_for(lambda: "Registered to" in process.err)
         return process
 
-    def driver(self, *extra, job=SLOW_JOB, **options):
-        return self.start([*EVERYWAY, *job, "--out", self.out, *extra], **options)
+    def driver(self, *extra, job=None, **options):
+        return self.start([*EVERYWAY, *(job or self.job), "--out", self.out, *extra], **options)
 
     def parts(self):
         return parts(self.out / "slow")
 
-    def wait_for_parts(self, how_many):
-        wait_for(lambda: len(self.parts()) >= how_many)
+    def let_through(self, tasks):
+        """Returns once just so many more parts are written."""
+        wanted = len(self.parts()) + tasks
+        for _ in range(tasks):
+            (self.gate / f"ticket-{uuid.uuid4()}").touch()
+        wait_for(lambda: len(self.parts()) == wanted)
+
+    def open_gate(self):
+        (self.gate / "open").touch()
+
+    def writers(self, how_many=1):
+        """The processes that wait with a part half written, once there are so many."""
+
+        def waiting():
+            numbers = [int(file.name.split("-")[1]) for file in self.gate.glob("waiting-*")]
+            return numbers if len(numbers) >= how_many else None
+
+        return wait_for(waiting)
 
     def close(self):
         for process in self.started:

@@ -3,6 +3,9 @@
 from everyway.api.frames import datasets, load
 from everyway.api.solving import run, solve
 from everyway.core.errors import InputError, ResultError
+from everyway.core.options import Option
+from everyway.core.plain import PlainPuzzle
+from everyway.core.presenter import Exhibit, Presenter
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Search
 from everyway.core.summary import Summary
@@ -16,10 +19,14 @@ from everyway.puzzles.snake.survey import Survey
 
 __all__ = [
     "Batch",
+    "Exhibit",
     "Foldings",
     "Games",
     "InputError",
     "Known",
+    "Option",
+    "PlainPuzzle",
+    "Presenter",
     "Puzzle",
     "ResultError",
     "Roulette",

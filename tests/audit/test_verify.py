@@ -1,6 +1,8 @@
 """Wrong results that are stored without a flaw: every checksum holds, and only the mathematics can tell."""
 
+import random
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -82,11 +84,14 @@ def test_wrong_rows_are_caught(puzzle, change, complaint, client, tmp_path, comm
     assert complaint in verified.out
 
 
-def test_only_recomputing_catches_a_wrong_count(client, tmp_path, compute):
+def test_only_recomputing_catches_a_wrong_count(client, tmp_path, compute, monkeypatch):
     puzzle = Roulette(14, start=(1, 2))
     name = run(puzzle, tmp_path, count=True, client=client).name
-    assert compute("verify", tmp_path, "--recompute", 0.01, "--json").json[0]["recomputed"] in ([0], [1], [2], [3])
     forge(Store.at(tmp_path).dataset(name), puzzle, lambda batch: Batch({"solutions": batch.counts["solutions"] + 1}))
+    for seed, chosen in ((0, 3), (2, 0)):
+        monkeypatch.setattr(verify.random, "SystemRandom", partial(random.Random, seed))
+        sampled = compute("verify", tmp_path, "--recompute", 0.01, "--json")
+        assert (sampled.json[0]["recomputed"], sampled.status) == ([chosen], int(chosen == 0))
     assert compute("verify", tmp_path).status == 0
     audited = compute("verify", tmp_path, "--recompute", 1)
     assert audited.status == 1

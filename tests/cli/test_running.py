@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -7,6 +8,7 @@ from processes import EVERYWAY, REPOSITORY
 
 from everyway.puzzles.snake.catalogue import CATALOGUE
 from everyway.puzzles.snake.rules import is_folding
+from everyway.runner import forecast
 from everyway.runner.cluster import Cluster
 
 KING, BLUE = CATALOGUE["king"].joints, CATALOGUE["cubra-blue"].joints
@@ -33,7 +35,7 @@ def test_the_default_job_gives_the_reference_digests_and_ends_quietly(store, tmp
 @pytest.fixture
 def refusal(command, tmp_path, monkeypatch):
     """The one error that a command gives, having started no cluster and written nothing."""
-    monkeypatch.setattr(Cluster, "client", property(lambda _: pytest.fail("a cluster was started")))
+    monkeypatch.setattr(Cluster, "client_for", lambda *_: pytest.fail("a cluster was started"))
 
     def message(*arguments):
         before = set(tmp_path.rglob("*"))
@@ -68,6 +70,13 @@ def refusal(command, tmp_path, monkeypatch):
         ("roulette --ring 32 --count --workers 1024", "of memory"),
         ("roulette --out /dev/null/results", "cannot"),
         ("roulette --out nonsense://results", "Protocol not known"),
+        ("roulette --shard 0/4", "K from 1 to N"),
+        ("roulette --shard 5/4", "K from 1 to N"),
+        ("all --shard 3", "takes K/N"),
+        ("roulette --time-limit 90", "with its unit"),
+        ("snake king --first --shard 1/2", "doesn't go with"),
+        (f"snake {'?' * 123} --count", "the limit is 10,000 years"),
+        ("merge out nowhere", "no datasets"),
         ("snake kign", 'Did you mean "king"?'),
         ("snake king --box 4x4", "64 cubes, but a 1x4x4 box holds 16"),
         ("snake king --box 4x0x4", "not a box"),
@@ -138,7 +147,8 @@ def test_a_job_file_as_windows_saves_it(compute, tmp_path):
 
 
 @pytest.mark.parametrize("job", sorted((REPOSITORY / "jobs").glob("*.toml")), ids=lambda path: path.name)
-def test_the_shipped_jobs_can_be_planned(command, job):
+def test_the_shipped_jobs_can_be_planned(command, job, monkeypatch):
+    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0)
     result = command("all", "--job", job, "--dry-run", "--json")
     assert result.status == 0
     assert sum(line["core_hours"] for line in result.json) > 0.1
@@ -182,3 +192,10 @@ def test_a_snake_with_no_folding_is_a_complete_result(compute, joints, says):
         assert result.status == 0
         assert "has no folding" in result.out
         assert says in result.out
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_full_standard_output_is_one_error(store):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*EVERYWAY, "status", store], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (1, "error: input or output failed: No space left on device.\n")

@@ -6,12 +6,14 @@ the old one for `Puzzle.search(mode, revision=...)` to return (docs/architecture
 
 import hashlib
 from collections import Counter
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
 
 from everyway import Roulette, Snake, Survey
 from everyway.runner.plan import split
+from everyway.store.stored_puzzle import search_of
 
 WIDE = Snake("SSSSSSSTT" * 7 + "?" * 7, "1x8x9")
 
@@ -47,4 +49,10 @@ def meaning(search):
 
 @pytest.mark.parametrize(("puzzle", "mode", "method", "revision", "pinned"), PINNED.values(), ids=PINNED)
 def test_a_revision_keeps_its_meaning(puzzle, mode, method, revision, pinned):
-    assert meaning(puzzle.search(mode, **method)) == pinned
+    stored = SimpleNamespace(mode=mode, method=method, tree={"revision": revision})
+    assert meaning(search_of(puzzle, stored)) == pinned
+
+
+def test_the_current_revision_of_every_search_is_pinned():
+    pinned = {(puzzle, mode, revision) for puzzle, mode, _, revision, _ in PINNED.values()}
+    assert {(puzzle, mode, puzzle.search(mode).revision) for puzzle, mode, _ in pinned} <= pinned

@@ -1,11 +1,9 @@
 import csv
-import os
-import shutil
 
 import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
-from processes import REPOSITORY
+from processes import REPOSITORY, installed
 
 from everyway import Roulette, Snake, Survey, run
 
@@ -14,10 +12,7 @@ HOSTILE = "=<img src=x onerror=alert(1)> | *b* $x^$ [red]"
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None:
-        assert not os.environ.get("CI"), "CI must have a browser"
-        pytest.skip("needs chromium")
+    chromium = installed("a browser", "chromium", "chromium-browser", "google-chrome")
     flags = [
         "--disable-background-networking",
         "--disable-component-update",

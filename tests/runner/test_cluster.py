@@ -3,29 +3,67 @@ import pty
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import dask
+import dask.system
 import psutil
 import pytest
-from distributed import Client, LocalCluster
-from processes import EVERYWAY, free_port, wait_for
+from distributed import LocalCluster
+from processes import REPOSITORY, free_port
 
 import everyway
-from everyway import Roulette, run
-from everyway.runner import progress
+from everyway import ResultError, Roulette, run
+from everyway.core import memory, progress
+from everyway.runner import cluster, dispatch
 
 SMALL_JOB = ["roulette", "--json"]
 
 
-def test_the_local_cluster_listens_on_loopback_only(hand):
-    driver = hand.driver("--workers", 2)
-    hand.wait_for_parts(1)
+@pytest.mark.parametrize(("options", "processes"), [([], 1), (["--workers", 1], 3)])
+def test_a_small_job_stays_in_the_process_and_every_local_cluster_on_loopback(hand, options, processes):
+    driver = hand.driver(*options)
+    hand.writers()
     family = [psutil.Process(driver.pid), *psutil.Process(driver.pid).children(recursive=True)]
     hosts = [link.laddr.ip for process in family for link in process.net_connections() if link.status == "LISTEN"]
-    assert len(hosts) >= 6
-    assert set(hosts) == {"127.0.0.1"}
+    assert (len(family), set(hosts)) == (processes, {"127.0.0.1"})
+    assert len(hosts) >= 4
+
+
+def test_a_larger_job_gets_processes_and_leaves_the_environment_as_it_was(monkeypatch):
+    monkeypatch.setattr(cluster, "SMALL_SECONDS", 0)
+    monkeypatch.setattr(dask.system, "CPU_COUNT", 1)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    before = dict(os.environ)
+    with cluster.Cluster() as local:
+        assert local.client_for(1).submit(os.getpid).result() != os.getpid()
+    assert dict(os.environ) == before
+
+
+def test_required_encryption_is_named_as_the_cause(command):
+    with dask.config.set({"distributed.comm.require-encryption": True}):
+        message = command("roulette", "--workers", 1).err
+    assert "require-encryption" in message
+    assert "__main__" not in message
+
+
+def test_a_worker_that_the_scheduler_cannot_connect_to_still_counts(hand, command, undisturbed):
+    hand.scheduler()
+    listening, closed = (f"tcp://127.0.0.1:{free_port()}" for _ in range(2))
+    addresses = ["--listen-address", listening, "--contact-address", closed, "--dashboard-address", "127.0.0.1:0"]
+    hand.start([sys.executable, "-m", "dask", "worker", hand.address, "--no-nanny", "--no-dashboard", *addresses])
+    hand.open_gate()
+    assert command(*hand.job, "--scheduler", hand.address).json[0]["digest"] == undisturbed
+
+
+def test_another_python_is_refused_before_any_bytecode_reaches_it(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(dispatch, "sys", SimpleNamespace(version_info=(3, 99)))
+    monkeypatch.setattr(dispatch, "cloudpickle", SimpleNamespace(dumps=lambda _: b"fatal, if it were opened"))
+    with pytest.raises(ResultError, match=r"has Python 3\.\d+, and the driver has 3\.99"):
+        run(Roulette(8), tmp_path, client=client)
 
 
 def test_an_unreachable_scheduler_or_missing_file_is_an_error_in_the_stated_time(command):
@@ -39,9 +77,11 @@ def test_an_unreachable_scheduler_or_missing_file_is_an_error_in_the_stated_time
 
 def test_dasks_own_configuration_gives_the_address_and_tls(hand):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with LocalCluster(n_workers=1, threads_per_worker=2, security=True, **options) as cluster:
-        environment = {"DASK_SCHEDULER_ADDRESS": cluster.scheduler_address}
-        security = cluster.security
+    with LocalCluster(
+        n_workers=1, threads_per_worker=2, security=True, processes=False, protocol="tls://", **options
+    ) as secure:
+        environment = {"DASK_SCHEDULER_ADDRESS": secure.scheduler_address}
+        security = secure.security
         for key, text in (
             ("CA_FILE", security.tls_ca_file),
             ("CLIENT__CERT", security.tls_client_cert),
@@ -54,38 +94,32 @@ def test_dasks_own_configuration_gives_the_address_and_tls(hand):
         assert "tls://127.0.0.1" in driver.err
 
 
-def test_a_late_worker_with_other_code_is_named(hand):
-    copy = shutil.copytree(Path(everyway.__file__).parent, hand.folder / "other" / "everyway")
-    with (copy / "errors.py").open("a") as source:
-        source.write("# changed\n")
-    hand.scheduler()
-    driver = hand.driver("--scheduler", hand.address)
-    wait_for(lambda: "no workers; waiting" in driver.err)
-    hand.worker(env={"PYTHONPATH": str(copy.parent)})
-    assert "runs other code than the driver (source" in driver.failure()
+def test_every_unfit_worker_is_named_with_its_reason(hand, command):
+    """The scheduler has no everyway, and neither has one of the workers."""
+    other = shutil.copytree(Path(everyway.__file__).parent, hand.folder / "other" / "everyway")
+    for folder in ("bare", "toys"):
+        (hand.folder / folder).mkdir()
+    (hand.folder / "bare" / "everyway.py").write_text("raise ImportError('not installed')")
+    for file in (other / "core" / "errors.py", shutil.copy(REPOSITORY / "tests" / "toys.py", hand.folder / "toys")):
+        Path(file).write_text(Path(file).read_text() + "# changed\n")
+    hand.scheduler(env={"PYTHONPATH": str(hand.folder / "bare")})
+    for folder in ("bare", "other", "toys"):
+        hand.worker(env={"PYTHONPATH": str(hand.folder / folder)})
+    refused = command(*hand.job, "--out", hand.out, "--scheduler", hand.address)
+    assert refused.status == 1
+    assert "cannot import everyway (not installed)" in refused.err
+    assert "runs other code than the driver (source" in refused.err
+    assert "runs other code than the driver (in toys)" in refused.err
     assert not hand.parts()
 
 
-def test_neither_scheduler_nor_worker_needs_everyway_to_say_that_it_lacks_it(hand):
-    (hand.folder / "bare").mkdir()
-    (hand.folder / "bare" / "everyway.py").write_text("raise ImportError('not installed')")
-    hand.scheduler(env={"PYTHONPATH": str(hand.folder / "bare")})
-    hand.worker(env={"PYTHONPATH": str(hand.folder / "bare")})
-    assert "cannot import everyway (not installed)" in hand.driver("--scheduler", hand.address).failure()
-
-
 @pytest.mark.skipif(not os.path.exists("/proc/self/cwd"), reason="needs a path that differs by process")
-def test_workers_that_each_see_their_own_disk_are_all_named(hand):
-    hand.scheduler()
-    for node in ("a", "b"):
-        (hand.folder / node / "out" / "slow").mkdir(parents=True)
-        hand.worker(cwd=hand.folder / node)
-    hand.out = Path("/proc/self/cwd/out")
-    message = hand.driver("--scheduler", hand.address).failure()
-    with Client(hand.address, set_as_default=False) as client:
-        assert [f"{address} on" in message for address in client.nthreads()] == [True, True]
+def test_workers_that_each_see_their_own_disk_are_all_named(compute, client, tmp_path):
+    with dask.config.set({"everyway.patience": "0.3s"}):
+        message = compute("roulette", "--out", "/proc/self/cwd/out").err
+    assert [f"{address} on" in message for address in client.nthreads()] == [True, True]
     assert message.count("doesn't see the driver's") == 2
-    assert not list(hand.folder.rglob("part-*"))
+    assert not list(tmp_path.rglob("part-*"))
 
 
 def test_a_relative_out_is_the_drivers(compute, tmp_path):
@@ -93,26 +127,48 @@ def test_a_relative_out_is_the_drivers(compute, tmp_path):
     assert len(everyway.load(tmp_path / "here", "roulette-12")) == 3856
 
 
-def test_a_worker_without_memory_for_the_tables_is_named(hand):
-    hand.scheduler()
-    hand.worker("--memory-limit", "600MB")
-    job = ["roulette", "--ring", 30, "--count", "--depth", 1]
-    assert "GiB for each thread, and a task needs" in hand.driver("--scheduler", hand.address, job=job).failure()
+def test_a_worker_without_memory_for_the_tables_is_named(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("everyway.puzzles.roulette.counting.memory_needed", lambda *_: 1 << 50)
+    with pytest.raises(ResultError, match="GiB for each thread, and a task needs"):
+        run(Roulette(12), tmp_path, count=True, client=client)
 
 
-def test_a_terminal_gets_a_bar_with_the_time_left(tmp_path):
+@pytest.mark.parametrize(
+    ("line", "file"),
+    [
+        ("0::/slurm/job_7/step_0", "slurm/job_7/memory.max"),
+        ("4:memory:/slurm/job_7/step_0", "memory/slurm/job_7/memory.limit_in_bytes"),
+    ],
+)
+def test_memory_guards_heed_the_control_groups_above_the_process(line, file, tmp_path, monkeypatch, command):
+    for name, text in (
+        ("proc/self/cgroup", line),
+        (f"sys/fs/cgroup/{file}", "1000000"),
+        ("sys/fs/cgroup/memory.max", "max"),
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    monkeypatch.setattr(memory, "ROOT", tmp_path)
+    assert "each of 1 workers has 1.0 MB" in command("roulette", "--ring", 22, "--count", "--workers", 1).err
+    for action in (
+        lambda: everyway.solve(Roulette(12)),
+        lambda: everyway.load(REPOSITORY / "results/reference", "roulette-12"),
+    ):
+        with pytest.raises(everyway.InputError, match="memory"):
+            action()
+
+
+def test_a_terminal_gets_a_bar_with_the_time_left(client, tmp_path, monkeypatch):
     ours, theirs = pty.openpty()
-    job = ["roulette", "--ring", "20", "--count", "--tasks", "40", "--out", tmp_path]
-    with subprocess.Popen(
-        [*EVERYWAY, *job], stderr=theirs, env={**os.environ, "TERM": "xterm", "COLUMNS": "100"}
-    ) as driver:
-        os.close(theirs)
-        screen = b""
-        with suppress(OSError):
-            while chunk := os.read(ours, 4096):
-                screen += chunk
-    assert driver.returncode == 0
-    assert b"/40" in screen
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "100")
+    with open(theirs, "w") as terminal, redirect_stderr(terminal):
+        run(Roulette(10), tmp_path, tasks=3, client=client)
+    screen = b""
+    with suppress(OSError):
+        while chunk := os.read(ours, 4096):
+            screen += chunk
+    assert b"3/3" in screen
     assert b"about 0:00:" in screen
 
 

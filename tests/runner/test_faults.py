@@ -1,50 +1,48 @@
 """Each fault must end with the digest of an undisturbed run, at once or after a rerun of what is unfinished."""
 
 import json
+import os
 import resource
 import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import dask
 import psutil
 import pytest
-from processes import parts, rows_of, wait_for
+from processes import parts, wait_for
 from queens import Queens
+from toys import Gated
 
-from everyway import ResultError, Roulette, datasets, load, run, solve
+from everyway import ResultError, Roulette, datasets, load, run
 from everyway.runner import task
-from everyway.store import markers
 from everyway.store.layout import Store
 from everyway.store.manifest import Plan
+from everyway.store.markers import Markers
 
 
-def writer_among(processes):
-    """A process that has a part half written."""
-    for process in processes:
-        with suppress(psutil.Error):
-            if any(file.path.endswith(".tmp") for file in process.open_files()):
-                return process
-    return None
+@pytest.fixture
+def assert_resumes(hand, undisturbed, compute):
+    def check(done):
+        with pytest.raises(ResultError, match="incomplete"):
+            load(hand.out, "slow")
+        before = {part: part.stat().st_ino for part in hand.parts()}
+        hand.open_gate()
+        (summary,) = compute(*hand.job, "--out", hand.out).json
+        assert (summary["digest"], summary["tasks_reused"], len(before)) == (undisturbed, done, done)
+        assert all(part.stat().st_ino == inode for part, inode in before.items())
+        assert not list((hand.out / "slow" / "staging").iterdir())
 
-
-def assert_resumes(hand, undisturbed, *options):
-    with pytest.raises(ResultError, match="incomplete"):
-        load(hand.out, "slow")
-    before = {part: part.stat().st_ino for part in hand.parts()}
-    summary = hand.driver(*options).summary()
-    assert summary["digest"] == undisturbed
-    assert 0 < len(before) <= summary["tasks_reused"] < summary["tasks"]
-    assert all(part.stat().st_ino == inode for part, inode in before.items())
-    assert not list((hand.out / "slow" / "staging").iterdir())
+    return check
 
 
 def test_workers_killed_in_mid_write_again_and_again(hand, undisturbed):
     driver = hand.driver("--workers", 2)
-    for finished in range(1, 19, 3):
-        hand.wait_for_parts(finished)
-        wait_for(lambda: writer_among(psutil.Process(driver.pid).children(recursive=True))).kill()
+    for _ in range(2):
+        for writer in hand.writers(2):
+            (hand.gate / f"waiting-{writer}").unlink()
+            os.kill(writer, signal.SIGKILL)
+        hand.let_through(1)
+    hand.open_gate()
     assert driver.summary()["digest"] == undisturbed
 
 
@@ -52,80 +50,83 @@ def test_all_workers_killed_and_another_joins_later(hand, undisturbed):
     hand.scheduler()
     driver = hand.driver("--scheduler-file", hand.file)
     wait_for(lambda: "no workers; waiting" in driver.err)
-    workers = [hand.worker(), hand.worker()]
-    hand.wait_for_parts(20)
-    for worker in workers:
-        worker.signal_group()
+    worker = hand.worker()
+    hand.let_through(3)
+    worker.signal_group()
     wait_for(lambda: driver.err.count("no workers; waiting") == 2)
     assert datasets(hand.out).state[0] == "running"
+    hand.open_gate()
     hand.worker()
     assert driver.summary()["digest"] == undisturbed
 
 
-def test_a_dataset_that_awaits_its_turn_counts_as_running(hand):
-    driver = hand.driver("--scheduler-file", "never.json", job=["all"])
+def test_datasets_that_await_their_turn_count_as_running_and_share_one_thread(hand):
+    (hand.folder / "job.toml").write_text("".join(f"[[roulette]]\nring = 4\nname = 'r{n}'\n" for n in range(40)))
+    driver = hand.driver("--scheduler-file", "never.json", job=["all", "--job", "job.toml"])
     wait_for(lambda: "Waiting up to" in driver.err)
     assert set(datasets(hand.out).state) == {"running"}
+    assert psutil.Process(driver.pid).num_threads() < 20
     driver.terminate()
     driver.failure()
     assert set(datasets(hand.out).state) == {"stopped"}
 
 
-def test_the_scheduler_killed(hand, undisturbed):
+def test_the_scheduler_killed(hand, assert_resumes):
     scheduler, worker = hand.scheduler(), hand.worker()
     driver = hand.driver("--scheduler", hand.address)
-    hand.wait_for_parts(3)
+    hand.let_through(3)
     scheduler.signal_group()
     assert "scheduler was lost" in driver.failure()
     worker.signal_group()
-    assert_resumes(hand, undisturbed)
+    assert_resumes(3)
 
 
-def test_the_driver_killed_and_resumed_with_more_workers(hand, undisturbed):
+def test_the_driver_killed_and_resumed_with_more_workers(hand, assert_resumes):
     driver = hand.driver("--workers", 1)
-    hand.wait_for_parts(3)
+    hand.let_through(3)
     children = psutil.Process(driver.pid).children(recursive=True)
     driver.kill()
     driver.wait()
     wait_for(lambda: all(not child.is_running() or child.status() == psutil.STATUS_ZOMBIE for child in children))
     status = datasets(hand.out).iloc[0]
-    assert (status.state, status.tasks_done) == ("stopped", len(hand.parts()))
-    assert_resumes(hand, undisturbed, "--workers", 3)
+    assert (status.state, status.tasks_done) == ("stopped", 3)
+    assert_resumes(3)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_ctrl_c_or_a_batch_system_stops_the_whole_job(hand, undisturbed, number):
-    driver = hand.driver("--workers", 2)
-    hand.wait_for_parts(3)
+@pytest.mark.parametrize(
+    ("number", "options"), [(signal.SIGINT, []), (signal.SIGTERM, ["--workers", 1]), (signal.SIGHUP, ["--workers", 1])]
+)
+def test_ctrl_c_a_batch_system_or_a_hang_up_stops_the_whole_job(hand, assert_resumes, number, options):
+    driver = hand.driver(*options)
+    hand.let_through(3)
     driver.signal_group(number)
     assert "run the same command again to resume" in driver.failure()
     assert "Warning" not in driver.err
-    assert_resumes(hand, undisturbed)
+    assert_resumes(3)
 
 
 def test_two_drivers_on_one_output(hand, undisturbed, command):
-    drivers = [hand.driver("--workers", 1), hand.driver("--workers", 2)]
+    drivers = [hand.driver(), hand.driver()]
+    hand.writers(2)  # So each is in the middle of task 0.
+    hand.open_gate()
     assert [driver.summary()["digest"] for driver in drivers] == [undisturbed] * 2
-    assert command("report", hand.out, "--json", "--workers", 1).json[0]["digest"] == undisturbed
+    assert command("verify", hand.out, "--json").json[0]["digest"] == undisturbed
 
 
-def test_a_task_that_runs_twice_at_once(store, monkeypatch):
-    dataset, together = Store.at(store).dataset("roulette-12"), threading.Barrier(2)
-    plan, batches = Plan.read(dataset), task._batches
-
-    def in_step(*arguments):
-        for batch in batches(*arguments):
-            together.wait(60)
-            yield batch
-
-    monkeypatch.setattr(task, "_batches", in_step)
-    parts(store / "roulette-12")[1].unlink()
-    with markers.marked(dataset) as marker, ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(
-            lambda _: task.compute(dataset, marker, Roulette(12), plan.header, 1, plan.of(1)), "ab"
-        )
-    assert first == second
-    assert rows_of(load(store, "roulette-12")) == rows_of(solve(Roulette(12)))
+def test_a_task_that_runs_twice_at_once(hand, client):
+    hand.open_gate()
+    run(puzzle := Gated(str(hand.gate)), hand.out, client=client)
+    (hand.gate / "open").unlink()
+    hand.parts()[1].unlink()
+    dataset = Store.at(hand.out).dataset("slow")
+    plan = Plan.read(dataset)
+    with Markers() as markers, ThreadPoolExecutor(2) as pool:
+        arguments = dataset, markers.place(dataset), puzzle, plan.header, 1, plan.of(1)
+        attempts = [pool.submit(task.compute, *arguments) for _ in range(2)]
+        wait_for(lambda: len(list(hand.out.rglob("*.tmp"))) == 2)
+        hand.open_gate()
+    assert attempts[0].result() == attempts[1].result()
+    assert len(load(hand.out, "slow").drop_duplicates()) == 12**3
 
 
 def test_a_task_gives_up_when_its_driver_has_stopped(store, monkeypatch):
@@ -139,18 +140,19 @@ def test_a_task_gives_up_when_its_driver_has_stopped(store, monkeypatch):
     assert not list((store / "roulette-12" / "staging").iterdir())
 
 
-def test_a_full_disk(hand, undisturbed):
+def test_a_full_disk(hand, assert_resumes):
     """A limit on file size fails writes as a full disk does, and needs no privileges."""
     hand.scheduler()
     worker = hand.worker()
     driver = hand.driver("--scheduler", hand.address)
-    hand.wait_for_parts(3)
-    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    hand.let_through(3)
+    resource.prlimit(worker.pid, resource.RLIMIT_FSIZE, (500, 500))
+    hand.open_gate()
     message = driver.failure()
     assert "cannot write to" in message
     assert "Finished parts are kept" in message
     worker.signal_group()
-    assert_resumes(hand, undisturbed)
+    assert_resumes(3)
 
 
 def test_a_task_that_always_fails(client, tmp_path):

@@ -1,20 +1,31 @@
+import sys
+
 import numpy as np
 import pytest
-from processes import parts
+from toys import Langford
 
-from everyway import InputError, Roulette, Snake, run
+from everyway import InputError, Roulette, Snake, Survey, run
 from everyway.core.tree import walk
-from everyway.runner.plan import estimate, make_plan, split
+from everyway.runner.plan import estimate, make_plan, split, unsplit_header
 
 
 def plan_of(puzzle, mode="all", depth=None, tasks=None):
     search = puzzle.search(mode)
-    chosen = estimate(search, depth, tasks)
-    return make_plan(puzzle, mode, search, chosen.depth, chosen.tasks)
+    chosen = estimate(search, mode, depth, tasks)
+    return make_plan(unsplit_header(puzzle, mode, search), search, chosen.depth, chosen.tasks)
 
 
-def test_the_plan_is_a_pure_function_of_the_request():
-    assert plan_of(Snake.parse("king")).header == plan_of(Snake.parse("king")).header
+def plans():
+    asked = [(Snake.parse("king"), "all"), (Roulette(18), "count"), (Survey("2x3x3"), "all"), (Langford(8), "all")]
+    return [plan_of(puzzle, mode).header.plan for puzzle, mode in asked]
+
+
+def test_the_plan_is_a_pure_function_of_the_request(hand):
+    """In another process too, with other string hashes."""
+    script = f"import runpy; print(*runpy.run_path({__file__!r})['plans']())"
+    other = hand.start([sys.executable, "-c", script], env={"PYTHONHASHSEED": "7"})
+    ours = plans()
+    assert (other.wait(), other.out.split()) == (0, ours), other.err
     assert plan_of(Snake.parse("king"), tasks=5).header.plan != plan_of(Snake.parse("king"), tasks=6).header.plan
 
 
@@ -34,14 +45,6 @@ def test_tasks_have_similar_costs_and_cover_the_tree(puzzle, mode):
 
 def test_ring_18_is_spread_over_16_parts_or_more():
     assert plan_of(Roulette(18)).header.tasks >= 16
-
-
-def test_the_disk_estimate_is_within_a_quarter(compute, command, tmp_path):
-    (guess,) = command("roulette", "--ring", 16, "--dry-run", "--json").json
-    assert not list(tmp_path.iterdir())
-    (summary,) = compute("roulette", "--ring", 16, "--json").json
-    assert guess["disk_bytes"] == pytest.approx(sum(part.stat().st_size for part in parts(summary["path"])), rel=0.25)
-    assert (guess["tasks"], guess["depth"]) == (summary["tasks"], summary["depth"])
 
 
 def test_resuming_computes_nothing_and_keeps_the_stored_plan(client, tmp_path):

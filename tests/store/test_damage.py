@@ -1,4 +1,7 @@
+import builtins
 import json
+import os
+import re
 import shutil
 
 import pandas as pd
@@ -7,7 +10,8 @@ from processes import parts
 
 from everyway import ResultError, Roulette, load, run
 from everyway.store import manifest, sealed
-from everyway.store.layout import Damaged, Store
+from everyway.store.folder import Damaged
+from everyway.store.layout import Store
 
 NAME, PART = "roulette-12", "solutions/part-000001.parquet"
 
@@ -83,12 +87,42 @@ def test_a_part_copied_under_a_second_name_is_reported_and_never_deleted(store, 
     assert len(load(store, NAME)) == 3856
 
 
-def test_a_file_beside_the_parts_is_only_mentioned(store, command):
+def test_litter_and_the_users_own_files_are_named_at_most(store, command):
     (store / NAME / "notes.txt").write_text("mine")
-    (store / NAME / "solutions" / ".DS_Store").write_text("")
-    verified = command("verify", store, NAME)
-    assert verified.status == 0
+    for name in (".DS_Store", "Thumbs.db", "._part-000001.parquet"):
+        for folder in (store, store / NAME, store / NAME / "solutions"):
+            (folder / name).write_text("litter")
+    (store / "website").mkdir()
+    (store / "website" / "manifest.json").write_text('{"name": "my app"}')
+    verified = command("verify", store)
+    assert verified.status == command("status", store).status == command("roulette", "--out", store).status == 0
     assert "notes.txt is a stray file" in verified.out
+    assert "Thumbs.db is no part of this dataset, and is ignored" in verified.out
+    assert "website" not in verified.out
+    assert len(load(store, NAME)) == 3856
+
+
+def test_an_unreadable_folder_stops_nothing_else(store, command, monkeypatch):
+    """By refusing in Python, since the tests may run as root."""
+
+    def guarded(call):
+        def refuse(path, *arguments, **options):
+            if re.search("(lost.found|snake-kev)" + ("/" if call is stat else ""), str(path)):
+                raise PermissionError(13, "Permission denied", path)
+            return call(path, *arguments, **options)
+
+        return refuse
+
+    (store / "lost+found").mkdir()
+    stat = os.stat
+    for module, name in ((os, "scandir"), (os, "stat"), (builtins, "open")):
+        monkeypatch.setattr(module, name, guarded(getattr(module, name)))
+    for verb in ("status", "verify", "report"):
+        lines = command(verb, store, "--json").json
+        assert len(lines) == 10
+        assert [(line["name"], "Permission denied" in line["problems"][0]) for line in lines if not line["ok"]] == [
+            ("snake-kev", True)
+        ]
 
 
 def test_no_byte_of_a_part_can_change_unnoticed(store):

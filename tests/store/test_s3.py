@@ -3,7 +3,7 @@ import urllib.request
 
 import fsspec
 import pytest
-from processes import EVERYWAY, free_port, wait_for
+from processes import free_port, wait_for
 
 from everyway import ResultError, load
 
@@ -39,36 +39,38 @@ def s3(hand):
     return server, environment, options
 
 
-def test_every_command_works_on_an_object_store(hand, s3):
+def test_every_command_works_on_an_object_store(s3, command, monkeypatch):
     _, environment, options = s3
     url, name, fs = "s3://bucket/results", "ring [12]", fsspec.filesystem("s3", **options)
+    for variable, value in environment.items():
+        monkeypatch.setenv(variable, value)
 
-    def everyway(*arguments):
-        return hand.start([*EVERYWAY, *arguments, "--json"], env=environment)
-
-    job = ("roulette", "--name", name, "--out", url)
-    digest = everyway(*job).summary()["digest"]
+    job = ("roulette", "--name", name, "--json")
+    assert not command(*job, "--out", "s3://bucket/half", "--shard", "1/2").json[0]["complete"]
+    assert not command(*job, "--out", "half", "--shard", "2/2").json[0]["complete"]
+    digest = command("merge", url, "s3://bucket/half", "half", "--json").json[0]["digest"]
     assert len(load(url, name, storage_options=options)) == 3856
-    for process in [everyway(command, url) for command in ("report", "status", "verify")]:
-        assert process.summary()["digest"] == digest
+    for verb in ("report", "status", "verify"):
+        assert command(verb, url, "--json").json[0]["digest"] == digest
     assert b"3,856" in fs.cat_file("bucket/results/REPORT.md")
 
     fs.pipe_file(f"bucket/results/{name}/solutions/part-000002.parquet", b"broken")
     with pytest.raises(ResultError, match="part-000002"):
         load(url, name, storage_options=options)
-    mended = everyway(*job).summary()
+    mended = command(*job, "--out", url, "--workers", 1).json[0]
     assert (mended["digest"], mended["tasks_reused"]) == (digest, 3)
 
-    mistyped = everyway("roulette", "--out", "s3://buckit/results")
-    assert mistyped.wait() == 2
+    mistyped = command("roulette", "--out", "s3://buckit/results")
+    assert mistyped.status == 2
     assert "cannot write to s3://buckit" in mistyped.err
     assert not fs.exists("buckit")
 
 
 def test_a_store_that_goes_away_is_a_clear_error(hand, s3):
-    server, environment, options = s3
-    hand.out, fs = "s3://bucket/results", fsspec.filesystem("s3", use_listings_cache=False, **options)
-    driver = hand.driver("--workers", 1, env=environment)
-    wait_for(lambda: fs.exists("bucket/results/slow/solutions/part-000002.parquet"))
+    server, environment, _ = s3
+    hand.out = "s3://bucket/results"
+    driver = hand.driver(env=environment)
+    hand.writers()
     server.signal_group()
+    hand.open_gate()
     assert "Finished parts are kept" in driver.failure(200)

@@ -7,11 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pandas as pd
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 from rich.filesize import decimal
 
+from everyway.core import memory
 from everyway.core.errors import InputError
 from everyway.store import parts
 from everyway.store.layout import DEFAULT_OUT, Dataset, Location, Store
@@ -88,7 +88,7 @@ def load(
         return frames
 
     # Arrow's copy and pandas's exist side by side for a moment.
-    room = psutil.virtual_memory().available // 2
+    room = memory.available() // 2
     kinds = [schema.field(column).type for column in chosen]
     size = total(receipts).rows * sum(
         max(1, kind.bit_width // 8) if pa.types.is_primitive(kind) else 64 for kind in kinds

@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import psutil
 import pyarrow as pa
 from rich.filesize import decimal
 
+from everyway.audit.recount import recount
+from everyway.core import memory
+from everyway.core.classes import classified, disagreements, imbalance
 from everyway.core.errors import InputError, ResultError
 from everyway.core.puzzle import Puzzle
+from everyway.core.search import Mode
 from everyway.core.summary import Summary
 from everyway.core.tree import ROOT
-from everyway.runner.cluster import Cluster
+from everyway.core.words import say
+from everyway.runner.cluster import Cluster, OutOfTime
+from everyway.runner.forecast import forecasts
 from everyway.runner.job import run_job
-from everyway.runner.request import Request, Split, Storing
+from everyway.runner.prepare import place_orders, shortage, too_long
+from everyway.runner.request import Request, Split, Storing, seconds_in
 from everyway.store.layout import DEFAULT_OUT, Location, Store
+from everyway.store.shards import Shard
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -26,14 +37,24 @@ if TYPE_CHECKING:
 
 def solve(puzzle: Puzzle, *, classes: bool = False) -> pd.DataFrame:
     """Every solution, or one of each class, in lexicographic order. No cluster, and no files."""
-    search = puzzle.search("classes" if classes else "all")
-    size = 3 * search.output(search.estimate(ROOT)[1]).rows * len(puzzle.schema)  # sorting copies it twice
-    if size > psutil.virtual_memory().available:
+    mode: Mode = "classes" if classes else "all"
+    search, schema = puzzle.search(mode), puzzle.schema
+    seconds, leaves = search.estimate(ROOT)
+    size = 3 * search.output(leaves).rows * len(schema) + search.memory  # sorting copies the rows twice
+    if size > memory.available():
         raise InputError(f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead.")
-    schema = puzzle.schema
-    batches = [pa.record_batch(list(batch.columns), schema=schema) for batch in search.batches(ROOT) if batch.columns]
+    if refusal := too_long(puzzle, float(seconds.sum())):
+        raise InputError(refusal)
+    counts, batches = Counter[str](), []
+    for batch in classified(puzzle, mode, search.batches(ROOT)):
+        counts.update(batch.counts)
+        if batch.columns:
+            batches.append(pa.record_batch(list(batch.columns), schema=schema))
     table = pa.Table.from_batches(batches, schema).combine_chunks()
     frame: pd.DataFrame = table.sort_by([(column, "ascending") for column in puzzle.key]).to_pandas()
+    in_rows = puzzle.count_rows(frame, mode) if "orbit_size" in frame else puzzle.tally(frame, mode)
+    if wrong := disagreements(counts, in_rows) + imbalance(counts):
+        raise ResultError(f"{puzzle.name} is wrong: {wrong[0]}.")
     frame.attrs.update(puzzle.labels)
     return frame
 
@@ -52,15 +73,43 @@ def run(
     scheduler: str | None = None,
     scheduler_file: str | os.PathLike[str] | None = None,
     storage_options: Mapping[str, Any] | None = None,
+    shard: str | tuple[int, int] | None = None,
+    time_limit: str | float | timedelta | None = None,
+    dry_run: bool = False,
 ) -> Summary:
     """Compute a dataset under `out`, or finish one that was begun. The options are those of the command.
 
-    Raises `InputError` before any work if the request is wrong, and `ResultError` if the dataset is left
-    incomplete or its count differs from a known one.
+    Raises `InputError` before any work if the request is wrong, and `ResultError` if the run fails or its count
+    differs from a known one. If `shard` or `time_limit` leaves work, the summary is not `complete`, and has no counts.
+    With `dry_run` it holds estimates.
     """
-    request = Request(puzzle, Storing(name, count, classes), Split(depth, tasks))
-    with Cluster(workers, scheduler, scheduler_file, client) as cluster:
-        (summary,) = run_job([request], Store.at(out, storage_options), cluster)
+    requests = [Request(puzzle, Storing(name, count, classes), Split(depth, tasks))]
+    with Cluster(workers, scheduler, scheduler_file, client, seconds_in(time_limit)) as cluster:
+        (summary,) = (estimates if dry_run else results)(
+            requests, Store.at(out, storage_options), cluster, Shard.parse(shard)
+        )
     if summary.verdict == "differs":
         raise ResultError(f"{summary.path} differs: {'; '.join(summary.problems)}.")
     return summary
+
+
+def results(requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard) -> Iterator[Summary]:
+    """`run_job`, with every count held against the rows.
+
+    A task does that for solutions. Rows of another kind may speak of other tasks too, so they are recounted whole.
+    """
+    puzzles = {request.name: request.puzzle for request in requests if request.mode != "count"}
+    for summary in run_job(requests, store, cluster, shard):
+        puzzle = puzzles.get(summary.name)
+        if summary.complete and puzzle and "orbit_size" not in puzzle.schema.names:
+            with suppress(OutOfTime):
+                recounted = recount(store.dataset(summary.name), cluster, puzzle).summary
+                summary = replace(recounted, tasks_reused=summary.tasks_reused)
+        yield summary
+
+
+def estimates(requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard) -> list[Summary]:
+    orders = place_orders(requests, store)
+    if problem := shortage(orders, store, cluster, shard):
+        say(f"A real run would be refused: {problem}")
+    return forecasts(orders)

@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from everyway.audit.scan import least_rows, scan
-from everyway.core.errors import ResultError
+from everyway.core.classes import disagreements
+from everyway.core.errors import InputError, ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Tally
+from everyway.core.source import outside_code
 from everyway.core.summary import Summary
 from everyway.core.tree import ROOT, Rows
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import read_all
+from everyway.runner.dispatch import read_all, reading_seconds
 from everyway.runner.preflight import Needs
+from everyway.store.folder import StorageError
 from everyway.store.layout import MANIFEST, Dataset
 from everyway.store.manifest import Manifest, Plan, total
-from everyway.store.read import damage
+from everyway.store.read import take_stock
 from everyway.store.status import summarise, unreadable
 from everyway.store.stored_puzzle import puzzle_of
 
@@ -35,9 +38,10 @@ class Recount(NamedTuple):
 def recount(dataset: Dataset, cluster: Cluster, puzzle: Puzzle | None = None) -> Recount:
     try:
         manifest = Manifest.read(dataset)
-    except ResultError as error:
+        puzzle = puzzle or puzzle_of(manifest.header)
+    except (ResultError, InputError) as error:
         return Recount(unreadable(dataset, error))
-    return recount_parts(dataset, manifest, puzzle or puzzle_of(manifest.header), cluster)
+    return recount_parts(dataset, manifest, puzzle, cluster)
 
 
 def recount_parts(
@@ -45,31 +49,32 @@ def recount_parts(
 ) -> Recount:
     """Given the plan, every row is checked against the rules too."""
     header, receipts = manifest.header, manifest.receipts or []
-    inventory = dataset.inventory(header.table, header.tasks)
-    problems = damage(dataset, manifest, inventory)
+    try:
+        inventory, problems = take_stock(dataset, manifest)
+    except StorageError as error:
+        return Recount(unreadable(dataset, error))
+    balances, shared = {}, dataset.patient()
     tally, examples = Tally(), np.empty((0, len(header.columns)), np.uint8)
-    for _, found in read_all(
+    for task, found in read_all(
         cluster,
         list(inventory.sizes) if receipts else [],
-        lambda task: partial(scan, dataset, header, puzzle, receipts[task], plan.of(task) if plan else None),
-        Needs(dataset, MANIFEST),
+        lambda task: partial(scan, shared, header, puzzle, receipts[task], plan.of(task) if plan else None),
+        Needs(dataset, MANIFEST, outside_code(puzzle)),
         f"reading {dataset.name}",
-        sum(inventory.sizes.values()),
+        reading_seconds(inventory.sizes),
     ):
         tally.update(found.tally)
         problems += found.problems
+        balances[task] = found.balance
         examples = least_rows(np.vstack([examples, found.examples]), puzzle.examples)
+    if not problems and sum(balances.values()) % (1 << 64):
+        first = header.part(min(task for task, balance in balances.items() if balance))
+        problems.append(f"the rows of {dataset} are not the whole classes of its canonical rows, from {first} on")
     if problems or not receipts:
         return Recount(summarise(dataset, header, puzzle, inventory, receipts, None, sorted(problems)))
 
     # What no row speaks of stands as the search counted it: a count's figures, and the zeros of an empty dataset.
     counted = total(receipts).counts
     tally = Tally({**counted, **tally})
-    summary = summarise(dataset, header, puzzle, inventory, receipts, tally).at_odds(
-        [
-            f"the files of {dataset} hold {tally[name]:,} {name}, but the search counted {value:,}"
-            for name, value in counted.items()
-            if tally[name] != value
-        ]
-    )
+    summary = summarise(dataset, header, puzzle, inventory, receipts, tally).at_odds(disagreements(counted, tally))
     return Recount(summary, puzzle, tally, examples, [receipt.seconds for receipt in receipts])

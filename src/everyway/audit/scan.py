@@ -9,11 +9,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from everyway.core.classes import classify
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Tally
 from everyway.core.tree import Rows
 from everyway.store import digest
-from everyway.store.layout import Damaged, Dataset
+from everyway.store.folder import Damaged
+from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Receipt
 from everyway.store.read import part_batches
 
@@ -23,6 +25,8 @@ class Scan(NamedTuple):
     examples: Rows
     """The first few canonical rows."""
     problems: list[str]
+    balance: int = 0
+    """The digest of the rows, less that of the images of the canonical ones. A dataset's add up to 0."""
 
 
 def least_rows(rows: Rows, how_many: int) -> Rows:
@@ -55,16 +59,14 @@ def scan(dataset: Dataset, header: Header, puzzle: Puzzle, receipt: Receipt, pre
                 examples = least_rows(np.vstack([examples, canonical]), puzzle.examples)
     except Damaged as error:
         return Scan(tally, examples, [str(error)])
-    faults = []
     if rows != receipt.rows or receipt.digest not in (None, digest.spell(total)):
-        faults.append("its rows don't have the number or digest that its receipt gives")
-    if judge and judge.balance % (1 << 64):
-        faults.append("its rows are not the whole classes of its canonical rows, each once with its orbit_size")
-    return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}" for fault in faults])
+        fault = "its rows don't have the number or digest that its receipt gives"
+        return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}"])
+    return Scan(tally, examples, [], judge.balance % (1 << 64) if judge else 0)
 
 
 def stores_orbits(header: Header, puzzle: Puzzle) -> bool:
-    """Whether each part holds whole classes. Then no row repeats if no canonical row does."""
+    """Whether the dataset holds whole classes. Then no row repeats if no canonical row does."""
     return header.mode == "all" and puzzle.whole_classes and "is_canonical" in puzzle.schema.names
 
 
@@ -74,7 +76,6 @@ class _Judge:
     def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
         self.header, self.puzzle, self.task, self.prefixes = header, puzzle, task, prefixes
         self.balance = 0
-        """The digest of the rows, less that of the images of the canonical ones."""
 
     def fault(self, batch: pa.RecordBatch, frame: pd.DataFrame, first: int) -> str | None:
         if self.header.mode == "count":
@@ -97,17 +98,12 @@ class _Judge:
 
     def _flags_are_right(self, frame: pd.DataFrame, whole: bool) -> bool:
         rows, sizes = frame[self.header.columns].to_numpy(), frame["orbit_size"].to_numpy()
-        least, keeping, hashes = np.ones(len(rows), np.bool_), np.zeros(len(rows), np.int64), []
-        for image in self.puzzle.images(rows):
-            differs = image != rows
-            at = np.arange(len(rows)), differs.argmax(axis=1)
-            least &= rows[at] <= image[at]
-            keeping += ~differs[at]
-            hashes.append(digest.hashes(np.vstack([image.T, sizes])))
+        images = list(self.puzzle.images(rows))
         if whole:
-            ordered = np.sort(hashes, axis=0)
+            ordered = np.sort([digest.hashes(np.vstack([image.T, sizes])) for image in images], axis=0)
             self.balance -= int(ordered[0].sum()) + int(ordered[1:][ordered[1:] != ordered[:-1]].sum())
-        return bool((least == frame["is_canonical"].to_numpy()).all() and (keeping * sizes == len(hashes)).all())
+        least, right_sizes = classify(rows, images)
+        return bool((least == frame["is_canonical"].to_numpy()).all() and (sizes == right_sizes).all())
 
 
 def repeats(

@@ -12,6 +12,7 @@ from everyway.audit.scan import repeats, stores_orbits
 from everyway.core.errors import InputError, ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Search
+from everyway.core.source import outside_code
 from everyway.core.summary import Summary
 from everyway.core.tree import Rows
 from everyway.runner.cluster import Cluster
@@ -19,10 +20,11 @@ from everyway.runner.dispatch import read_all
 from everyway.runner.plan import split
 from everyway.runner.preflight import Needs
 from everyway.runner.task import recompute
-from everyway.store.layout import MANIFEST, PLAN, STAGING, Damaged, Dataset
+from everyway.store.folder import STAGING, Damaged
+from everyway.store.layout import MANIFEST, PLAN, Dataset
 from everyway.store.manifest import Header, Manifest, Plan, Receipt, total
 from everyway.store.status import unreadable
-from everyway.store.stored_puzzle import puzzle_of
+from everyway.store.stored_puzzle import confirmed_search, puzzle_of
 
 HASHES_A_SHARE = 24_000_000
 """The search for repeats holds this many 8-byte hashes, twice over, and reads the dataset once for each share."""
@@ -38,11 +40,11 @@ def verify(
         raise InputError("--second-method says how tasks are recomputed; add --recompute 0.01 or the like.")
     try:
         manifest = Manifest.read(dataset)
-    except ResultError as error:
+        header, puzzle, receipts = manifest.header, puzzle_of(manifest.header), manifest.receipts or []
+    except (ResultError, InputError) as error:
         return unreadable(dataset, error), []
-    header, puzzle, receipts = manifest.header, puzzle_of(manifest.header), manifest.receipts or []
     try:
-        search = puzzle.search(header.mode, **header.method)
+        search = confirmed_search(puzzle, header)
     except ResultError as error:
         summary = recount_parts(dataset, manifest, puzzle, cluster).summary
         return replace(summary, problems=[*summary.problems, f"{dataset} can't be verified: {error}"]), []
@@ -65,9 +67,9 @@ def verify(
         cluster,
         chosen,
         lambda task: partial(recompute, puzzle, header, task, plan.of(task), second_method),
-        Needs(dataset, MANIFEST, checker.memory),
+        Needs(dataset, MANIFEST, outside_code(puzzle, checker), checker.memory),
         f"recomputing {dataset.name}",
-        math.inf,
+        math.inf if second_method else max(1, sum(receipts[task].seconds for task in chosen)),
     )
     wrong = _repeats(dataset, plan, puzzle, receipts, cluster) + [
         f"{dataset}/{header.part(task)} says {receipts[task]}, but recomputing gives {receipt}"
@@ -101,9 +103,9 @@ def _repeats(dataset: Dataset, plan: Plan, puzzle: Puzzle, receipts: list[Receip
     found = read_all(
         cluster,
         range(shares),
-        lambda share: partial(repeats, dataset, header, puzzle, receipts, share, shares),
-        Needs(dataset, MANIFEST),
+        lambda share: partial(repeats, dataset.patient(), header, puzzle, receipts, share, shares),
+        Needs(dataset, MANIFEST, outside_code(puzzle)),
         f"looking for repeats in {dataset.name}",
-        4 * totals.rows,
+        0.003 * header.tasks + totals.rows / 8e6,
     )
     return [problem for _, problems in found for problem in problems]

@@ -28,7 +28,8 @@ def _about(
 ) -> None:
     """Every solution of Robinson Roulette and the snake cube, through Dask into Parquet.
 
-    Exit status: 0 complete and right; 1 failed, incomplete or at odds with a known count; 2 bad input.
+    Exit status: 0 complete and right, or a shard done; 1 failed, incomplete or at odds with a known count;
+    2 bad input; 3 out of time.
     """
 
 
@@ -46,7 +47,7 @@ def _app(word: str) -> typer.Typer:
         else:
             about = maker(Puzzle.kinds[kind]).__doc__ if kind in Puzzle.kinds else "An installed puzzle."
             app.command(kind, help=about)(lambda: None)
-    for function in (inspecting.report, inspecting.verify, inspecting.status):
+    for function in (inspecting.report, inspecting.verify, inspecting.status, inspecting.merge):
         app.command(function.__name__)(command(function))
     for reading in (showing.show, showing.check):
         app.command(reading.__name__, context_settings=dashes)(command(reading, options=showing.hints()))
@@ -71,9 +72,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         signal.signal(signal.SIGHUP, _stop)
     try:
         arguments = sys.argv[1:] if arguments is None else arguments
-        _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")
+        try:
+            _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")
+        finally:
+            sys.stdout.flush()
     except (InputError, ResultError) as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        say(f"error: {error}" if error.filename else f"error: input or output failed: {error.strerror or error}.")
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try once more as it exits, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except _Stopped:
         sys.exit(1)

@@ -1,4 +1,4 @@
-"""The commands that look at a store: report, verify and status."""
+"""The commands that look at a store: report, verify, status and merge."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,16 +6,18 @@ from dataclasses import replace
 from typing import Annotated
 
 from rich.filesize import decimal
-from typer import Exit
+from typer import Argument, Exit
 
 from everyway.audit import verify as verifying
 from everyway.audit.recount import recount
 from everyway.cli.options import Directory, Json, Names, Where
-from everyway.cli.printing import print_json, print_table
+from everyway.cli.printing import print_json, print_table, sentence
+from everyway.cli.resuming import resume_command
 from everyway.core.options import Option
 from everyway.core.summary import Summary
 from everyway.core.words import counted, duration, number, say
 from everyway.report import files, tables
+from everyway.runner import merge as merging
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import DEFAULT_OUT, REPORTS, Store
 from everyway.store.status import status as status_of
@@ -94,10 +96,15 @@ def _account(summary: Summary, recomputed: Sequence[int]) -> str:
 
 def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
     """How far each dataset has come, from its files alone."""
-    found = [status_of(dataset) for dataset in Store.at(directory).datasets()]
+    store = Store.at(directory)
+    datasets = store.datasets()
+    found = [status_of(dataset) for dataset in datasets]
+    resumes = [
+        None if one.complete else resume_command(store, dataset) for one, dataset in zip(found, datasets, strict=True)
+    ]
     if json:
-        for one in found:
-            print_json(one.as_dict())
+        for one, resume in zip(found, resumes, strict=True):
+            print_json({**one.as_dict(), "resume": resume})
     else:
         rows = [
             {
@@ -105,15 +112,39 @@ def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
                 "state": one.state,
                 "tasks": f"{one.tasks_done:,} of {one.tasks:,}" if one.tasks else "",
                 "solutions": number(one.solutions) or f"{one.solutions_so_far:,} so far",
-                "disk": decimal(one.disk_bytes),
+                "disk": decimal(one.disk_bytes or 0),
                 "core time": duration(one.seconds),
                 "core time left": f"about {duration(one.seconds_left)}" if one.seconds_left else "",
             }
             for one in found
         ]
         print_table(rows, ("dataset", "state"))
-        for note in (note for one in found for note in one.notes):
-            print(note)
-        if any(one.state in ("stopped", "damaged") for one in found):
-            print("To finish or mend a dataset, run the command that made it again.")
-    raise Exit(0 if all(one.complete for one in found) else 1)
+        for one, resume in zip(found, resumes, strict=True):
+            for line in dict.fromkeys([*one.notes, *(one.problems[:10] if one.complete or not one.tasks else [])]):
+                print(line)
+            if one.missing_shards:
+                print(f"{one.name} lacks shards {', '.join(one.missing_shards)}.")
+            if not one.complete:
+                how = f":\n  {resume}" if resume else ", run what made it again."
+                print(f"To {'mend' if one.state == 'damaged' else 'resume'} {one.name}{how}")
+    raise Exit(0 if all(one.ok for one in found) else 1)
+
+
+def merge(
+    out: Annotated[str, Argument(metavar="OUT", help="The folder or URL to fill.")],
+    directories: Annotated[list[str], Argument(metavar="DIR...", help="The stores that hold the shards.")],
+    json: Json = False,
+) -> None:
+    """Join the parts that separate machines computed, checking each."""
+    right = True
+    for summary in merging.merge(Store.at(out), [Store.at(directory) for directory in directories]):
+        if json:
+            print_json(summary.as_dict())
+        else:
+            print(sentence(replace(summary, tasks_reused=0)), flush=True)
+        for problem in summary.problems[:10]:
+            say(f"error: {problem}")
+        if summary.missing_shards:
+            say(f"error: {summary.name} lacks shards {', '.join(summary.missing_shards)}")
+        right &= summary.ok
+    raise Exit(0 if right else 1)

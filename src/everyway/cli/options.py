@@ -15,6 +15,7 @@ from everyway.core.errors import InputError
 from everyway.core.options import Option, read_text
 from everyway.core.puzzle import Puzzle
 from everyway.runner.cluster import Cluster
+from everyway.runner.request import seconds_in
 from everyway.store.layout import DEFAULT_OUT
 
 Json = Annotated[bool, Option("Print one line of JSON for each result.")]
@@ -36,8 +37,13 @@ class Where:
 @dataclass(frozen=True)
 class Running(Where):
     out: Annotated[str, Option("Where the datasets go. Every worker must see it.", "DIR|URL")] = DEFAULT_OUT
-    dry_run: Annotated[bool, Option("Print estimates, and do nothing.")] = False
+    shard: Annotated[str | None, Option("Do only the K-th of N even shares of the work.", "K/N")] = None
+    time_limit: Annotated[str | None, Option("End within this time, such as 90m.", "TIME")] = None
+    dry_run: Annotated[bool, Option("Time a sample, print estimates, and store nothing.")] = False
     json: Json = False
+
+    def cluster(self) -> Cluster:
+        return Cluster(self.workers, self.scheduler, self.scheduler_file, time_limit=seconds_in(self.time_limit))
 
 
 class Parameter(NamedTuple):
@@ -111,7 +117,8 @@ def _for_typer(one: Parameter) -> Any:
     if one.about.positional:
         return Annotated[list[str] | None, typer.Argument(metavar=one.about.metavar, help=one.about.help)]
     kind = one.kind if one.takes(int, float, bool, str, Path) else str | None
-    return Annotated[kind, typer.Option(flag(one.name), metavar=one.about.metavar, help=one.about.help)]
+    flags = f"{flag(one.name)}/{flag('no_' + one.name)}" if one.default is True else flag(one.name)
+    return Annotated[kind, typer.Option(flags, metavar=one.about.metavar, help=one.about.help)]
 
 
 def _value(one: Parameter, typed: Mapping[str, Any]) -> Any:

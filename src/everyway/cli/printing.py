@@ -10,6 +10,10 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from everyway.core.summary import Summary
+from everyway.core.words import counted
+from everyway.report import tables
+
 
 def print_json(fields: Mapping[str, Any]) -> None:
     print(json.dumps(fields), flush=True)
@@ -26,3 +30,15 @@ def print_table(rows: Sequence[Mapping[str, str]], text_headings: Collection[str
     for row in rows:
         table.add_row(*(Text(row[heading]) for heading in used))
     Console(file=sys.stdout, width=1000).print(table)
+
+
+def sentence(summary: Summary) -> str:
+    if not summary.complete:
+        return f"{summary.name} is not complete: {summary.tasks_done:,} of {summary.tasks or 0:,} tasks are done."
+    text = f"{summary.name}: {counted(summary.figures['solutions'], 'solution')}"
+    if summary.classes is not None:
+        text += f" in {counted(summary.classes, 'class', 'classes')}"
+    text += f" ({tables.verdict(summary)})."
+    if summary.tasks_reused:
+        text += f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
+    return text

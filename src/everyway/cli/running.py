@@ -1,6 +1,7 @@
 """The commands that compute datasets: `all`, and one for each puzzle."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,22 +9,24 @@ from rich.filesize import decimal
 from typer import Exit
 
 from everyway.api.frames import load
+from everyway.api.solving import estimates, results
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
 from everyway.cli.options import Parameter, Running, command, maker, parameters
-from everyway.cli.printing import print_json, print_table
+from everyway.cli.printing import print_json, print_table, sentence
 from everyway.core.errors import InputError
 from everyway.core.options import Option
 from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
-from everyway.core.words import counted, duration, number, say
-from everyway.report import files, tables
-from everyway.runner.execute import DatasetError
-from everyway.runner.job import run_job
-from everyway.runner.plan import estimate
-from everyway.runner.prepare import place_orders, shortage
+from everyway.core.tree import ROOT
+from everyway.core.words import duration, number, say
+from everyway.report import files
+from everyway.runner.cluster import Cluster, OutOfTime
+from everyway.runner.execute import RESUME, DatasetError
 from everyway.runner.request import Request, Split, Storing
 from everyway.store.layout import Store
+from everyway.store.shards import Shard
+from everyway.store.status import status
 
 _JOB = Option("The datasets to compute.  [default: every catalogued puzzle]", "FILE.toml")
 _FIRST = Parameter("first", bool, False, Option("Print one solution, and store nothing."))
@@ -31,22 +34,49 @@ _FIRST = Parameter("first", bool, False, Option("Print one solution, and store n
 
 def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, running: Running) -> None:
     """Run a job of several datasets, then write the report."""
-    requests, store = read_job(job or DEFAULT_JOB, split), Store.at(running.out)
+    requests, store, shard = read_job(job or DEFAULT_JOB, split), Store.at(running.out), Shard.parse(running.shard)
     if running.dry_run:
         return _dry_run(requests, running)
     files.refuse_overwriting(store)
-    reused, failure = {}, None
+    summaries, failure, right = [], None, True
     with running.cluster() as cluster:
         try:
-            for summary in run_job(requests, store, cluster):
-                say(_sentence(summary))
-                reused[summary.name] = summary.tasks_reused
+            for summary in results(requests, store, cluster, shard):
+                say(sentence(summary))
+                summaries.append(summary)
         except DatasetError as error:
             failure = error
-        right = report_on(store, [request.name for request in requests], cluster, running.json, reused)
+        # Another shard may have completed a dataset since this one left it.
+        summaries = [one if one.complete or cluster.ran_out else status(store.dataset(one.name)) for one in summaries]
+        reported = False
+        if all(summary.complete for summary in summaries) and not cluster.ran_out:
+            with suppress(OutOfTime):
+                reused = {summary.name: summary.tasks_reused for summary in summaries}
+                right = report_on(store, [request.name for request in requests], cluster, running.json, reused)
+                reported = True
+    for summary in summaries if running.json and not reported else []:
+        print_json(summary.as_dict())
     if failure:
         raise failure
-    raise Exit(0 if right else 1)
+    _end(summaries, running, cluster, right)
+
+
+def _end(summaries: Sequence[Summary], running: Running, cluster: Cluster, right: bool = True) -> None:
+    """Say why work is left, if any is, and exit unless all is well."""
+    wrong = [one for one in summaries if one.verdict == "differs" or one.state == "damaged"]
+    for summary in wrong if right else []:
+        say(f"error: {summary.name}: {'; '.join(summary.problems[:10])}")
+    if wrong or not right:
+        raise Exit(1)
+    if cluster.ran_out:
+        say(f"Stopped for the time limit of {running.time_limit}. {RESUME}")
+        raise Exit(3)
+    if running.shard:
+        lacking = sorted({shard for one in summaries for shard in one.missing_shards}, key=Shard.parse)
+        more = ", ".join(lacking[:20]) + (" and more" if len(lacking) > 20 else "")
+        whole = "dataset" if len(summaries) == 1 else "job"
+        left = "is now complete" if all(one.complete for one in summaries) else f"is not complete: it lacks {more}"
+        (say if running.json else print)(f"Shard {Shard.parse(running.shard)} is done. The {whole} {left}.")
 
 
 def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
@@ -68,7 +98,7 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
 def _run(request: Request, running: Running) -> None:
     puzzle = request.puzzle
     with running.cluster() as cluster:
-        (summary,) = run_job([request], Store.at(running.out), cluster)
+        (summary,) = results([request], Store.at(running.out), cluster, Shard.parse(running.shard))
 
     def classes() -> list[list[int]]:
         rows = load(running.out, summary.name, columns=puzzle.columns, filters=[("is_canonical", "==", True)])
@@ -78,50 +108,49 @@ def _run(request: Request, running: Running) -> None:
         print_json(summary.as_dict())
     else:
         digest = f", digest {summary.digest}" if summary.digest else ""
-        print(f"{_sentence(summary)}\nStored in {summary.path}{digest}")
-    if not summary.ok:
-        say(f"error: {'; '.join(summary.problems)}")
-        raise Exit(1)
-    if not running.json or not summary.solutions:
+        print(f"{sentence(summary)}\nStored in {summary.path}{digest}")
+    _end([summary], running, cluster)
+    if summary.complete and (not running.json or not summary.solutions):
         for remark in puzzle.presenter.remarks(puzzle, summary, classes):
             (say if running.json else print)(remark)
 
 
-def _sentence(summary: Summary) -> str:
-    text = f"{summary.name}: {counted(summary.figures['solutions'], 'solution')}"
-    if summary.classes is not None:
-        text += f" in {counted(summary.classes, 'class', 'classes')}"
-    text += f" ({tables.verdict(summary)})."
-    if summary.tasks_reused:
-        text += f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
-    return text
-
-
 def _dry_run(requests: Sequence[Request], running: Running) -> None:
-    store = Store.at(running.out)
-    orders, rows = place_orders(requests, store), []
-    for order in orders:
-        seconds, (solutions, stored, disk), depth, tasks, prefixes = order.estimate
-        disk += 2000 * tasks  # each part's footer, and its entry in the manifest
-        details = {"dry_run": True, "core_hours": seconds / 3600, "prefixes": prefixes, **order.request.puzzle.labels}
-        name, counts = order.dataset.name, (round(solutions), None, round(stored))
-        summary = Summary(name, *counts, depth=depth, tasks=tasks, disk_bytes=round(disk), details=details)
-        if running.json:
+    shard = Shard.parse(running.shard)
+    found = estimates(requests, Store.at(running.out), running.cluster(), shard)
+    if running.json:
+        for summary in found:
             print_json(summary.as_dict())
-        cells = name, number(float(solutions)), number(seconds / 3600), decimal(int(disk)), number(tasks), str(depth)
-        rows.append(dict(zip(("dataset", "solutions", "core-hours", "disk", "tasks", "depth"), cells, strict=True)))
-    if not running.json:
-        print("Estimates, from a random sample of each search tree:")
-        print_table(rows, ["dataset"])
-    if problem := shortage(orders, store, running.cluster()):
-        say(f"A real run would be refused: {problem}")
+        return
+    print("Estimates, from timing a random sample of the work on this machine:")
+    print_table(list(map(_estimate_cells, found)), ["dataset"])
+    if shard.of > 1:
+        print(f"These are for whole datasets. Each shard does about 1/{shard.of} of them.")
+
+
+def _estimate_cells(summary: Summary) -> dict[str, str]:
+    low, high, disk = summary.details["core_hours_low"], summary.details["core_hours_high"], summary.disk_bytes
+    if high is not None:
+        hours = f"{number(summary.details['core_hours'])} ({number(low)} to {number(high)})"
+    else:
+        hours = f"unknown, over {number(low)}" if low else "unknown"
+    return {
+        "dataset": summary.name,
+        "solutions": "unknown" if summary.solutions is None else number(float(summary.solutions)),
+        "core-hours": hours,
+        "disk": "unknown" if disk is None else decimal(disk),
+        "tasks": number(summary.tasks),
+        "depth": str(summary.depth),
+    }
 
 
 def _first(request: Request, running: Running) -> None:
     puzzle = request.puzzle
-    if request.mode != "all" or running.dry_run:
-        raise InputError("--first prints one solution; it doesn't go with --count, --classes or --dry-run.")
-    seconds = estimate(puzzle.search("classes"), 0, 1).seconds
+    if request.mode != "all" or running.dry_run or running.shard or running.time_limit:
+        raise InputError(
+            "--first prints one solution; it doesn't go with --count, --classes, --dry-run, --shard or --time-limit."
+        )
+    seconds = float(puzzle.search("classes").estimate(ROOT)[0].sum())
     say(f"Every solution would take an estimated {duration(seconds)} on one core; looking for one.")
     assert puzzle.presenter.first
     shown = puzzle.presenter.first(puzzle)

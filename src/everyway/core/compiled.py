@@ -13,8 +13,11 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+
+from everyway.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -29,12 +32,31 @@ BLOCK = 256
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Only a saving of time, so a full disk or a damaged file must cost no more than compiling."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(*arguments)
+        return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
+def _not_compiled(*_: Any) -> None:
+    raise InputError("NUMBA_DISABLE_JIT is set, but everyway's kernels only run compiled; unset it.")
+
+
 def kernel(function: F) -> F:
     """Compile on first use, without the GIL so that a worker's heartbeat goes on, and cache if possible."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, _not_compiled)
     function.__qualname__ += f"_{_CACHE_TAG}"
     compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(F, compiled)
 
 

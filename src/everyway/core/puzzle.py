@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from everyway.core.presenter import Exhibit, Presenter
 from everyway.core.search import Mode, Search, Tally
+from everyway.core.source import Hashed
 from everyway.core.tree import Rows
 from everyway.core.verdict import Known
 
 
-class Puzzle(ABC):
+class Puzzle(Hashed, ABC):
     """A frozen dataclass whose fields, as JSON, say which puzzle it is.
 
     They are its options on the command line and in job files too, unless it has a classmethod `from_options`.
@@ -32,15 +33,16 @@ class Puzzle(ABC):
     presenter: ClassVar[Presenter] = Presenter()
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         if "kind" in vars(cls):
             Puzzle.kinds[cls.kind] = cls
         if "presenter" in vars(cls):
             cls.introduction, cls.examples = cls.presenter.introduction, cls.presenter.examples
 
     @property
-    @abstractmethod
     def name(self) -> str:
         """The dataset's default name."""
+        return "-".join(map(str, [self.kind, *self.options.values()]))
 
     @property
     @abstractmethod

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.tree import Rows, Tree, paths, sample
+from everyway.core.tree import Rows, Tree, as_bytes, paths, sample
 
 Mode = Literal["all", "classes", "count"]
 Tally = Counter[Any]
@@ -27,7 +27,7 @@ class Batch(NamedTuple):
     @classmethod
     def of(cls, rows: Rows, is_canonical: NDArray[np.bool_], orbit_size: NDArray[Any], **counts: int) -> Batch:
         """A batch of solutions."""
-        return cls(counts, [*np.ascontiguousarray(rows.T), is_canonical, orbit_size.astype(np.uint8)])
+        return cls(counts, [*np.ascontiguousarray(rows.T), is_canonical, as_bytes(orbit_size, "an orbit's size")])
 
 
 class Output(NamedTuple):
@@ -39,8 +39,10 @@ class Output(NamedTuple):
 
 
 class Search(Tree):
-    """By default each leaf's labels are one solution, and a class of its own."""
+    """By default each leaf's labels are one solution, and its class follows from the puzzle's `images`."""
 
+    revision = 1
+    """Raise it with any change to what a prefix means. Parts of two revisions are never added."""
     node_seconds = 5e-8
     """The rough cost of a node and, below, of a leaf. Constants, so that a plan depends on no machine."""
     leaf_seconds = 2e-7
@@ -72,6 +74,10 @@ class Search(Tree):
         for rows, nodes in paths(self, prefixes, self.height):
             alone = np.ones(len(rows), np.bool_)
             yield Batch.of(rows, alone, alone, nodes=nodes, solutions=len(rows), classes=len(rows))
+
+    def stand_in(self) -> Search:
+        """For `--dry-run` to sample: the same work, under prefixes that divide it finely."""
+        return self
 
     def second_opinion(self) -> Search | None:
         """A search of the same tree that reaches each prefix's solutions by another method, if there is one."""

@@ -33,13 +33,16 @@ class Summary:
     mode: str | None = None
     tasks_done: int = 0
     solutions_so_far: int = 0
-    disk_bytes: int = 0
+    disk_bytes: int | None = 0
+    """None if a dry run can't tell."""
     figures: Mapping[str, int] = field(default_factory=dict)
     """`solutions`, `classes` and the counts among the details."""
     known: Mapping[str, Known] = field(default_factory=dict)
     problems: Sequence[str] = ()
     notes: Sequence[str] = ()
     """Oddities that don't touch the result."""
+    missing_shards: Sequence[str] = ()
+    """Such as `3/8`, if it was begun in shards."""
 
     @property
     def complete(self) -> bool:

@@ -13,6 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from everyway.core.errors import InputError
+from everyway.core.source import Hashed
+
 Boards = NDArray[Any]
 """Shape (fields, boards). What the fields mean is the tree's own business."""
 Rows = NDArray[np.uint8]
@@ -27,7 +30,7 @@ class Step(NamedTuple):
     boards: Boards
 
 
-class Tree(ABC):
+class Tree(Hashed, ABC):
     height: int
     """The depth of the leaves. Every board at this depth is a leaf; a board that ends sooner is a dead end."""
     chunk = 8192
@@ -47,6 +50,15 @@ class Tree(ABC):
 
 ROOT: Rows = np.zeros((1, 0), np.uint8)
 """The empty prefix, under which the whole tree lies."""
+_CHUNKS_BETWEEN_YIELDS = 512
+
+
+def as_bytes(values: NDArray[Any], what: str) -> NDArray[np.uint8]:
+    """Numpy's own conversion would wrap round in silence."""
+    if values.dtype != np.uint8 and values.size and not 0 <= values.min() <= values.max() <= 255:
+        wrong = values.min() if values.min() < 0 else values.max()
+        raise InputError(f"{what} is stored in one byte, from 0 to 255, and this puzzle has one of {wrong}.")
+    return values.astype(np.uint8, copy=False)
 
 
 @dataclass(slots=True)
@@ -67,7 +79,7 @@ class Frontier:
         paths = np.empty((self.depth, len(self)), np.uint8)
         level, at = self, np.arange(len(self))
         while level.above is not None:
-            paths[level.depth - 1] = level.labels[at]
+            paths[level.depth - 1] = as_bytes(level.labels[at], "a label")
             level, at = level.above, level.parents[at].astype(np.intp)
         paths[: level.depth] = level.labels[level.parents[at]].T
         return paths.T
@@ -96,7 +108,7 @@ def walk(tree: Tree, prefixes: Rows, depth: int) -> Iterator[tuple[Frontier | No
         stack = [Frontier(some.shape[1], boards, np.arange(boards.shape[1]), some, None)]
         while stack:
             level = stack.pop()
-            if level.depth == depth or nodes > 1 << 22:
+            if level.depth == depth or nodes > _CHUNKS_BETWEEN_YIELDS * tree.chunk:
                 yield (level if level.depth == depth and len(level) else None), nodes
                 nodes = 0
             if level.depth < depth:
@@ -121,7 +133,7 @@ def paths(tree: Tree, prefixes: Rows, depth: int, least: int = 1 << 16) -> Itera
         if level is not None:
             found.append(level.paths().T)
             size += len(level)
-        if size >= least or nodes > 1 << 22:
+        if size >= least or nodes > _CHUNKS_BETWEEN_YIELDS * tree.chunk:
             yield np.hstack(found).T, nodes
             found, size, nodes = [none], 0, 0
     yield np.hstack(found).T, nodes
@@ -163,3 +175,20 @@ def sample(tree: Tree, prefixes: Rows, beam: int) -> Sample:
     if not many:
         nodes, under = np.full(len(prefixes), sum(widths[1:])), np.full(len(prefixes), widths[-1])
     return Sample(np.array(widths), nodes, under, weight == 1)
+
+
+def fingerprint(tree: Tree) -> str:
+    """A hash of some prefixes of every depth, to tell this tree from one in which they mean something else.
+
+    It follows the 256 boards whose prefixes hash lowest, so the order of siblings doesn't matter.
+    """
+    boards, total = tree.root(), 0
+    hashes = np.ones(boards.shape[1], np.uint64)
+    for depth in range(tree.height):
+        parents, labels, boards = tree.advance(depth, boards)
+        hashes = (hashes[parents] + labels.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> 29
+        total += int(hashes.sum())
+        lowest = np.argsort(hashes)[:256]
+        boards, hashes = boards.take(lowest, axis=1), hashes[lowest]
+    return f"{total % (1 << 64):016x}"

@@ -7,7 +7,8 @@ from contextlib import suppress
 from everyway.audit.recount import Recount
 from everyway.core.errors import InputError
 from everyway.report import tables
-from everyway.store.layout import REPORTS, Missing, Store
+from everyway.store.folder import Missing
+from everyway.store.layout import REPORTS, Store
 
 _OURS = (
     rb"<!-- Written by everyway|<!doctype html>\s*<!-- Written by everyway|name,verdict,solutions,.*,known_classes,|\Z"

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import logging
+import math
 import os
+import signal
 import time
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
+from multiprocessing import resource_tracker
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import dask
 import dask.system
@@ -17,11 +20,14 @@ import dask.utils
 
 from everyway.core.errors import InputError, ResultError
 from everyway.core.words import say
+from everyway.store.folder import refresh
 
 if TYPE_CHECKING:
     from distributed import Client
 
 MOST_WORKERS = 1024
+SMALL_SECONDS = 2
+"""A job of less work than this is done by threads of this process, sooner than worker processes would start."""
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 _LOCAL_SETTINGS = {
     # Dask's profiler would stop each worker a hundred times a second to look at it.
@@ -31,8 +37,15 @@ _LOCAL_SETTINGS = {
 }
 
 
+class OutOfTime(Exception):
+    """The time limit is near."""
+
+
 class Cluster:
-    """In order of choice: a given client, address or file; `workers` local ones; Dask's configured address."""
+    """In order of choice: a given client, address or file; `workers` local ones; Dask's configured address.
+
+    It is ours for `time_limit` seconds from now, of which the last few are kept for stopping.
+    """
 
     def __init__(
         self,
@@ -40,6 +53,7 @@ class Cluster:
         scheduler: str | None = None,
         scheduler_file: str | os.PathLike[str] | None = None,
         client: Client | None = None,
+        time_limit: float = math.inf,
     ) -> None:
         options = {"--workers": workers, "--scheduler": scheduler, "--scheduler-file": scheduler_file, "client": client}
         given = [name for name, value in options.items() if value is not None]
@@ -53,6 +67,11 @@ class Cluster:
         self.file, self._client = scheduler_file, client
         self.is_local = not (self.address or self.file or client)
         self.workers: int = workers or dask.system.CPU_COUNT
+        # A thread can't be killed, and whoever counts out workers means processes.
+        self._threads_will_do = self.is_local and workers is None and time_limit == math.inf
+        self._threads: Client | None = None
+        self._deadline = time.monotonic() + time_limit - min(time_limit / 2, 5 + time_limit / 100, 60)
+        self.ran_out = False
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -61,10 +80,23 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._closing.close()
 
-    @property
-    def client(self) -> Client:
+    def seconds_left(self) -> float:
+        """Raises `OutOfTime` if there are none."""
+        if (left := self._deadline - time.monotonic()) <= 0:
+            self.ran_out = True
+            raise OutOfTime
+        return left
+
+    def client_for(self, seconds: float) -> Client:
+        """For a job of about so much work."""
+        self.seconds_left()
+        if self._client is None and self._threads_will_do and seconds < SMALL_SECONDS:
+            # No memory limit, since this process's memory is mostly its owner's.
+            options = {"n_workers": 1, "threads_per_worker": min(self.workers, 8), "memory_limit": 0}
+            self._threads = self._threads or self._start_local(processes=False, dashboard=False, **options)
+            return self._threads
         if self._client is None:
-            self._client = self._start_local() if self.is_local else self._connect()
+            self._client = self._start_processes() if self.is_local else self._connect()
         return self._client
 
     def _quieten(self) -> None:
@@ -76,34 +108,51 @@ class Cluster:
             self._closing.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
 
-    def _start_local(self) -> Client:
+    def _start_processes(self) -> Client:
+        self._closing.callback(_restore_environment, dict(os.environ))
+        if hasattr(signal, "SIGHUP"):
+            # Started with the signal blocked, this helper of multiprocessing outlives a hang-up instead of complaining.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        dashboard = find_spec("bokeh") is not None
+        # Ctrl-C reaches every process of the terminal's job, and only the driver should act on it.
+        client = self._start_local(dashboard, n_workers=self.workers, threads_per_worker=1, preload=[IGNORE_CTRL_C])
+        if dashboard:
+            say(f"Dashboard: {client.dashboard_link}")
+        return client
+
+    def _start_local(self, dashboard: bool, **options: Any) -> Client:
         from distributed import Client, LocalCluster
 
         self._quieten()
-        dashboard = find_spec("bokeh") is not None
         self._closing.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        if dask.config.get("distributed.comm.require-encryption"):
+            raise InputError(
+                "Dask's configuration has distributed.comm.require-encryption, and the workers that everyway starts "
+                "on this machine's loopback don't encrypt. Give --scheduler tls://…, or turn it off for this command "
+                "with DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False."
+            )
         try:
             cluster = LocalCluster(
-                n_workers=self.workers,
-                threads_per_worker=1,
+                protocol="tcp://",
                 host="127.0.0.1",
                 # Without an explicit host, the HTTP server listens on every interface.
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": dashboard},
                 silence_logs=logging.CRITICAL,
-                # Ctrl-C reaches every process of the terminal's job, and only the driver should act on it.
-                preload=[IGNORE_CTRL_C],
+                **options,
             )
         except RuntimeError as error:
-            raise ResultError(
-                f"the local workers didn't start ({error}). A script that calls everyway must do so under "
-                '`if __name__ == "__main__":`, because each worker imports it.'
-            ) from error
+            message = f"the local workers didn't start ({error.__cause__ or error})."
+            if "Nanny" in str(error) or "bootstrapping" in str(error):
+                message += (
+                    ' Each imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
+                )
+            raise ResultError(message) from error
         self._closing.callback(_close, cluster)
         client = Client(cluster, set_as_default=False)
         self._closing.callback(_close, client)
-        if dashboard:
-            say(f"Dashboard: {client.dashboard_link}")
         return client
 
     def _connect(self) -> Client:
@@ -113,29 +162,40 @@ class Cluster:
         seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
         address = self.address or self._address_in_file(seconds)
         say(f"Connecting to {address}, for up to {seconds:g} s.")
+        timeout = min(seconds, self.seconds_left())
         try:
-            client = Client(address, timeout=seconds, set_as_default=False)
+            client = Client(address, timeout=timeout, set_as_default=False)
         except (ValueError, TypeError) as error:
             raise InputError(f"cannot use the scheduler address {address!r}: {error}") from error
         except Exception as error:
-            raise ResultError(f"no scheduler answered at {address} within {seconds:g} s: {error}") from error
+            raise ResultError(f"no scheduler answered at {address} within {timeout:.3g} s: {error}") from error
         self._closing.callback(_close, client)
         return client
 
     def _address_in_file(self, seconds: float) -> str:
         """Dask's own client would wait for the file for ever."""
-        path, deadline = Path(self.file or "").expanduser(), time.monotonic() + seconds
+        path, deadline = Path(self.file or "").expanduser().absolute(), time.monotonic() + seconds
         if not path.exists():
             say(f"Waiting up to {seconds:g} s for the scheduler file {path}.")
         while time.monotonic() < deadline:
             with suppress(OSError, ValueError, KeyError, TypeError):  # It may be half written.
                 return str(json.loads(path.read_bytes())["address"])
-            time.sleep(0.2)
+            time.sleep(min(0.2, self.seconds_left()))
+            refresh(path)
         problem = "holds no scheduler's address" if path.exists() else "didn't appear"
         raise ResultError(f"the scheduler file {path} {problem} within {seconds:g} s.")
+
+
+def _restore_environment(before: dict[str, str]) -> None:
+    """A nanny sets its worker's variables, such as OMP_NUM_THREADS, in the process that starts it."""
+    for name in (*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"):
+        if name in before:
+            os.environ[name] = before[name]
+        else:
+            os.environ.pop(name, None)
 
 
 def _close(thing: object) -> None:
     """The results are safe by now, so a cluster that is slow to close is not waited for."""
     with suppress(Exception):
-        thing.close(timeout=5)  # type: ignore[attr-defined]
+        thing.close(timeout=3)  # type: ignore[attr-defined]

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
+import pickle
 import queue
-import socket
+import sys
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import cloudpickle
 
 from everyway.core.errors import ResultError
+from everyway.core.progress import progress
 from everyway.core.words import say
 from everyway.runner.cluster import Cluster
 from everyway.runner.identity import IDENTITY, MUST_AGREE
-from everyway.runner.preflight import Needs, Outcome, make_gate
-from everyway.runner.progress import progress
+from everyway.runner.preflight import ON_THE_WORKER, Needs
 
 if TYPE_CHECKING:
     from distributed import Client, Future
 
 T = TypeVar("T")
+Event = dict[str, Any]
+"""A call's `key`, the `status` and `value` of its outcome, and its `worker` and `host` if it has them."""
 
 ATTEMPTS = 3
 """For a call that raises. One that Dask blames for killing workers gets as many rounds of four deaths."""
-SMALL_BYTES = 32 << 20
-"""Less data than this is read sooner than a cluster starts."""
-SCHEDULER_SECONDS = 60
+SCHEDULER_SECONDS, ROLL_CALL_SECONDS = 60, 5
 
 
 class Failure(NamedTuple):
@@ -44,33 +45,43 @@ def dispatch(
     call: Callable[[int], Callable[[], T]],
     needs: Needs,
     label: str,
+    seconds: float,
     before: int = 0,
 ) -> Iterator[tuple[int, T | Failure]]:
-    """Run `call(task)()` for each task on the workers, and yield the results as they come."""
+    """Run `call(task)()` for each task on the workers, and yield the results as they come.
+
+    `seconds` is roughly the size of the job that they belong to, and `before` how many of its tasks are done.
+    """
     if not tasks:
         return
-    window = _Window(cluster.client, needs)
+    window = _Window(cluster.client_for(seconds), needs)
     waiting, attempts, done = deque(tasks), Counter[int](), 0
     try:
         with progress(label, before + len(tasks), before) as update:
             while done < len(tasks):
-                window.watch()
+                window.watch(cluster)
                 while some := [waiting.popleft() for _ in range(min(window.room, len(waiting)))]:
                     window.submit({task: call(task) for task in some})
-                for task, (status, value) in window.collect():
+                for task, event in window.collect():
+                    status, value = event["status"], event["value"]
                     attempts[task] += 1
                     if status == "unfit":
-                        raise window.unfit(value)
+                        raise window.unfit(event)
                     if status != "done" and attempts[task] < ATTEMPTS:
                         waiting.appendleft(task)
                     elif status == "storage":
                         raise ResultError(value)
                     else:
                         done += 1
-                        yield task, value if status == "done" else Failure(value)
+                        yield task, pickle.loads(value) if status == "done" else Failure(value)
                 update(done)
     finally:
-        window.release()
+        window.close()
+
+
+def reading_seconds(sizes: Mapping[int, int], bytes_a_second: float = 32e6) -> float:
+    """Roughly how long some parts take to read."""
+    return 0.003 * len(sizes) + sum(sizes.values()) / bytes_a_second
 
 
 def read_all(
@@ -79,13 +90,13 @@ def read_all(
     call: Callable[[int], Callable[[], T]],
     needs: Needs,
     label: str,
-    size: float,
+    seconds: float,
 ) -> Iterator[tuple[int, T]]:
-    """`dispatch` for calls that only read `size` bytes in all, and must all succeed."""
-    if size < SMALL_BYTES and cluster.is_local:
+    """`dispatch` for calls that write nothing, and must all succeed."""
+    if seconds < 1 and cluster.is_local:  # It is over before Dask is imported.
         yield from ((task, call(task)()) for task in tasks)
         return
-    for task, result in dispatch(cluster, tasks, call, needs, label):
+    for task, result in dispatch(cluster, tasks, call, needs, label, seconds):
         if isinstance(result, Failure):
             raise ResultError(f"{label} failed: {result.reason}")
         yield task, result
@@ -95,104 +106,112 @@ class _Window:
     """The calls that the scheduler knows of: enough to keep every thread busy, and no more."""
 
     def __init__(self, client: Client, needs: Needs) -> None:
-        self.client, self.gate = client, make_gate()
-        self.terms = {key: IDENTITY[key] for key in MUST_AGREE}, cloudpickle.dumps(needs)
-        self.running: dict[Future[Outcome], int] = {}
-        self.finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
-        self.threads, self.looked, self.submitted = -1, 0.0, 0
+        self.client, self.topic = client, f"everyway-{uuid.uuid4().hex}"
+        self.terms = {
+            "python": sys.version_info[:2],
+            "identity": {key: IDENTITY[key] for key in MUST_AGREE},
+            "needs": cloudpickle.dumps(needs._replace(folder=needs.folder.patient())),
+            "topic": self.topic,
+        }
+        self.running: dict[str, tuple[int, Future[None]]] = {}
+        self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
+        self.workers: dict[str, int] | None = None
+        self.looked, self.submitted = 0.0, 0
+        with _reaching_the_scheduler():
+            client.subscribe_topic(self.topic, lambda event: self.events.put(event[1]))
 
     @property
     def room(self) -> int:
-        return min(100, 2 * self.threads + 2 - len(self.running))
+        return min(100, 2 * sum((self.workers or {}).values()) + 2 - len(self.running))
 
-    def watch(self) -> None:
-        """Follow the cluster's size, and notice if the scheduler is gone."""
+    def watch(self, cluster: Cluster) -> None:
+        """Follow the cluster's size, and notice if the scheduler is gone or the time is up."""
+        seconds = min(SCHEDULER_SECONDS, cluster.seconds_left())
         if self.client.status != "running":
-            raise _lost_scheduler()
+            raise ResultError(_LOST)
         if time.monotonic() - self.looked > 2:
-            threads = sum(self._ask(self.client.nthreads).values())
-            if not threads and self.threads:
-                say("The cluster has no workers; waiting for some to join.")
-            self.threads, self.looked = threads, time.monotonic()
 
-    def submit(self, calls: dict[int, Callable[[], Any]]) -> None:
+            async def ask() -> Any:
+                return await self.client.nthreads()
+
+            try:
+                workers = self.client.sync(ask, callback_timeout=seconds)
+            except Exception as error:
+                cluster.seconds_left()
+                raise ResultError(_LOST) from error
+            if not workers and self.workers != {}:
+                say("The cluster has no workers; waiting for some to join.")
+            self.workers, self.looked = workers, time.monotonic()
+
+    def submit(self, calls: Mapping[int, Callable[[], Any] | None], **options: Any) -> None:
         """Together, since a message to the scheduler costs several times what one more task in it does."""
         keys = [f"everyway-{uuid.uuid4().hex}" for _ in calls]
-        arguments = zip(*((*self.terms, cloudpickle.dumps(call)) for call in calls.values()), strict=True)
+        # As bytes, or Dask would take a key among the arguments for a dependency.
+        names = [
+            {**self.terms, "key": key.encode(), "call": call and cloudpickle.dumps(call)}
+            for key, call in zip(keys, calls.values(), strict=True)
+        ]
         self.submitted += 1
-        try:
-            futures = self.client.map(self.gate, *arguments, key=keys, priority=-self.submitted)
-        except Exception as error:
-            raise _lost_scheduler() from error
-        for task, future in zip(calls, futures, strict=True):
-            self.running[future] = task
-            future.add_done_callback(self.finished.put)
+        with _reaching_the_scheduler():
+            futures = self.client.map(
+                exec, [ON_THE_WORKER] * len(keys), names, key=keys, **{"priority": -self.submitted, **options}
+            )
+        for task, key, future in zip(calls, keys, futures, strict=True):
+            self.running[key] = task, future
+            future.add_done_callback(self._ended)
 
-    def collect(self) -> Iterator[tuple[int, Outcome]]:
+    def _ended(self, future: Future[None]) -> None:
+        """A call's own event comes before this one, which matters only if there was none."""
+        self.events.put({"key": str(future.key).encode(), "future": future})
+
+    def collect(self) -> Iterator[tuple[int, Event]]:
         """Whatever has finished, after a short wait for the first."""
         ready = []
         with suppress(queue.Empty):
-            ready.append(self.finished.get(timeout=0.2))
+            ready.append(self.events.get(timeout=0.2))
             while True:
-                ready.append(self.finished.get_nowait())
-        good = [future for future in ready if future.status == "finished"]
-        try:
-            outcomes = (
-                dict(zip(good, self._ask(self.client.gather, good, asynchronous=True, seconds=10), strict=True))
-                if good
-                else {}
-            )
-        except ResultError:  # A result died with its worker, and Dask is computing it again.
-            outcomes = {}
-        for future in ready:
-            if future in outcomes:
-                yield self.running.pop(future), outcomes[future]
-            elif future.status == "error":
-                yield self.running.pop(future), ("failed", _why(future))
-            elif future.status == "cancelled":
-                raise _lost_scheduler()
-            else:
-                future.add_done_callback(self.finished.put)
+                ready.append(self.events.get_nowait())
+        for event in ready:
+            if (key := event["key"].decode()) in self.running:
+                task, future = self.running.pop(key)
+                yield task, {"status": "failed", "value": _why(future)} if "future" in event else event
 
-    def unfit(self, reason: str) -> ResultError:
-        """Call the roll, to name every unfit worker and not only the first."""
-        gate, terms = self.gate, self.terms
+    def unfit(self, first: Event) -> ResultError:
+        """Call the roll, to name every unfit worker and not only the first. Busy ones are not waited for."""
+        self._release()
+        answers, deadline = {first["worker"]: first}, time.monotonic() + ROLL_CALL_SECONDS
+        for address in (self.workers or {}).keys() - answers.keys():
+            self.submit({0: None}, workers=[address], priority=1)
+        while self.running and time.monotonic() < deadline:
+            answers |= {event["worker"]: event for _, event in self.collect() if event["status"] == "unfit"}
+        lines = [f"  {address} on {event['host']} {event['value']}" for address, event in sorted(answers.items())]
+        return ResultError("\n".join(["these workers can't take part:", *lines]))
 
-        def answer() -> tuple[str, Outcome]:
-            return socket.gethostname(), gate(*terms, None)
+    def close(self) -> None:
+        self._release()
+        with suppress(Exception):
+            self.client.unsubscribe_topic(self.topic)
 
-        answers = self.client.run(answer, on_error="ignore")
-        lines = [
-            f"  {address} on {host} {why}"
-            for address, (host, (status, why)) in sorted(answers.items())
-            if status == "unfit"
-        ]
-        return ResultError(
-            "\n".join(["these workers can't take part:", *(lines or [f"  one that has since left {reason}"])])
-        )
-
-    def release(self) -> None:
-        for future in self.running:
-            future.release()
-
-    def _ask(
-        self, method: Callable[..., Any], *arguments: Any, seconds: float = SCHEDULER_SECONDS, **options: Any
-    ) -> Any:
-        async def ask() -> Any:
-            return await method(*arguments, **options)
-
-        try:
-            return self.client.sync(ask, callback_timeout=seconds)
-        except Exception as error:
-            raise _lost_scheduler() from error
+    def _release(self) -> None:
+        while self.running:
+            self.running.popitem()[1][1].release()
 
 
-def _why(future: Future[Outcome]) -> str:
+_LOST = "the connection to the scheduler was lost."
+
+
+@contextmanager
+def _reaching_the_scheduler() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ResultError(_LOST) from error
+
+
+def _why(future: Future[None]) -> str:
     from distributed import KilledWorker
 
-    error = future.exception()
-    return "each worker that ran it died" if isinstance(error, KilledWorker) else f"{type(error).__name__}: {error}"
-
-
-def _lost_scheduler() -> ResultError:
-    return ResultError("the connection to the scheduler was lost.")
+    if future.status == "cancelled":
+        raise ResultError(_LOST)
+    error = future.exception() if future.status == "error" else "its result was lost"
+    return "each worker that ran it died" if isinstance(error, KilledWorker) else str(error)

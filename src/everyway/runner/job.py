@@ -1,58 +1,64 @@
 """A job from start to end: refuse, plan, execute, summarise."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 
 from everyway.core.errors import InputError
 from everyway.core.summary import Summary
 from everyway.core.words import duration, say
-from everyway.runner.cluster import Cluster
-from everyway.runner.execute import DatasetError, execute, stored_manifest
+from everyway.runner.cluster import Cluster, OutOfTime
+from everyway.runner.execute import DatasetError, Execution, stored_manifest
 from everyway.runner.prepare import Order, place_orders, shortage
 from everyway.runner.request import Request
-from everyway.store import markers
-from everyway.store.layout import StorageError, Store
-from everyway.store.manifest import Manifest, Plan, total
-from everyway.store.status import summarise
+from everyway.store.folder import StorageError
+from everyway.store.layout import Store
+from everyway.store.manifest import Plan
+from everyway.store.markers import Markers, sweep
+from everyway.store.shards import Shard
+from everyway.store.status import status
 
 
-def run_job(requests: Sequence[Request], store: Store, cluster: Cluster) -> Iterator[Summary]:
-    """Each dataset as it completes. One whose tasks fail doesn't stop the rest; the error comes last."""
+def run_job(requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard) -> Iterator[Summary]:
+    """Each dataset as it is left: complete, or waiting for other shards, or for more time.
+
+    One whose tasks fail doesn't stop the rest; the error comes last.
+    """
     orders, failures = place_orders(requests, store), []
-    with ExitStack() as stack:
-        claims = [stack.enter_context(ExitStack()) for _ in orders]
+    with Markers() as markers:
         try:
-            plans = _store_plans(orders, store, cluster)
-            for order, plan, claim in zip(orders, plans, claims, strict=True):
+            plans = _store_plans(orders, store, cluster, shard)
+            for order, plan in zip(orders, plans, strict=True):
                 if stored_manifest(order.dataset, plan).receipts is None:
                     # This proves that it can be written to, and shows it as running while it awaits its turn.
-                    claim.enter_context(markers.marked(order.dataset))
+                    markers.place(order.dataset)
         except StorageError as error:
             raise InputError(str(error)) from error
-        for order, plan, claim in zip(orders, plans, claims, strict=True):
+        seconds = sum(order.estimate.seconds for order in orders if order.share_left)
+        for order, plan in zip(orders, plans, strict=True):
+            execution = Execution(order, plan, cluster, markers, seconds or order.estimate.seconds)
             try:
-                with claim:
-                    summary = _summarise(order, *execute(order, plan, cluster))
-                markers.sweep(order.dataset)
-                yield summary
+                summary = execution.run(shard)
+            except OutOfTime:
+                summary = None
             except DatasetError as error:
                 failures.append(str(error))
+                continue
+            finally:
+                markers.lift(order.dataset)
+            if summary is None:
+                summary = status(order.dataset, order.request.puzzle)
+                summary = replace(summary, tasks_reused=summary.tasks_done - execution.computed)
+            if summary.complete:
+                sweep(order.dataset)
+            yield summary
     if failures:
         raise DatasetError("\n".join(failures))
 
 
-def _store_plans(orders: Sequence[Order], store: Store, cluster: Cluster) -> list[Plan]:
-    if problem := shortage(orders, store, cluster):
+def _store_plans(orders: Sequence[Order], store: Store, cluster: Cluster, shard: Shard) -> list[Plan]:
+    if problem := shortage(orders, store, cluster, shard):
         raise InputError(problem)
     for order in orders:
         if order.header is None and (len(orders) == 1 or order.estimate.seconds > 5):
             say(f"{order.dataset.name}: an estimated {duration(order.estimate.seconds)} on one core.")
     return [order.stored_plan() for order in orders]
-
-
-def _summarise(order: Order, manifest: Manifest, reused: int) -> Summary:
-    header, receipts = manifest.header, manifest.receipts or []
-    inventory = order.dataset.inventory(header.table, header.tasks)
-    summary = summarise(order.dataset, header, order.request.puzzle, inventory, receipts, total(receipts).counts)
-    return replace(summary, tasks_reused=reused)

@@ -4,9 +4,12 @@ The plan depends on the puzzle and the options alone, never on the workers prese
 grows later is not starved.
 """
 
+import hashlib
 import heapq
 import json
 import math
+import uuid
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +18,12 @@ from numpy.typing import NDArray
 from everyway.core.errors import InputError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Mode, Output, Search
+from everyway.core.source import outside_code
 from everyway.core.tree import ROOT, Rows, paths, sample
 from everyway.runner.identity import IDENTITY
 from everyway.runner.request import MOST_TASKS
 from everyway.store.manifest import FORMAT, Header, Plan
+from everyway.store.stored_puzzle import describe_tree
 
 MOST_PREFIXES = 2_000_000
 MOST_LABELS = 64_000_000
@@ -35,7 +40,7 @@ class Estimate(NamedTuple):
     prefixes: int
 
 
-def estimate(search: Search, depth: int | None, tasks: int | None) -> Estimate:
+def estimate(search: Search, mode: Mode, depth: int | None, tasks: int | None) -> Estimate:
     """Size up the whole tree and choose the split, without making it."""
     widths = sample(search, ROOT, search.beam).widths
     costs, leaves = search.estimate(ROOT)
@@ -50,7 +55,9 @@ def estimate(search: Search, depth: int | None, tasks: int | None) -> Estimate:
     elif not allowed[min(depth, search.height)]:
         raise _too_deep(depth, widths[min(depth, search.height)], f"Try --depth {np.argmin(allowed) - 1} or less.")
     prefixes = round(widths[min(depth, search.height)])
-    return Estimate(seconds, search.output(leaves), depth, max(1, min(tasks, prefixes)), prefixes)
+    output = search.output(leaves)
+    output = Output(output.solutions, 0, 0) if mode == "count" else output
+    return Estimate(seconds, output, depth, max(1, min(tasks, prefixes)), prefixes)
 
 
 def _default_tasks(seconds: float) -> int:
@@ -104,23 +111,34 @@ def describe(puzzle: Puzzle) -> dict[str, object]:
     return {"kind": puzzle.kind, "options": json.loads(json.dumps(puzzle.options))}
 
 
-def make_plan(puzzle: Puzzle, mode: Mode, search: Search, depth: int, tasks: int) -> Plan:
-    prefixes = split(search, depth)
-    tasks = max(1, min(tasks, len(prefixes)))
-    chosen = _pack(_costs(search, prefixes), tasks)
-    order = np.argsort(chosen, kind="stable")
-    header = Header(
+def versions(puzzle: Puzzle, search: Search) -> dict[str, str]:
+    """`IDENTITY` and, for a puzzle from outside, a hash of its code. Code without a file is never the same twice."""
+    sources = sorted({source or uuid.uuid4().hex for source in outside_code(puzzle, search).values()})
+    return {**IDENTITY, "puzzle": hashlib.sha256("".join(sources).encode()).hexdigest()[:16]} if sources else IDENTITY
+
+
+def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
+    return Header(
         format=FORMAT,
         puzzle=describe(puzzle),
         mode=mode,
         method=search.method,
         table="subtotals" if mode == "count" else puzzle.table,
         columns=list(puzzle.columns),
-        depth=depth,
-        tasks=tasks,
-        prefixes=len(prefixes),
+        depth=0,
+        tasks=1,
+        prefixes=1,
         plan="",
-        known={figure: list(known) for figure, known in puzzle.known().items()},
-        versions=IDENTITY,
+        known={figure: [*known, known.basis] for figure, known in puzzle.known().items()},
+        versions=versions(puzzle, search),
+        tree=describe_tree(puzzle, search),
     )
+
+
+def make_plan(header: Header, search: Search, depth: int, tasks: int) -> Plan:
+    prefixes = split(search, depth)
+    tasks = max(1, min(tasks, len(prefixes)))
+    chosen = _pack(_costs(search, prefixes), tasks)
+    order = np.argsort(chosen, kind="stable")
+    header = replace(header, depth=depth, tasks=tasks, prefixes=len(prefixes))
     return Plan(header, prefixes[order], np.searchsorted(chosen[order], np.arange(tasks + 1))).identified()

@@ -1,80 +1,86 @@
-"""What a worker runs for every call: first prove that it is fit, then do the work."""
+"""What a worker runs for every call: first prove that it is fit, then do the work, then say how it went."""
 
 import pickle
 import socket
 import traceback
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from everyway.core.errors import ResultError
-from everyway.store.layout import Folder
+import cloudpickle
 
-Outcome = tuple[str, Any]
-"""`done` and a result; or `unfit`, `storage` or `failed`, and a message."""
+from everyway.core import memory
+from everyway.core.errors import InputError, ResultError
+from everyway.store.folder import Folder, StorageError
+
+Outcome = tuple[str, bytes | str]
+"""`done` and a pickled result; or `unfit`, `storage` or `failed`, and a message."""
+
+# This travels as text, so that it can report on a worker with other code, with none, or with a Python that would crash
+# on the driver's bytecode. Everything else travels as bytes, which the scheduler never opens: it needs no everyway.
+# The outcome returns as an event, on the connection that the worker opened. A result would have to be fetched, and
+# a firewall may keep the scheduler from connecting to the worker.
+ON_THE_WORKER = """
+import socket, sys
+from distributed import get_worker
+try:
+    if sys.version_info[:2] != tuple(python):
+        raise RuntimeError("has Python %d.%d, and the driver has %d.%d" % (*sys.version_info[:2], *python))
+    try:
+        from everyway.runner.identity import IDENTITY
+    except Exception as error:
+        raise RuntimeError(f"cannot import everyway ({error})")
+    if other := [f"{k} {IDENTITY.get(k)}, not {v}" for k, v in identity.items() if IDENTITY.get(k) != v]:
+        raise RuntimeError(f"runs other code than the driver ({'; '.join(other)})")
+except RuntimeError as error:
+    status, value = "unfit", str(error)
+else:
+    from everyway.runner.preflight import attempt
+    status, value = attempt(needs, call)
+get_worker().log_event(topic, {"key": key, "status": status, "value": value, "host": socket.gethostname()})
+"""
 
 
 class Needs(NamedTuple):
-    """What a worker must have, besides the driver's code."""
+    """What a worker must have, besides the driver's everyway."""
 
     folder: Folder
     witness: str
     """A file in the folder that the worker must see."""
+    code: Mapping[type, str | None] = {}
+    """As from `outside_code`."""
     memory: int = 0
-
-
-def make_gate() -> Callable[[dict[str, str], bytes, bytes | None], Outcome]:
-    """A nested function travels by value, so it can report on a worker that has other code, or none.
-
-    Everything else travels as bytes, which the scheduler never opens: it needs no everyway installed.
-    """
-
-    def gate(expected: dict[str, str], needs: bytes, call: bytes | None) -> tuple[str, Any]:
-        try:
-            from everyway.runner.identity import IDENTITY
-        except Exception as error:
-            return "unfit", f"cannot import everyway ({error})"
-        if other := [f"{k} {IDENTITY.get(k)}, not {v}" for k, v in expected.items() if IDENTITY.get(k) != v]:
-            return "unfit", f"runs other code than the driver ({'; '.join(other)})"
-        from everyway.runner.preflight import attempt
-
-        return attempt(needs, call)
-
-    return gate
 
 
 def attempt(needs: bytes, call: bytes | None) -> Outcome:
     """Failures are returned, not raised, so that the driver says what they mean and no log fills with tracebacks."""
     try:
-        _prove(needs)
-    except (ResultError, ImportError) as error:
-        return "unfit", str(error)
-    try:
-        return "done", call and pickle.loads(call)()
-    except ResultError as error:
+        if lack := _lack(needs):
+            return "unfit", lack
+        return "done", cloudpickle.dumps(call and pickle.loads(call)())
+    except StorageError as error:
         return "storage", f"{error} (on {socket.gethostname()})"
+    except (ResultError, InputError) as error:
+        return "failed", str(error)
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        return ("failed", f"{type(error).__name__}: {error} (in {place.name}, {place.filename} line {place.lineno})")
+        return "failed", f"{type(error).__name__}: {error} (in {place.name}, {place.filename} line {place.lineno})"
 
 
 @lru_cache(maxsize=64)
-def _prove(pickled: bytes) -> None:
-    needs: Needs = pickle.loads(pickled)
+def _lack(pickled: bytes) -> str | None:
+    from distributed import get_worker
+
+    try:
+        needs: Needs = pickle.loads(pickled)
+    except (ImportError, AttributeError) as error:
+        return f"lacks code that the driver has ({error})"
+    if other := sorted({cls.__module__ for cls, source in needs.code.items() if vars(cls).get("_source") != source}):
+        return f"runs other code than the driver (in {', '.join(other)})"
     if not needs.folder.has(needs.witness):
-        raise ResultError(f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store")
-    if needs.memory > (limit := _memory_for_a_task()):
-        raise ResultError(
-            f"has {limit / 2**30:.2f} GiB for each thread, and a task needs {needs.memory / 2**30:.2f} GiB"
-        )
-
-
-def _memory_for_a_task() -> float:
-    from distributed import Worker
-    from distributed.system import MEMORY_LIMIT
-
-    # `get_worker` knows the worker only within a task, and the roll call is not one.
-    limits = [
-        (worker.memory_manager.memory_limit or MEMORY_LIMIT) / worker.state.nthreads for worker in Worker._instances
-    ]
-    return float(min(limits, default=MEMORY_LIMIT))
+        return f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store"
+    worker = get_worker()
+    limit = min(worker.memory_manager.memory_limit or memory.limit(), memory.limit()) / worker.state.nthreads
+    if needs.memory > limit:
+        return f"has {limit / 2**30:.2f} GiB for each thread, and a task needs {needs.memory / 2**30:.2f} GiB"
+    return None

@@ -6,13 +6,21 @@ from functools import cached_property
 
 from rich.filesize import decimal
 
+from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
-from everyway.core.words import say
+from everyway.core.puzzle import Puzzle
+from everyway.core.words import YEAR, duration, say
 from everyway.runner import plan as planning
 from everyway.runner.cluster import Cluster
 from everyway.runner.request import Request
-from everyway.store.layout import MANIFEST, PLAN, STAGING, Damaged, Dataset, StorageError, Store
+from everyway.store.folder import STAGING, Damaged, StorageError
+from everyway.store.layout import MANIFEST, PLAN, Dataset, Store, is_litter
 from everyway.store.manifest import Header, Manifest, Plan
+from everyway.store.shards import Shard
+from everyway.store.stored_puzzle import confirmed_search, describe_tree
+
+MOST_CORE_YEARS = 10_000
+ELSEWHERE = "choose another --name or --out"
 
 
 class Order:
@@ -20,41 +28,56 @@ class Order:
 
     def __init__(self, request: Request, store: Store) -> None:
         self.request, self.dataset = request, store.dataset(request.name)
-        self.header = _stored_header(self.dataset)
+        self.header = stored_header(self.dataset)
         if self.header:
-            self._refuse_conflict(self.header)
-        self.search = request.puzzle.search(request.mode, **(self.header.method if self.header else {}))
+            self._accept(self.header)
+        else:
+            self.search = request.puzzle.search(request.mode)
 
     @cached_property
     def estimate(self) -> planning.Estimate:
         split = self.header or self.request.split
-        return planning.estimate(self.search, split.depth, split.tasks)
+        return planning.estimate(self.search, self.request.mode, split.depth, split.tasks)
 
-    def bytes_to_write(self) -> float:
-        done = (
-            len(self.dataset.inventory(self.header.table, self.header.tasks).sizes) / self.header.tasks
-            if self.header
-            else 0
-        )
-        return 0 if done == 1 else self.estimate.output.disk_bytes * (1 - done)
+    @cached_property
+    def share_left(self) -> float:
+        if not self.header:
+            return 1
+        return 1 - len(self.dataset.inventory(self.header.table, self.header.tasks).sizes) / self.header.tasks
 
     def stored_plan(self) -> Plan:
         """Store the plan if none is, or if it is damaged and can be made again. Returns the one in the store."""
         with suppress(Damaged):
-            stored = Plan.read(self.dataset)
-            self._refuse_conflict(stored.header)
-            return stored
+            return self._accepted(Plan.read(self.dataset))
         request, depth = self.request, self.estimate.depth
         tasks = self.header.tasks if self.header else request.split.tasks or self.estimate.tasks
-        plan = planning.make_plan(request.puzzle, request.mode, self.search, depth, tasks)
+        header = self.header or planning.unsplit_header(request.puzzle, request.mode, self.search)
+        plan = planning.make_plan(header, self.search, depth, tasks)
         if self.header and plan.header.plan != self.header.plan:
-            raise ResultError(f"{self.dataset}/{PLAN} is lost and can't be made again; use another --out or --name.")
+            raise ResultError(f"{self.dataset}/{PLAN} is lost and can't be made again; {ELSEWHERE}.")
         if self.header:
             say(f"{self.dataset}/{PLAN} is missing or damaged; writing it again.")
         plan.write(self.dataset, replace=self.header is not None)
-        stored = Plan.read(self.dataset)  # Another driver may have been first.
-        self._refuse_conflict(stored.header)
-        return stored
+        stored = Plan.read(self.dataset.patient())
+        return stored if stored.header == plan.header else self._accepted(stored)  # Another driver may have been first.
+
+    def _accepted(self, plan: Plan) -> Plan:
+        if plan.header != self.header:
+            self._accept(plan.header)
+        return plan
+
+    def _accept(self, header: Header) -> None:
+        """Take up the search that the dataset was planned with, if this request may add to it."""
+        self._refuse_conflict(header)
+        puzzle = self.request.puzzle
+        try:
+            self.search = confirmed_search(puzzle, header)
+            if header.tree and (maker := header.tree["subclass"]) != describe_tree(puzzle, self.search)["subclass"]:
+                raise ResultError(f"it was made by the search of {maker or puzzle.kind}, not {type(puzzle).__name__}")
+        except ResultError as error:
+            raise InputError(
+                f"{self.dataset} can't be continued: {error}. Use the code that began it, or {ELSEWHERE}."
+            ) from error
 
     def _refuse_conflict(self, header: Header) -> None:
         request = self.request
@@ -70,24 +93,22 @@ class Order:
             conflict = f"was planned with --tasks {header.tasks}, not {request.split.tasks}"
         else:
             return
-        raise InputError(f"{self.dataset} {conflict}. Ask for the same, or choose another --name or --out.")
+        raise InputError(f"{self.dataset} {conflict}. Ask for the same, or {ELSEWHERE}.")
 
 
-def _stored_header(dataset: Dataset) -> Header | None:
-    if not dataset.entries().keys() - {STAGING}:
+def stored_header(dataset: Dataset) -> Header | None:
+    """From the plan or the manifest, whichever can be read; None if the dataset has not been begun."""
+    entries = {name for name in dataset.entries() if not is_litter(name)}
+    if not entries - {STAGING}:
         return None
     headers = []
-    for record in (Plan, Manifest):
+    for file, record in ((PLAN, Plan), (MANIFEST, Manifest)):
         with suppress(Damaged):
-            headers.append(record.read(dataset).header)
+            headers.append(record.read(dataset.patient() if file in entries else dataset).header)
     if len({header.plan for header in headers}) > 1:
-        raise ResultError(
-            f"{dataset}/{PLAN} and its {MANIFEST} belong to different datasets; use another --out or --name."
-        )
+        raise ResultError(f"{dataset}/{PLAN} and its {MANIFEST} belong to different datasets; {ELSEWHERE}.")
     if not headers:
-        raise InputError(
-            f"{dataset} has files, but no plan or manifest that can be read. Choose another --name or --out."
-        )
+        raise InputError(f"{dataset} has files, but no plan or manifest that can be read; {ELSEWHERE}.")
     return headers[0]
 
 
@@ -101,27 +122,35 @@ def place_orders(requests: Sequence[Request], store: Store) -> list[Order]:
         raise InputError(str(error)) from error
 
 
-def shortage(orders: Sequence[Order], store: Store, cluster: Cluster) -> str | None:
-    """Why this machine's disk or memory can't hold the job, if it can't."""
-    sizes = {order: order.bytes_to_write() for order in orders}
+def too_long(puzzle: Puzzle, seconds: float) -> str | None:
+    if seconds <= MOST_CORE_YEARS * YEAR:
+        return None
+    advice = " --first looks for one solution." if puzzle.presenter.first else ""
+    limit = f"the limit is {MOST_CORE_YEARS:,} years"
+    return f"{puzzle.name} would take an estimated {duration(seconds)} on one core, and {limit}.{advice}"
+
+
+def shortage(orders: Sequence[Order], store: Store, cluster: Cluster, shard: Shard) -> str | None:
+    """Why the work that is left can't be done in any lifetime, or with this machine's disk or memory, if it can't."""
+    if not (orders := [order for order in orders if order.share_left]):
+        return None
+    for order in orders:
+        if refusal := too_long(order.request.puzzle, order.estimate.seconds):
+            return refusal
+    sizes = {order: order.estimate.output.disk_bytes * min(order.share_left, 1 / shard.of) for order in orders}
     if (free := store.free_bytes()) is not None and sum(sizes.values()) > free:
         largest = max(orders, key=sizes.__getitem__)
         less = "--count, which stores no rows"
-        if largest.request.mode == "all":
+        if largest.request.mode == "all" and largest.request.puzzle.whole_classes:
             less += ", or --classes, one row of each class"
         return (
             f"{largest.dataset.name} would take about {decimal(int(sizes[largest]))}, and the disk under {store} has "
             f"{decimal(free)} free for the whole job. Use {less}."
         )
-    hungriest = max(orders, key=lambda order: order.search.memory)
-    if cluster.is_local and hungriest.search.memory > 1 << 26:
-        from distributed.system import MEMORY_LIMIT
-
-        if hungriest.search.memory > MEMORY_LIMIT / cluster.workers:
-            return (
-                f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and "
-                "each of "
-                f"{cluster.workers} workers has {decimal(MEMORY_LIMIT // cluster.workers)}. Use fewer workers "
-                "or larger machines."
-            )
+    hungriest, room = max(orders, key=lambda order: order.search.memory), memory.limit() // cluster.workers
+    if cluster.is_local and hungriest.search.memory > room:
+        return (
+            f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and each of "
+            f"{cluster.workers} workers has {decimal(room)}. Use fewer workers or larger machines."
+        )
     return None

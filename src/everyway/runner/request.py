@@ -1,6 +1,9 @@
 """What is asked for. These are the options of `run`, of the command and of a job file's tables."""
 
+import math
+import re
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Annotated
 
 from everyway.core.errors import InputError
@@ -51,3 +54,24 @@ class Request:
         if self.storing.name is not None:
             return self.storing.name
         return self.puzzle.name if self.mode == "all" else f"{self.puzzle.name}-{self.mode}"
+
+
+_UNITS = {"s(?:ec|econd)?s?": 1, "m|min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?": 86400}
+
+
+def seconds_in(limit: str | float | timedelta | None) -> float:
+    """A time limit. A bare number is seconds in Python; as text it is refused, since Slurm would read minutes."""
+    if isinstance(limit, str):
+        text = limit.strip().lower()
+        if clock := re.fullmatch("(?:([0-9]+)-)?([0-9]+):([0-5][0-9]):([0-5][0-9])", text):
+            text = "{}d {}h {}m {}s".format(*clock.groups("0"))
+        seconds = 0.0
+        for unit, length in _UNITS.items():
+            if term := re.search(rf"(?<![0-9.])([0-9]*\.?[0-9]+) *(?:{unit})(?![a-z])", text):
+                seconds, text = seconds + float(term[1]) * length, text.replace(term[0], " ", 1)
+        seconds = 0 if text.strip() else seconds
+    else:
+        seconds = math.inf if limit is None else limit.total_seconds() if isinstance(limit, timedelta) else limit
+    if not seconds > 0:
+        raise InputError(f"--time-limit takes a time with its unit, such as 90m, 1h30m or 01:30:00; not {limit!r}.")
+    return seconds

@@ -3,23 +3,20 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 
 from everyway.core.errors import ResultError
 from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Search
+from everyway.core.search import Batch
 from everyway.core.tree import Rows
 from everyway.store import parts
+from everyway.store.folder import StorageError
 from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Receipt
+from everyway.store.stored_puzzle import search_of
 
-LOOK_SECONDS = 2
+LOOK_SECONDS = 1
 """How often a running task looks whether its driver still wants it."""
-
-
-def _batches(puzzle: Puzzle, header: Header, search: Search, prefixes: Rows) -> Iterator[Batch]:
-    if header.mode != "count" and puzzle.whole_classes:
-        yield Batch({"classes": 0})
-    yield from search.batches(prefixes)
 
 
 def compute(dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task: int, prefixes: Rows) -> Receipt:
@@ -31,20 +28,19 @@ def compute(dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task:
             yield batch
             if time.monotonic() - looked > LOOK_SECONDS:
                 looked = time.monotonic()
-                if not dataset.has(marker):
-                    raise ResultError(f"{dataset}/{marker} is gone, so the run was stopped or its folder removed.")
+                with suppress(StorageError):  # One failed look is no reason to throw the work away.
+                    if not dataset.has(marker):
+                        raise ResultError(f"{dataset}/{marker} is gone, so the run was stopped or its folder removed.")
 
     if receipt := parts.receipt_of(dataset, header, task):
         return receipt
     ledger = parts.Ledger(header, puzzle, task, prefixes)
-    search = puzzle.search(header.mode, **header.method)
-    return parts.write(dataset, ledger, while_wanted(_batches(puzzle, header, search, prefixes)))
+    return parts.write(dataset, ledger, while_wanted(search_of(puzzle, header).batches(prefixes)))
 
 
-def recompute(puzzle: Puzzle, header: Header, task: int, prefixes: Rows, second_method: bool) -> Receipt:
+def recompute(puzzle: Puzzle, header: Header, task: int, prefixes: Rows, second_method: bool = False) -> Receipt:
     """The receipt that the task would get now. Nothing is written."""
-    ledger = parts.Ledger(header, puzzle, task, prefixes)
-    search = puzzle.search(header.mode, **header.method)
+    ledger, search = parts.Ledger(header, puzzle, task, prefixes), search_of(puzzle, header)
     other = search.second_opinion() if second_method else None
-    deque(ledger.rows(_batches(puzzle, header, other or search, prefixes)), maxlen=0)
+    deque(ledger.rows((other or search).batches(prefixes)), maxlen=0)
     return ledger.receipt()

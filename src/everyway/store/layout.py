@@ -1,148 +1,28 @@
-"""Where a dataset's files lie, and how one appears whole or not at all."""
+"""Where a dataset's files lie in a store."""
 
 import os
 import re
 import shutil
-import uuid
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from everyway.core.errors import InputError, ResultError
+from everyway.core.errors import InputError
+from everyway.store.folder import Folder, Missing, StorageError
 
 Location = str | os.PathLike[str]
 DEFAULT_OUT = "results/latest"
-MANIFEST, PLAN, STAGING = "manifest.json", "plan.parquet", "staging"
+MANIFEST, PLAN = "manifest.json", "plan.parquet"
 REPORTS = ("REPORT.md", "counts.csv", "report.html")
 
 
-class StorageError(ResultError):
-    """The disk or object store failed. That says nothing about the files in it."""
-
-
-class Damaged(ResultError):
-    """A file is missing, or is not what was written."""
-
-
-class Missing(Damaged):
-    """A file is not there at all."""
-
-
-@dataclass(frozen=True)
-class Folder:
-    """An absolute place, which means the same on every worker."""
-
-    fs: Any
-    path: str
-
-    def __str__(self) -> str:
-        return self.path if self.is_local else str(self.fs.unstrip_protocol(self.path))
-
-    @property
-    def is_local(self) -> bool:
-        return isinstance(self.fs, LocalFileSystem)
-
-    @contextmanager
-    def failing_as(self, action: str) -> Iterator[None]:
-        """Each kind of file system has exceptions of its own; make them one."""
-        try:
-            yield
-        except (ResultError, FileNotFoundError):
-            raise
-        except Exception as error:
-            raise StorageError(f"cannot {action} {self}: {error}") from error
-
-    def entries(self, folder: str = "") -> dict[str, dict[str, Any]]:
-        """What lies directly in a subfolder now, by name."""
-        path = f"{self.path}/{folder}".rstrip("/") or "/"
-        with self.failing_as("list"), suppress(FileNotFoundError):
-            self.fs.invalidate_cache()
-            try:
-                found = self.fs.ls(path, detail=True)
-            except FileNotFoundError:  # a file that vanished in mid-listing reads like a missing folder
-                found = self.fs.ls(path, detail=True)
-            return {
-                entry["name"].rstrip("/").rpartition("/")[2]: entry
-                for entry in found
-                if entry["name"].rstrip("/") != path
-            }
-        return {}
-
-    def has(self, file: str) -> bool:
-        with self.failing_as("look in"):
-            self.fs.invalidate_cache()
-            return bool(self.fs.exists(f"{self.path}/{file}"))
-
-    @contextmanager
-    def reading(self, file: str) -> Iterator[IO[bytes]]:
-        try:
-            with self.failing_as(f"read {file} in"):
-                self.fs.invalidate_cache()
-                opened = self.fs.open(f"{self.path}/{file}", "rb")
-        except FileNotFoundError:
-            raise Missing(f"{self}/{file} is missing") from None
-        with opened:
-            yield opened
-
-    def touch(self, file: str) -> None:
-        with self._writing():
-            self._make_folder_for(file)
-            self.fs.pipe_file(f"{self.path}/{file}", b"")
-
-    def remove(self, file: str) -> None:
-        """Tidy away a file of our own, if the store lets us."""
-        with suppress(ResultError, FileNotFoundError), self.failing_as("tidy"):
-            self.fs.rm_file(f"{self.path}/{file}")
-
-    @contextmanager
-    def publishing(self, file: str, staging: str = STAGING + "/", replace: bool = True) -> Iterator["Upload"]:
-        """Write under a temporary name, which becomes `file` only if the block succeeds."""
-        draft = f"{staging}{uuid.uuid4().hex}.tmp"
-        with self._writing():
-            self._make_folder_for(draft)
-            opened = self.fs.open(f"{self.path}/{draft}", "wb")
-        try:
-            yield Upload(self, opened)
-            with self._writing():
-                if self.is_local:
-                    opened.flush()
-                    os.fsync(opened.fileno())
-                opened.close()
-                self._make_folder_for(file)
-                if replace or not self.has(file):
-                    # An object store's `mv` would take brackets in a name for a pattern.
-                    move = self.fs.cp_file if self.fs.async_impl else self.fs.mv
-                    move(f"{self.path}/{draft}", f"{self.path}/{file}")
-        finally:
-            with suppress(Exception):
-                opened.close()
-            self.remove(draft)
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            with self.failing_as("write to"):
-                yield
-        except FileNotFoundError as error:
-            raise StorageError(f"cannot write to {self}: {error}") from error
-
-    def _make_folder_for(self, file: str) -> None:
-        if not self.fs.async_impl:  # Object stores have no folders, and s3fs would create a mistyped bucket.
-            self.fs.makedirs(f"{self.path}/{file}".rpartition("/")[0], exist_ok=True)
-
-
-class Upload(NamedTuple):
-    folder: Folder
-    file: IO[bytes]
-
-    def write(self, data: bytes) -> None:
-        with self.folder._writing():
-            self.file.write(data)
+def is_litter(name: str) -> bool:
+    """What file managers leave in any folder that they open or copy."""
+    return name.startswith("._") or name.lower() in (".ds_store", "thumbs.db", "desktop.ini")
 
 
 def part_name(task: int) -> str:
@@ -155,6 +35,7 @@ class Inventory(NamedTuple):
     strays: list[str]
     """Other files among the parts, which a reader of the folder would take for data."""
     litter: list[str]
+    """Files among the parts that do no harm."""
 
 
 class Dataset(Folder):
@@ -162,15 +43,22 @@ class Dataset(Folder):
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
-    def inventory(self, table: str, tasks: int) -> Inventory:
-        sizes, strays = {}, []
-        for name, entry in sorted(self.entries(table).items()):
+    def inventory(self, table: str, tasks: int, expected: Iterable[int] = ()) -> Inventory:
+        """A listing can be stale, so parts that are `expected` and not in it are asked for by name."""
+        sizes, strays, litter = {}, [], []
+        for name, entry in sorted(Folder(self.fs, self.path).entries(table).items()):
             number = re.fullmatch(r"part-([0-9]{6})\.parquet", name)
             if number and int(number[1]) < tasks and entry["type"] != "directory":
                 sizes[int(number[1])] = entry["size"]
-            elif not name.startswith(".") or name.endswith(".parquet"):  # readers pass over .DS_Store and its like
+            elif is_litter(name) or (name.startswith(".") and not name.endswith(".parquet")):
+                litter.append(f"{self}/{table}/{name} is no part of this dataset, and is ignored")
+            else:
                 strays.append(f"{self}/{table}/{name} is no part of this dataset; move it away")
-        return Inventory(sizes, strays, [])
+        for task in (task for task in expected if task not in sizes):
+            if not (size := self.size(f"{table}/{part_name(task)}")):
+                break
+            sizes[task] = size
+        return Inventory(sizes, strays, litter)
 
 
 class Store(Folder):
@@ -199,12 +87,12 @@ class Store(Folder):
     def datasets(self, names: Sequence[str] = ()) -> list[Dataset]:
         """Those named, or else all, in natural order. A dataset that lost its manifest is still one."""
         folders = [Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not names or name in names]
-        found = {d.name: d for d in folders if not d.name.startswith(".") and _is_dataset(d)}
+        found = {d.name: d for d in folders if not d.name.startswith((".", "lost+found")) and _is_dataset(d)}
         if missing := [name for name in names if name not in found]:
             there = ", ".join(dataset.name for dataset in self.datasets())
             raise InputError(f"{self} has no dataset {missing[0]!r}; it has {there}.")
         if not found:
-            hint = " It is a dataset itself: give the folder above it, then its name." if self.has(MANIFEST) else ""
+            hint = " It is a dataset itself: give the folder above it, then its name." if _is_ours(self) else ""
             raise InputError(f"there are no datasets in {self}.{hint}")
         natural = sorted(found, key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name))
         return [found[name] for name in dict.fromkeys(names or natural)]
@@ -219,6 +107,17 @@ class Store(Folder):
 
 def _is_dataset(folder: Dataset) -> bool:
     with suppress(StorageError):
-        inside = folder.entries()
-        return MANIFEST in inside or PLAN in inside or any(folder.has(f"{table}/{part_name(0)}") for table in inside)
+        tables = [name for name, entry in folder.entries().items() if entry["type"] == "directory"]
+        return _is_ours(folder) or any(folder.has(f"{table}/{part_name(0)}") for table in tables)
     return True  # Unreadable, so possibly one: better to report that than to pass over it.
+
+
+def _is_ours(folder: Folder) -> bool:
+    """Whether it has a manifest or a plan, however damaged, and not just a file of the user's with that name."""
+    for file, sign in ((MANIFEST, b'"prefixes"'), (PLAN, b"everyway")):
+        with suppress(Missing), folder.reading(file) as source, folder.failing_as(f"read {file} in"):
+            if file == PLAN:
+                source.seek(max(0, source.seek(0, os.SEEK_END) - (1 << 16)))
+            if sign in source.read(1 << 16):
+                return True
+    return False

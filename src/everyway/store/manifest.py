@@ -15,7 +15,8 @@ from everyway.core.errors import ResultError
 from everyway.core.search import Mode
 from everyway.core.tree import Rows
 from everyway.store import digest, sealed
-from everyway.store.layout import MANIFEST, PLAN, Damaged, Dataset, part_name
+from everyway.store.folder import Damaged
+from everyway.store.layout import MANIFEST, PLAN, Dataset, part_name
 
 FORMAT = 1
 
@@ -35,10 +36,12 @@ class Header:
     tasks: int
     prefixes: int
     plan: str
-    """A hash of the puzzle, mode, method, depth, and every task's prefixes. Each part repeats it."""
+    """A hash of the puzzle, mode, method, tree, depth, and every task's prefixes. Each part repeats it."""
     known: dict[str, Any]
     """For a report made where this puzzle's code isn't installed."""
     versions: dict[str, str]
+    tree: dict[str, Any] | None = None
+    """The search's `revision` and `fingerprint`, and any `subclass` that supplied it. None means revision 1."""
 
     def part(self, task: int) -> str:
         return f"{self.table}/{part_name(task)}"
@@ -123,7 +126,8 @@ class Plan:
     def identified(self) -> "Plan":
         """With its hash filled in."""
         header = self.header
-        identity = hashlib.sha256(_checksum([header.puzzle, header.mode, header.method, header.depth]).encode())
+        asked = [header.puzzle, header.mode, header.method, header.depth]
+        identity = hashlib.sha256(_checksum([*asked, header.tree] if header.tree else asked).encode())
         identity.update(self.bounds.astype("<i8").tobytes())
         identity.update(self.prefixes.tobytes())
         return replace(self, header=replace(header, plan=identity.hexdigest()[:16]))
@@ -159,7 +163,7 @@ def as_lists(prefixes: Rows) -> pa.ListArray:
 def _header(content: dict[str, Any], dataset: Dataset) -> Header:
     if content["format"] > FORMAT:
         raise ResultError(f"{dataset} has format {content['format']}, and this everyway reads {FORMAT}; upgrade it.")
-    return Header(**{name: content[name] for name in Header.__dataclass_fields__})
+    return Header(**{name: content[name] for name in Header.__dataclass_fields__ if name in content})
 
 
 def _checksum(content: Any) -> str:

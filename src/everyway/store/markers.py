@@ -10,39 +10,58 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from typing import Self
 
 import psutil
 
-from everyway.store.layout import STAGING, Dataset, StorageError
+from everyway.store.folder import STAGING, StorageError
+from everyway.store.layout import Dataset
 
-RENEW_SECONDS, STALE_SECONDS = 10, 60
+RENEW_SECONDS = 10
+STALE_SECONDS = 130
+"""NFS may show a file's time as it was a minute ago, and clocks differ."""
 
 
 def _host() -> str:
     return re.sub(r"[^\w.-]", "_", socket.gethostname())
 
 
-@contextmanager
-def marked(dataset: Dataset) -> Iterator[str]:
-    """Keep a fresh marker while the block runs, and give its name."""
-    marker, over = f"{STAGING}/driver-{uuid.uuid4().hex}-{os.getpid()}-{_host()}", threading.Event()
+class Markers:
+    """One driver's markers, all kept fresh by one thread."""
 
-    def renew() -> None:
-        while not over.wait(RENEW_SECONDS):
-            with suppress(StorageError):
-                dataset.touch(marker)
+    def __init__(self) -> None:
+        self.file = f"{STAGING}/driver-{uuid.uuid4().hex}-{os.getpid()}-{_host()}"
+        self._marked: list[Dataset] = []
+        self._over = threading.Event()
 
-    dataset.touch(marker)
-    thread = threading.Thread(target=renew, daemon=True)
-    thread.start()
-    try:
-        yield marker
-    finally:
-        over.set()
-        thread.join(2)
-        dataset.remove(marker)
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._renew, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._over.set()
+        for dataset in list(self._marked):
+            self.lift(dataset)
+
+    def place(self, dataset: Dataset) -> str:
+        if dataset not in self._marked:
+            dataset.touch(self.file)
+            self._marked.append(dataset)
+        return self.file
+
+    def lift(self, dataset: Dataset) -> None:
+        if dataset in self._marked:
+            self._marked.remove(dataset)
+            dataset.remove(self.file)
+
+    def _renew(self) -> None:
+        while not self._over.wait(RENEW_SECONDS):
+            for dataset in list(self._marked):
+                with suppress(StorageError):
+                    dataset.touch(self.file)
+                if dataset not in self._marked:  # lifted meanwhile
+                    dataset.remove(self.file)
 
 
 def drivers(dataset: Dataset) -> list[str]:
@@ -58,10 +77,9 @@ def drivers(dataset: Dataset) -> list[str]:
 
 
 def sweep(dataset: Dataset) -> None:
-    """Remove the drafts and markers that killed processes left, unless another driver may be using them."""
-    left = [
-        name for name in dataset.entries(STAGING) if re.fullmatch(r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*", name)
-    ]
+    """Tidy a complete dataset of what shards and killed processes left, unless another driver may be using it."""
+    ours = r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*|shard-[0-9]+-of-[0-9]+"
+    left = [name for name in dataset.entries(STAGING) if re.fullmatch(ours, name)]
     if left and not drivers(dataset):
         for name in left:
             dataset.remove(f"{STAGING}/{name}")

@@ -9,11 +9,14 @@ from dataclasses import asdict
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from everyway.core.classes import SURPLUS, classified, disagreements
+from everyway.core.errors import ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Tally
 from everyway.core.tree import Rows
 from everyway.store import digest, sealed
-from everyway.store.layout import Damaged, Dataset
+from everyway.store.folder import Damaged, Upload
+from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Receipt, as_lists
 
 SUBTOTALS = pa.schema([("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8()))), ("solutions", pa.int64())])
@@ -26,12 +29,12 @@ class Ledger:
         self.header, self.task, self.prefixes = header, task, prefixes
         self.schema = SUBTOTALS if header.mode == "count" else puzzle.schema
         self.puzzle, self.in_rows = puzzle, Tally()
-        self.counts, self.size, self.digest = Counter(solutions=0), 0, 0
+        self.counts, self.size, self.digest = Counter[str](), 0, 0
         self.began = time.perf_counter()
 
     def rows(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
         self._count(pa.RecordBatch.from_pylist([], self.schema))
-        for batch in batches:
+        for batch in classified(self.puzzle, self.header.mode, batches):
             self.counts.update({name: int(count) for name, count in batch.counts.items()})
             if batch.columns and self.header.mode != "count":
                 rows = pa.record_batch(list(batch.columns), schema=self.schema)
@@ -49,22 +52,30 @@ class Ledger:
             self.in_rows.update(self.puzzle.count_rows(rows.to_pandas(split_blocks=True), self.header.mode))
 
     def receipt(self) -> Receipt:
-        counts = {**self.counts, **self.in_rows}
+        if wrong := disagreements(self.counts, self.in_rows):
+            raise ResultError(wrong[0])
+        counts = {"solutions": 0, **self.counts, **self.in_rows}
         nodes = counts.pop("nodes", 0)
+        if counts.get(SURPLUS) == 0:
+            del counts[SURPLUS]
         spelt = None if self.header.mode == "count" else digest.spell(self.digest)
         return Receipt(self.task, self.size, spelt, counts, nodes, round(time.perf_counter() - self.began, 4))
 
 
 def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch]) -> Receipt:
+    with dataset.publishing(ledger.header.part(ledger.task)) as upload:
+        return encode(upload, ledger, batches)
+
+
+def encode(upload: Upload, ledger: Ledger, batches: Iterable[Batch]) -> Receipt:
     header, receipts = ledger.header, []
 
     def note() -> dict[str, object]:
         receipts.append(ledger.receipt())
         return {"plan": header.plan, "receipt": asdict(receipts[0])}
 
-    with dataset.publishing(header.part(ledger.task)) as upload:
-        # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
-        sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=header.mode != "all")
+    # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
+    sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=header.mode != "all")
     return receipts[0]
 
 

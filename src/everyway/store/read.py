@@ -11,25 +11,27 @@ from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
 from everyway.store import digest, parts
-from everyway.store.layout import Damaged, Dataset, Inventory
+from everyway.store.folder import Damaged
+from everyway.store.layout import Dataset, Inventory
 from everyway.store.manifest import Header, Manifest, Receipt, total
 
 Filters = Sequence[tuple[str, str, Any]] | Sequence[Sequence[tuple[str, str, Any]]]
 _SORTABLE_BYTES = 1 << 26
 
 
-def damage(dataset: Dataset, manifest: Manifest, inventory: Inventory) -> list[str]:
-    """What a listing of the folder shows to be wrong."""
-    lost = [receipt.task for receipt in manifest.receipts or [] if receipt.task not in inventory.sizes]
-    return [f"{dataset}/{manifest.header.part(task)} is missing" for task in lost] + inventory.strays
+def take_stock(dataset: Dataset, manifest: Manifest) -> tuple[Inventory, list[str]]:
+    """The parts that are there, and what that alone shows to be wrong."""
+    header, expected = manifest.header, range(len(manifest.receipts or []))
+    inventory = dataset.inventory(header.table, header.tasks, expected)
+    lost = [f"{dataset}/{header.part(task)} is missing" for task in expected if task not in inventory.sizes]
+    return inventory, lost + inventory.strays
 
 
 def complete_manifest(dataset: Dataset) -> Manifest:
     """The manifest of a dataset that is complete, and whose parts are all there."""
     manifest = Manifest.read(dataset)
     header = manifest.header
-    inventory = dataset.inventory(header.table, header.tasks)
-    problems = damage(dataset, manifest, inventory)
+    inventory, problems = take_stock(dataset, manifest)
     if manifest.receipts is None:
         problems.insert(0, f"{dataset} is incomplete: {len(inventory.sizes):,} of {header.tasks:,} tasks are done")
     if problems:

@@ -15,7 +15,7 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from everyway.store.layout import Damaged, Folder, Upload
+from everyway.store.folder import Damaged, Folder, StorageError, Upload
 
 _NOTE, _SEAL = b"everyway", b"everyway.seal"
 _MARK = b"everyway-sha256:"
@@ -91,7 +91,9 @@ def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.P
         try:
             parquet = pq.ParquetFile(source, pre_buffer=False) if intact else None
             note = parquet and json.loads(parquet.metadata.metadata[_NOTE])
-        except (OSError, ValueError, KeyError, TypeError):  # only an unchecked footer gets this far
+        except (OSError, ValueError, KeyError, TypeError) as error:  # only an unchecked footer gets this far
+            if getattr(error, "errno", None):
+                raise StorageError(f"cannot read {file} in {folder}: {error}") from error
             parquet = None
         if parquet is None:
             raise Damaged(f"{folder}/{file} is damaged: it doesn't match its checksum")

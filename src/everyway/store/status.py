@@ -5,13 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
-from everyway.core.errors import ResultError
+from everyway.core.classes import SURPLUS, imbalance
+from everyway.core.errors import InputError, ResultError
+from everyway.core.progress import progress
 from everyway.core.puzzle import Puzzle
+from everyway.core.search import Tally
 from everyway.core.summary import Summary
-from everyway.store import markers, parts
+from everyway.store import markers, parts, shards
 from everyway.store.layout import Dataset, Inventory
 from everyway.store.manifest import Header, Manifest, Receipt, total
-from everyway.store.read import damage
+from everyway.store.read import take_stock
 from everyway.store.stored_puzzle import puzzle_of
 
 
@@ -51,8 +54,9 @@ def summarise(
             state="running" if drivers else "damaged" if problems else "stopped",
             problems=problems or [unfinished],
             notes=[*so_far.notes, *drivers],
+            missing_shards=shards.missing(dataset, header, {receipt.task for receipt in receipts} or inventory.sizes),
         )
-    figures = puzzle.figures(tally)
+    figures = puzzle.figures(Tally({key: value for key, value in tally.items() if key != SURPLUS}))
     others = {name: value for name, value in figures.items() if name not in ("solutions", "classes")}
     whole = replace(
         so_far,
@@ -65,34 +69,35 @@ def summarise(
         state="complete",
         figures=figures,
     )
-    return whole.at_odds(
-        [
-            f"{name} is {figures[name]:,}, but the known value is {value:,} ({source})"
-            for name, (value, source) in whole.compared.items()
-            if figures[name] != value
-        ]
-    )
+    differences = [
+        f"{name} is {figures[name]:,}, but the known value is {value:,} ({source})"
+        for name, (value, source) in whole.compared.items()
+        if figures[name] != value
+    ]
+    return whole.at_odds(differences + imbalance(tally))
 
 
 def unreadable(dataset: Dataset, error: Exception) -> Summary:
     return Summary(dataset.name, path=str(dataset), state="damaged", problems=[str(error)])
 
 
-def status(dataset: Dataset) -> Summary:
+def status(dataset: Dataset, puzzle: Puzzle | None = None) -> Summary:
     """How far it has come. This reads the parts' footers, and checks no checksum of theirs."""
     try:
         manifest = Manifest.read(dataset)
-        header = manifest.header
-        inventory = dataset.inventory(header.table, header.tasks)
-        with ThreadPoolExecutor(8) as pool:
-            found = list(pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), inventory.sizes))
-    except ResultError as error:
+        header, found = manifest.header, []
+        puzzle = puzzle or puzzle_of(header)
+        inventory, problems = take_stock(dataset, manifest)
+        with ThreadPoolExecutor(8) as pool, progress(f"reading {dataset.name}", len(inventory.sizes)) as update:
+            for receipt in pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), inventory.sizes):
+                found.append(receipt)
+                update(len(found))
+    except (ResultError, InputError) as error:
         return unreadable(dataset, error)
-    problems = damage(dataset, manifest, inventory)
     for task, receipt in zip(inventory.sizes, found, strict=True):
         if receipt is None or (manifest.receipts and receipt != manifest.receipts[task]):
             problems.append(f"{dataset}/{header.part(task)} is damaged")
     done = [receipt for receipt in found if receipt]
     tally = total(done).counts if manifest.receipts and not problems else None
-    summary = summarise(dataset, header, puzzle_of(header), inventory, done, tally, problems)
+    summary = summarise(dataset, header, puzzle, inventory, done, tally, problems)
     return replace(summary, tasks_done=len(done), notes=[*problems[:10], *summary.notes])

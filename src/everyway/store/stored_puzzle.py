@@ -1,5 +1,6 @@
-"""From a dataset's header back to its puzzle."""
+"""From a dataset's header back to its puzzle, and to the very search that its prefixes belong to."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,8 @@ from everyway.core import registry
 from everyway.core.errors import ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Mode, Search, Tally
-from everyway.core.verdict import Known
+from everyway.core.tree import fingerprint
+from everyway.core.verdict import ByEarlierRun, BySecondMethod, Known
 from everyway.store.manifest import Header
 
 
@@ -30,7 +32,9 @@ class Foreign(Puzzle):
         return self.header.columns
 
     def known(self) -> dict[str, Known]:
-        return {figure: Known(*known) for figure, known in self.header.known.items()}
+        kinds: dict[tuple[Any, ...], type[Known]] = {(kind.basis,): kind for kind in (BySecondMethod, ByEarlierRun)}
+        stored = self.header.known.items()
+        return {figure: kinds.get(tuple(basis), Known)(value, source) for figure, (value, source, *basis) in stored}
 
     def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
         return super().count_rows(frame, mode) if "orbit_size" in frame else Tally()
@@ -45,3 +49,30 @@ class Foreign(Puzzle):
 def puzzle_of(header: Header) -> Puzzle:
     family = registry.family(header.puzzle["kind"])
     return family(**header.puzzle["options"]) if family else Foreign(header)
+
+
+def describe_tree(puzzle: Puzzle, search: Search) -> dict[str, Any]:
+    """A header's `tree`."""
+    first = next(cls for cls in type(puzzle).__mro__ if {"kind", "search"} & vars(cls).keys())
+    # Such a subclass is stored under its parent's kind, and would otherwise pass for it.
+    subclass = None if "kind" in vars(first) else first.__name__
+    return {"revision": search.revision, "fingerprint": fingerprint(search), "subclass": subclass}
+
+
+def search_of(puzzle: Puzzle, header: Header) -> Search:
+    """The search of the stored revision. `Puzzle.search` is asked for one only if it isn't the current one."""
+    search, revision = puzzle.search(header.mode, **header.method), header.tree["revision"] if header.tree else 1
+    if (current := search.revision) != revision:
+        with suppress(TypeError):  # It takes no such argument.
+            search = puzzle.search(header.mode, **header.method, revision=revision)
+    if search.revision != revision:
+        raise ResultError(f"its prefixes belong to revision {revision} of the search, and this code has {current}")
+    return search
+
+
+def confirmed_search(puzzle: Puzzle, header: Header) -> Search:
+    """`search_of`, which must also have the stored fingerprint."""
+    search = search_of(puzzle, header)
+    if header.tree and fingerprint(search) != header.tree["fingerprint"]:
+        raise ResultError("its prefixes belong to another search tree than this code has")
+    return search

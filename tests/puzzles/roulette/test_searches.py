@@ -122,4 +122,11 @@ def test_a_start_on_the_largest_ring():
 
 @pytest.mark.parametrize(("ring", "solutions"), [(16, 2_755_968), (18, 103_653_120), (20, 5_074_931_072)])
 def test_estimates_are_within_a_quarter(ring, solutions):
-    assert estimate(Roulette(ring).search("all"), None, None).output.solutions == pytest.approx(solutions, rel=0.25)
+    assert estimate(Roulette(ring).search("all"), "all", None, None).output.solutions == pytest.approx(
+        solutions, rel=0.25
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"count": True}])
+def test_a_large_odd_ring_needs_no_memory_to_find_nothing(options, client, tmp_path):
+    assert run(Roulette(29), tmp_path, client=client, **options).solutions == len(solve(Roulette(31))) == 0

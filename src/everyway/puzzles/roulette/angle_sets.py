@@ -38,13 +38,14 @@ class AngleSets(Search):
 
     def __init__(self, ring: int, cut: int) -> None:
         self.ring, self.cut, self.height = ring, cut, cut - 1
+        self.empty = ring % 2 == 1  # An odd ring's holes add up to whole turns, so its last move returns to 0.
         self.angles = np.array([angle for angle in range(1, ring) if angle != ring // 2], np.int64)
         forms = (0, BACKWARDS) if 2 * cut == ring else (0,)
         self.maps = [Symmetry(form, unit) for form in forms for unit in units(ring)]
         self.orbits = max(1.0, comb(ring - 2, self.height) / len(self.maps))
 
     def root(self) -> Boards:
-        return np.array([[1], [0]], np.int64)[:, : 1 - self.ring % 2]
+        return np.empty((2, 0), np.int64) if self.empty else np.array([[1], [0]], np.int64)
 
     def advance(self, depth: int, boards: Boards) -> Step:
         roomy = self.angles[: len(self.angles) - (self.height - depth - 1)]

@@ -16,12 +16,14 @@ class Counting(AngleSets):
         super().__init__(ring, cut)
         halves = typical_half_games(ring, cut - 1) + typical_half_games(ring, ring - 1 - cut)
         self.leaf_seconds = 5e-5 + 2.9e-9 * halves + 4e-11 * 2**ring
-        self.memory = memory_needed(ring, cut)
+        self.memory = 0 if self.empty else memory_needed(ring, cut)
 
     def output(self, leaves: float) -> Output:
         return Output(estimated_solutions(self.ring), 0, 0)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
+        if self.empty:
+            return
         tables = HoleTables(self.ring, self.cut)
         for first, keeping in self.sets(prefixes):
             for nodes, games in tables.count(*self.angles_of(first)):
@@ -36,7 +38,8 @@ class CountingByLists(AngleSets):
 
     def __init__(self, ring: int, cut: int) -> None:
         super().__init__(ring, cut)
-        self.memory = (8 << ring) + int(48 * typical_half_games(ring, max(cut - 1, ring - 1 - cut)))
+        halves = typical_half_games(ring, max(cut - 1, ring - 1 - cut))
+        self.memory = 0 if self.empty else (8 << ring) + int(48 * halves)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         every_hole = (1 << self.ring) - 2

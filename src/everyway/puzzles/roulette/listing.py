@@ -55,7 +55,7 @@ class Listing(AngleSets):
         classes = estimated_solutions(ring) / len(self.group)
         rows = classes if mode == "classes" else estimated_solutions(ring)
         self.leaf_seconds = 3e-4 + 2e-7 * halves + (3e-7 * classes + 7e-9 * ring * rows) / self.orbits
-        self.memory = (2 << ring) + int(halves * (4 * ring + 64))
+        self.memory = 0 if self.empty else (2 << ring) + int(halves * (4 * ring + 64))
 
     def output(self, leaves: float) -> Output:
         solutions, multiples = estimated_solutions(self.ring), len(units(self.ring))
@@ -65,6 +65,8 @@ class Listing(AngleSets):
         return Output(solutions, solutions, solutions * self.ring * 1.3 / multiples)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
+        if self.empty:
+            return
         heads = np.zeros(1 << (self.ring - 1), np.int32)
         # Of the two games that Q pairs, the one that reaches the least image without Q stands for the class.
         without_q = np.uint64((1 << len(self.group) // 2) - 1)

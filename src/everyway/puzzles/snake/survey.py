@@ -5,7 +5,7 @@ Hamiltonian path that begins so. All paths of one snake then meet in one task, w
 finished rows, so no shuffle between workers is needed. A snake is kept from the end that sorts first.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
@@ -63,11 +63,17 @@ class Surveying(Search):
         return Output(leaves * self.maps, snakes, 4.5 * snakes)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
+        return self.survey((self._chain(prefix), ROOT) for prefix in prefixes)
+
+    def stand_in(self) -> Search:
+        return _EveryPath(self)
+
+    def survey(self, walks: Iterable[tuple[Chain, Rows]]) -> Iterator[Batch]:
+        """The snakes of the paths that lie under some prefixes of each chain."""
         pending: list[pd.DataFrame] = []
         yield Batch({"snakes": 0})
-        for prefix in prefixes:
-            chain = self._chain(prefix)
-            for labels, nodes in paths(chain, ROOT, chain.height):
+        for chain, starts in walks:
+            for labels, nodes in paths(chain, starts, chain.height):
                 yield Batch({"nodes": nodes, "solutions": len(labels) * self.maps, "classes": len(labels)})
                 pending.append(self._snakes_of(chain.foldings(labels)))
                 if sum(map(len, pending[1:])) > _PENDING_ROWS:
@@ -106,6 +112,19 @@ class Surveying(Search):
         straights = self.height - turns.sum(axis=1, dtype=np.uint8)
         palindrome = (turns == turns[:, ::-1]).all(axis=1)
         return [joints, snakes["classes"].to_numpy(), snakes["up_to_reversal"].to_numpy(), straights, palindrome]
+
+
+class _EveryPath(Chain, Search):
+    """A survey's work, divided by where the paths lie. By joints, a few prefixes hold nearly all of it."""
+
+    node_seconds, leaf_seconds = _NODE_SECONDS, _PATH_SECONDS
+
+    def __init__(self, surveying: Surveying) -> None:
+        super().__init__("?" * surveying.height, surveying.box)
+        self.surveying = surveying
+
+    def batches(self, prefixes: Rows) -> Iterator[Batch]:
+        return self.surveying.survey([(self, prefixes)])
 
 
 def _aggregate(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a run tells its user, on standard error: a bar on a terminal, plain lines in a log."""
+"""What long work tells its user, on standard error: a bar on a terminal, plain lines in a log."""
 
 import sys
 import time

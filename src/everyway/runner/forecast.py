@@ -1,0 +1,203 @@
+"""What a job will cost on this machine, from timing a random sample of its real work. No plan depends on it.
+
+A random beam descends to a depth whose prefixes are brief, and random prefixes there are computed as a task
+computes them, Parquet included. That is done by several independent beams, and their spread gives the range.
+"""
+
+import math
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
+from statistics import mean, stdev
+from typing import NamedTuple
+
+import numpy as np
+
+from everyway.core import memory
+from everyway.core.search import Batch, Search
+from everyway.core.summary import Summary
+from everyway.core.tree import ROOT, Frontier, Rows, sample
+from everyway.runner.plan import unsplit_header
+from everyway.runner.prepare import Order
+from everyway.store import parts
+from everyway.store.folder import Upload
+from everyway.store.manifest import Header
+
+SAMPLE_SECONDS = 15.0
+"""For a whole job."""
+BEAMS = 8
+FASTER, SLOWER = 1.3, 1.6
+"""What no sample shows: a machine's speed drifts, and workers share cores, caches and disks."""
+
+
+class _Overran(Exception):
+    """The time for sampling ended within a group of prefixes."""
+
+
+@dataclass
+class _Beam:
+    prefixes: Rows
+    """In random order."""
+    weight: float
+    """How many prefixes of the tree each stands for."""
+    seconds_above: float
+    tried: int = 0
+    seconds: float = 0
+    solutions: int = 0
+
+    @property
+    def left(self) -> int:
+        return len(self.prefixes) - self.tried
+
+    @property
+    def has_spoken(self) -> bool:
+        return self.tried > 0 or not self.left
+
+    @property
+    def total_seconds(self) -> float:
+        return self.seconds_above + self.scaled(self.seconds)
+
+    def scaled(self, amount: float) -> float:
+        """From the prefixes tried to the whole tree."""
+        return amount * self.weight * len(self.prefixes) / max(1, self.tried)
+
+
+class _Group(NamedTuple):
+    """Some prefixes, computed together."""
+
+    seconds: float
+    solutions: int
+    finished: bool
+
+
+class _Timing(NamedTuple):
+    """None stands for what the sample didn't see."""
+
+    seconds: float | None = None
+    low: float | None = None
+    high: float | None = None
+    solutions: float | None = None
+
+
+def forecasts(orders: Sequence[Order]) -> list[Summary]:
+    """The small datasets come first, and leave the time that they don't need to the large."""
+    end, found = time.monotonic() + SAMPLE_SECONDS, {}
+    for done, order in enumerate(sorted(orders, key=lambda order: order.estimate.seconds)):
+        found[order] = _summary(order, _time(order, (end - time.monotonic()) / (len(orders) - done)))
+    return [found[order] for order in orders]
+
+
+def _summary(order: Order, timing: _Timing) -> Summary:
+    seconds, model, depth, tasks, prefixes = order.estimate
+    # Rare solutions are better found by the planner's beam, which goes all the way down.
+    solutions = timing.solutions if timing.solutions is not None else model.solutions or None
+    rows = disk = None
+    if order.request.mode == "count" or solutions == 0:
+        rows = disk = 0.0
+    elif solutions is not None and (unit := order.search.output(1)).solutions:
+        rows, disk = (amount * solutions / unit.solutions for amount in (unit.rows, unit.disk_bytes))
+    details = {
+        "dry_run": True,
+        "core_hours": (seconds if timing.seconds is None else timing.seconds) / 3600,
+        "core_hours_low": timing.low and timing.low / 3600,
+        "core_hours_high": timing.high and timing.high / 3600,
+        "prefixes": prefixes,
+        **order.request.puzzle.labels,
+    }
+    return Summary(
+        order.dataset.name,
+        solutions=None if solutions is None else round(solutions),
+        rows=None if rows is None else round(rows),
+        disk_bytes=None if disk is None else round(disk + 2000 * tasks),  # with each part's footer and receipt
+        depth=depth,
+        tasks=tasks,
+        details=details,
+    )
+
+
+def _time(order: Order, budget: float) -> _Timing:
+    end, search = time.monotonic() + budget, order.search.stand_in()
+    if search.memory > memory.available() / 4 or search.leaf_seconds > SAMPLE_SECONDS / 4:
+        return _Timing()
+    compute = partial(_compute, order, unsplit_header(order.request.puzzle, order.request.mode, order.search), search)
+    width = int(np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, 1 << 15))
+    depth = _depth(search, width, SAMPLE_SECONDS / width)
+    beams = [_beam(search, depth, width, number) for number in range(BEAMS)]
+    group, size = _Group(0, 0, True), 1
+    for beam in cycle(beams):
+        spent = sum(beam.seconds for beam in beams)
+        settled = spent > SAMPLE_SECONDS / 4 and _error(beams) < 0.03
+        if settled or not any(beam.left for beam in beams) or (spent and time.monotonic() > end - budget / 10):
+            break
+        if len(prefixes := beam.prefixes[beam.tried : beam.tried + size]):
+            if not spent:  # Compiling, and tables that a worker keeps, don't count.
+                compute(prefixes, time.monotonic() + budget / 4)
+            group = compute(prefixes, max(end, time.monotonic() + 0.2))
+            beam.tried += len(prefixes)
+            beam.seconds += group.seconds
+            beam.solutions += group.solutions
+            if group.seconds < budget / 80 and len(prefixes) == size:
+                size *= 2
+
+    everything = group.finished and all(beam.weight == BEAMS and not beam.left for beam in beams)
+    seconds = mean(beam.total_seconds for beam in beams if beam.has_spoken)
+    solutions = mean(beam.scaled(beam.solutions) for beam in beams if beam.has_spoken)
+    error = 0 if everything else _error(beams)
+    if math.isinf(error) or (not group.finished and group.seconds > budget / 4):
+        return _Timing(low=seconds / 4)
+    low, high = seconds / FASTER / math.exp(2 * error), seconds * SLOWER * math.exp(3 * error)
+    return _Timing(seconds, low, high, solutions if solutions or everything else None)
+
+
+def _compute(order: Order, header: Header, search: Search, prefixes: Rows, deadline: float) -> _Group:
+    """As a task would, but into no file."""
+
+    def in_time() -> Iterator[Batch]:
+        for batch in search.batches(prefixes):
+            yield batch
+            if time.monotonic() > deadline:
+                raise _Overran
+
+    began, ledger, finished = time.monotonic(), parts.Ledger(header, order.request.puzzle, 0, prefixes), False
+    with suppress(_Overran), open(os.devnull, "wb") as nowhere:
+        parts.encode(Upload(order.dataset, nowhere), ledger, in_time())
+        finished = True
+    return _Group(time.monotonic() - began, ledger.counts["solutions"], finished)
+
+
+def _error(beams: list[_Beam]) -> float:
+    """The standard error of the beams' mean, as a share of it."""
+    found = [beam.total_seconds for beam in beams if beam.has_spoken]
+    return stdev(found) / math.sqrt(len(found)) / mean(found) if len(found) > 2 and any(found) else math.inf
+
+
+def _depth(search: Search, width: int, brief: float) -> int:
+    """The first depth whose prefixes should take `brief` seconds each; or else where most of the work is."""
+    widths = sample(search, ROOT, width).widths
+    walking, at_leaves = widths.sum() * search.node_seconds, widths[-1] * search.leaf_seconds
+    if widths.max() * brief >= walking + at_leaves and at_leaves < 100 * walking:
+        return int(np.argmax(widths * brief >= walking + at_leaves))
+    return search.height if at_leaves > walking else int(widths.argmax())
+
+
+def _beam(search: Search, depth: int, width: int, number: int) -> _Beam:
+    """If no level is wider than `width`, the beams are alike, and their shares make up the whole level."""
+    random, weight, seconds = np.random.default_rng(number), 1.0, 0.0
+    boards = search.root()
+    level = Frontier(0, boards, np.arange(boards.shape[1]), ROOT, None)
+    for above in range(depth):
+        start = time.monotonic()
+        parents, labels, boards = search.advance(above, level.boards)
+        seconds += weight * (time.monotonic() - start)
+        kept = np.arange(len(parents))
+        if len(kept) > width:
+            kept = ((np.arange(width) + random.uniform(0, 0.999, width)) * len(parents) / width).astype(np.intp)
+            weight *= len(parents) / width
+        level.boards = boards[:, :0]  # only the way back is needed of a finished level
+        level = Frontier(above + 1, boards.take(kept, axis=1), parents[kept], labels[kept], level)
+    share = np.random.default_rng(BEAMS).permutation(len(level))[number::BEAMS]
+    return _Beam(level.paths()[share], weight * BEAMS, seconds)

@@ -1,0 +1,186 @@
+"""Files on a disk, on NFS or in an object store: each appears whole or not at all, and an error is not absence.
+
+An NFS client remembers for up to a minute that a name was not there (nfs(5): `lookupcache`, `acdirmax`), and
+what a folder listed. Opening the folder makes it ask the server again. Where even that fails, only waiting helps.
+"""
+
+import itertools
+import os
+import posixpath
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Self, TypeVar
+
+import dask
+import dask.utils
+from fsspec.implementations.local import LocalFileSystem
+
+from everyway.core.errors import ResultError
+from everyway.core.words import say
+
+T = TypeVar("T")
+STAGING = "staging"
+_ABSENT = (FileNotFoundError, NotADirectoryError)
+
+
+class StorageError(ResultError):
+    """The disk or object store failed. That says nothing about the files in it."""
+
+
+class Damaged(ResultError):
+    """A file is missing, or is not what was written."""
+
+
+class Missing(Damaged):
+    """A file is not there at all."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    """An absolute place, which means the same on every worker."""
+
+    fs: Any
+    path: str
+    patience: float = 0
+    """How many seconds to wait for a file that is not there."""
+
+    def __str__(self) -> str:
+        return self.path if self.is_local else str(self.fs.unstrip_protocol(self.path))
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.fs, LocalFileSystem)
+
+    def patient(self) -> Self:
+        """For looking at files that are known to have been written, perhaps by another machine."""
+        seconds = dask.utils.parse_timedelta(dask.config.get("everyway.patience", "65s"))
+        return replace(self, patience=seconds if self.is_local else 0)
+
+    @contextmanager
+    def failing_as(self, action: str) -> Iterator[None]:
+        """Each kind of file system has exceptions of its own; make them one."""
+        try:
+            yield
+        except (ResultError, FileNotFoundError):
+            raise
+        except Exception as error:
+            raise StorageError(f"cannot {action} {self}: {error}") from error
+
+    def entries(self, folder: str = "") -> dict[str, dict[str, Any]]:
+        """What lies directly in a subfolder now, by name."""
+        with suppress(Missing):
+            found = self._look(folder, "list", lambda path: self.fs.ls(path, detail=True))
+            names = {entry["name"].rstrip("/"): entry for entry in found}
+            names.pop(f"{self.path}/{folder}".rstrip("/"), None)
+            return {name.rpartition("/")[2]: entry for name, entry in names.items()}
+        return {}
+
+    def size(self, file: str) -> int | None:
+        """None if it isn't there. fsspec's `exists` would say that of any error too."""
+        with suppress(Missing):
+            return int(self._look(file, "look in", self.fs.info)["size"])
+        return None
+
+    def has(self, file: str) -> bool:
+        return self.size(file) is not None
+
+    @contextmanager
+    def reading(self, file: str) -> Iterator[IO[bytes]]:
+        with self._look(file, f"read {file} in", lambda path: self.fs.open(path, "rb")) as opened:
+            yield opened
+
+    def _look(self, file: str, action: str, look: Callable[[str], T]) -> T:
+        """Raises `Missing` only after a second look, with the folders above refreshed, and then any patience."""
+        path, began = f"{self.path}/{file}".rstrip("/") or "/", time.monotonic()
+        for attempt in itertools.count():
+            with self.failing_as(action), suppress(*_ABSENT):
+                self.fs.invalidate_cache()
+                return look(path)
+            if not self.is_local or (attempt and time.monotonic() - began >= self.patience):
+                break
+            if attempt == 10:
+                say(f"{path} is not to be seen here yet; waiting up to {self.patience:g} s, as NFS may need.")
+            time.sleep(0.2 if attempt else 0)
+            refresh(Path(path))
+        raise Missing(f"{self}/{file} is missing")
+
+    def make_folder(self, folder: str) -> None:
+        if self.fs.async_impl:  # Object stores have no folders, and s3fs would create a mistyped bucket.
+            return
+        with self._writing():
+            try:
+                self.fs.makedirs(f"{self.path}/{folder}", exist_ok=True)
+            except (FileExistsError, FileNotFoundError) as error:  # Another machine made a folder on the way just now.
+                Folder(self.fs, str(error.filename or self.path).rstrip("/")).patient().has("")
+                self.fs.makedirs(f"{self.path}/{folder}", exist_ok=True)
+
+    def touch(self, file: str) -> None:
+        self.make_folder(posixpath.dirname(file))
+        with self._writing():
+            self.fs.pipe_file(f"{self.path}/{file}", b"")
+
+    def remove(self, file: str) -> None:
+        """Tidy away a file of our own, if the store lets us."""
+        with suppress(ResultError, FileNotFoundError), self.failing_as("tidy"):
+            self.fs.rm_file(f"{self.path}/{file}")
+
+    @contextmanager
+    def publishing(self, file: str, staging: str = STAGING + "/", replace: bool = True) -> Iterator["Upload"]:
+        """Write under a temporary name, which becomes `file` only if the block succeeds."""
+        draft = f"{staging}{uuid.uuid4().hex}.tmp"
+        self.make_folder(posixpath.dirname(draft))
+        with self._writing():
+            opened = self.fs.open(f"{self.path}/{draft}", "wb")
+        try:
+            yield Upload(self, opened)
+            with self._writing():
+                if self.is_local:
+                    opened.flush()
+                    os.fsync(opened.fileno())
+                opened.close()
+                self.make_folder(posixpath.dirname(file))
+                self._name(draft, file, replace)
+        finally:
+            with suppress(Exception):
+                opened.close()
+            self.remove(draft)
+
+    def _name(self, draft: str, file: str, replace: bool) -> None:
+        paths = f"{self.path}/{draft}", f"{self.path}/{file}"
+        if self.is_local and not replace:
+            # Unlike a look before the move, a link lets only one of two writers win. Some disks have no links.
+            with suppress(OSError):
+                with suppress(FileExistsError):
+                    os.link(*paths)
+                return
+        if replace or not self.has(file):
+            # fsspec's `mv` would copy in place if renaming failed, and take brackets in a name for a pattern.
+            (os.replace if self.is_local else self.fs.cp_file)(*paths)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self.failing_as("write to"):
+                yield
+        except FileNotFoundError as error:
+            raise StorageError(f"cannot write to {self}: {error}") from error
+
+
+def refresh(path: Path) -> None:
+    """Have NFS forget what it remembers of the folders above a path."""
+    for folder in reversed(path.parents):
+        with suppress(OSError):
+            os.scandir(folder).close()
+
+
+class Upload(NamedTuple):
+    folder: Folder
+    file: IO[bytes]
+
+    def write(self, data: bytes) -> None:
+        with self.folder._writing():
+            self.file.write(data)

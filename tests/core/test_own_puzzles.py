@@ -1,0 +1,161 @@
+"""Puzzles that users write, rightly and wrongly."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from processes import rows_of
+from queens import Queens
+from toys import Gated, Langford, Waiting
+
+from everyway import Batch, Exhibit, InputError, PlainPuzzle, Presenter, ResultError, Roulette, Step, load, run, solve
+from everyway.puzzles.roulette.listing import Listing
+
+
+def test_langford_pairs_are_those_of_brute_force():
+    rows = sorted({row for row in permutations((1, 1, 2, 2, 3, 3, 4, 4)) if Langford(4).check(row)})
+    assert rows_of(solve(Langford(4))) == rows != []
+    assert len(solve(Langford(5))) == 0
+
+
+@dataclass(frozen=True)
+class SymmetricQueens(Queens):
+    def images(self, rows):
+        for form in (rows, np.argsort(rows, axis=1).astype(np.uint8)):
+            for mirrored in (form, form[:, ::-1]):
+                yield from (mirrored, self.size - 1 - mirrored)
+
+
+@dataclass(frozen=True)
+class Necklaces(PlainPuzzle):
+    """It starts empty, and its classes differ in size."""
+
+    length: int = 6
+    kind = "test-necklaces"
+
+    def start(self):
+        return ()
+
+    def children(self, beads):
+        return [(*beads, colour) for colour in (0, 1) if len(beads) < self.length]
+
+    def check(self, beads):
+        return True
+
+    def symmetries(self):
+        return [lambda beads: (*beads[1:], beads[0]), lambda beads: beads[::-1]]
+
+
+# Langford pairs are OEIS A014552; queens A000170 and A002562; bracelets A000029.
+@pytest.mark.parametrize(
+    ("puzzle", "solutions", "classes"), [(Langford(7), 52, 26), (SymmetricQueens(), 92, 12), (Necklaces(), 64, 13)]
+)
+def test_declaring_symmetries_is_enough(puzzle, solutions, classes, client, tmp_path, command, monkeypatch):
+    monkeypatch.setitem(puzzle.kinds, puzzle.kind, type(puzzle))
+    for options in ({}, {"classes": True}, {"count": True}):
+        summary = run(puzzle, tmp_path, depth=2, client=client, **options)
+        assert (summary.solutions, summary.classes, summary.details) == (solutions, classes, {})
+    frame = solve(puzzle)
+    assert (
+        rows_of(load(tmp_path, f"{puzzle.name}-classes"))
+        == rows_of(frame[frame.is_canonical])
+        == rows_of(solve(puzzle, classes=True))
+    )
+    assert frame.orbit_size[frame.is_canonical].sum() == solutions
+    assert command("verify", tmp_path, "--recompute", 1).status == 0
+
+
+def test_an_installed_puzzle_is_a_command_and_a_table(compute, command, tmp_path):
+    assert "Two of each number" in command("langford", "--help").out
+    assert "langford-8: 300 solutions in 150 classes" in compute("langford", "--pairs", 8).out
+    (tmp_path / "job.toml").write_text("[[langford]]\npairs = 4\ncount = true")
+    assert compute("all", "--job", "job.toml", "--json").json[0]["solutions"] == 2
+    assert ",".join(map(str, rows_of(solve(Langford(8)))[0])) in command("show", "results/latest", "langford-8").out
+
+
+@pytest.mark.parametrize(
+    ("member", "wrong", "says"),
+    [
+        ("children", lambda self, beads: [(*beads, 0)] * 2 * (len(beads) < 6), "in two ways"),
+        ("children", lambda self, beads: [(*beads, 0)], "than the `length` of 6"),
+        ("children", lambda self, beads: [(*beads, 300)] * (len(beads) < 6), "has one of 300"),
+        ("children", lambda self, beads: [(*beads, 0.5)] * (len(beads) < 6), "whole numbers"),
+        ("check", lambda self, beads: beads[0] == 1, "which is none"),
+    ],
+)
+def test_a_slip_in_a_plain_puzzle_is_named(member, wrong, says, monkeypatch):
+    monkeypatch.setattr(Necklaces, member, wrong)
+    with pytest.raises(InputError, match=says):
+        solve(Necklaces())
+
+
+def test_a_search_that_misses_images_of_its_solutions_differs(tmp_path, monkeypatch, command):
+    monkeypatch.setattr(
+        Necklaces, "children", lambda self, beads: [(*beads, c) for c in {0, len(beads) > 0} if len(beads) < 6]
+    )
+    for action in (lambda: solve(Necklaces()), lambda: run(Necklaces(), tmp_path, count=True)):
+        with pytest.raises(ResultError, match="fewer solutions than their classes hold"):
+            action()
+    assert command("status", tmp_path).status == command("report", tmp_path).status == 1
+
+
+def test_rows_that_are_dropped_fail_the_task(tmp_path, monkeypatch):
+    honest = Listing.batches
+    monkeypatch.setattr(
+        Listing, "batches", lambda *given: (Batch(b.counts, [c[::10] for c in b.columns]) for b in honest(*given))
+    )
+    for action in (lambda: solve(Roulette(12)), lambda: run(Roulette(12), tmp_path)):
+        with pytest.raises(ResultError, match=r"the search counted [0-9,]+ solutions, but its rows hold"):
+            action()
+
+
+def test_rows_of_a_puzzles_own_kind_are_recounted(tmp_path, monkeypatch):
+    monkeypatch.setattr(Gated, "schema", pa.schema([(name, pa.uint8()) for name in "abc"]))
+    monkeypatch.setattr(Waiting, "batches", lambda self, prefixes: [Batch({"solutions": 2}, [[1], [2], [3]])])
+    with pytest.raises(ResultError, match="counted 8 solutions, but its rows hold 4"):
+        run(Gated(), tmp_path)
+
+
+def test_nothing_above_255_wraps(monkeypatch):
+    with pytest.raises(InputError, match="has one of 256"):
+        Batch.of(np.zeros((1, 3), np.uint8), np.ones(1, bool), np.array([256]))
+    monkeypatch.setattr(
+        Waiting, "advance", lambda self, depth, boards: Step(np.zeros(1, int), np.array([100 * depth + 100]), boards)
+    )
+    with pytest.raises(InputError, match="has one of 300"):
+        solve(Gated())
+
+
+def test_looks_come_from_a_presenter_or_from_overridden_members(tmp_path, command):
+    class Looks(Presenter):
+        introduction = "Told by the presenter."
+
+        def exhibits(self, puzzle, tally, examples):
+            return [Exhibit(f"{tally['solutions']} by the presenter", pd.DataFrame({"a": [1]}))]
+
+    @dataclass(frozen=True)
+    class Presented(Queens):
+        kind, presenter = "test-presented", Looks()
+
+    @dataclass(frozen=True)
+    class Overriding(Queens):
+        kind, introduction, examples = "test-overriding", "Told by the puzzle.", 2
+
+        def tally(self, frame, mode):
+            return super().tally(frame, mode) + Counter(corners=int((frame.queen_0 == 0).sum()))
+
+        def exhibits(self, tally, examples):
+            return [Exhibit(f"{tally['corners']} in a corner, {len(examples)} shown", pd.DataFrame({"a": [1]}))]
+
+    for family in (Presented, Overriding):
+        run(family(), tmp_path, name=family.kind)
+    assert command("report", tmp_path, "--json").json[0]["corners"] == 4
+    page = (tmp_path / "report.html").read_text()
+    assert all(
+        text in page
+        for text in ("Told by the presenter", "92 by the presenter", "Told by the puzzle", "4 in a corner, 2 shown")
+    )

@@ -1,0 +1,54 @@
+import pytest
+from processes import parts
+from toys import Gated, Waiting
+
+from everyway import Roulette, Snake, Survey, run
+from everyway.runner import forecast
+
+
+def test_a_dry_run_stores_nothing_and_foresees_the_plan_and_the_disk(compute, command, tmp_path):
+    (guess,) = command("roulette", "--ring", 16, "--dry-run", "--json").json
+    assert not list(tmp_path.iterdir())
+    (summary,) = compute("roulette", "--ring", 16, "--json").json
+    assert guess["disk_bytes"] == pytest.approx(sum(part.stat().st_size for part in parts(summary["path"])), rel=0.25)
+    assert guess["solutions"] == pytest.approx(summary["solutions"], rel=0.25)
+    assert (guess["tasks"], guess["depth"]) == (summary["tasks"], summary["depth"])
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "solutions"),
+    [(Snake.parse("cubra-red"), 480), (Snake("T" * 25), 0), (Survey("2x2x3"), 1168), (Roulette(29), 0)],
+)
+def test_a_small_job_is_seen_whole(puzzle, solutions, tmp_path):
+    assert run(puzzle, tmp_path, dry_run=True).solutions == solutions
+
+
+def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeypatch):
+    """On a clock of its own, by which each leaf takes a hundredth of a second."""
+    clock = [0.0]
+
+    class Dear(Waiting):
+        def batches(self, prefixes):
+            for batch in super().batches(prefixes):
+                clock[0] += batch.counts["solutions"] / 100
+                yield batch
+
+    monkeypatch.setattr(forecast, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
+    monkeypatch.setattr(Gated, "search", lambda *_: Dear(""))
+    found = run(Gated(), tmp_path, dry_run=True).details
+    assert found["core_hours_low"] < 12**3 / 100 / 3600 < found["core_hours_high"] < 3 * found["core_hours_low"]
+
+
+def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):
+    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0.3)
+    hard = "TTSTTTTSTTTTTTSTTTTSTTTTTTTSTTTTSTSTTTTTTTTSTTTTTTTTTSTTTTTTTSTTTTSTTTTTTTTTSTTTTTSTTTTTTTSTTTTSTTTTTTTSTTTTTTTSTTSTTSTTSTT"
+    (guess,) = command("snake", hard, "--dry-run", "--json").json
+    assert (guess["solutions"], guess["disk_bytes"]) == (None, None)
+    assert command("roulette", "--ring", 32, "--classes", "--dry-run").out.count("unknown") == 1
+
+
+def test_a_count_needs_no_disk(command, monkeypatch):
+    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0.1)
+    guess = command("roulette", "--ring", 22, "--count", "--start", 1, "--dry-run", "--json")
+    assert (guess.json[0]["rows"], guess.err) == (0, "")
+    assert guess.json[0]["disk_bytes"] < 1e8
