@@ -9,14 +9,16 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import pruning, scale, simulate, speed
+from benchmarks import foresight, pruning, scale, simulate, speed
 from benchmarks.measure import Bench, Line
 from everyway.core.compiled import HAS_AVX2
 from everyway.runner.identity import IDENTITY
 
 
 def benchmark(
-    parts: Annotated[list[str] | None, typer.Argument(help="Only these: speed, scale, nodes, ring-26.")] = None,
+    parts: Annotated[
+        list[str] | None, typer.Argument(help="Only these: speed, scale, nodes, estimates, ring-26.")
+    ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Only speed, with five generated snakes.")] = False,
 ) -> None:
     """Run everyway beside plain C searches, check that the answers agree, and print the ratios."""
@@ -33,6 +35,7 @@ def benchmark(
         ],
         "scale": [scale.speed_up, scale.memory, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
+        "estimates": [foresight.ranges],
         "ring-26": [simulate.ring_26],
     }
     chosen = parts or (["speed"] if quick else list(sections))

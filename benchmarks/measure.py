@@ -16,10 +16,11 @@ from typing import Any, NamedTuple, TypeVar
 import psutil
 
 from everyway.runner import task
-from everyway.runner.prepare import Order, Request
-from everyway.store import markers
+from everyway.runner.prepare import Order
+from everyway.runner.request import Request
 from everyway.store.layout import Store
-from everyway.store.manifest import Totals
+from everyway.store.manifest import Receipt, total
+from everyway.store.markers import Markers
 
 T = TypeVar("T")
 
@@ -79,7 +80,7 @@ class Bench:
         """Like the product, a baseline that is quick gets the best of three runs."""
         if (key := (program, *arguments)) not in self._baselines:
             runs = [self._native(program, *arguments)]
-            runs += [self._native(program, *arguments) for _ in range(2 * (runs[0].seconds < 5))]
+            runs += [self._native(program, *arguments) for _ in range(2 if runs[0].seconds < 5 else 0)]
             self._baselines[key] = min(runs)
         return self._baselines[key]
 
@@ -89,16 +90,17 @@ class Bench:
         solutions, nodes = map(int, re.findall("[0-9]+", printed))
         return Baseline(solutions, nodes, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
 
-    def stored(self, request: Request) -> tuple[Totals, list[Path]]:
+    def stored(self, request: Request) -> tuple[Receipt, list[Path]]:
         """Plan a dataset and write all its parts, as driver and workers would, but in this one process."""
         order = Order(request, Store.at(self.fresh()))
         plan = order.stored_plan()
-        with markers.marked(order.dataset) as marker:
+        with Markers() as markers:
+            marker = markers.place(order.dataset)
             receipts = [
                 task.compute(order.dataset, marker, request.puzzle, plan.header, number, plan.of(number))
                 for number in range(plan.header.tasks)
             ]
-        return Totals.of(receipts), sorted(Path(order.dataset.path).glob("*/*.parquet"))
+        return total(receipts), sorted(Path(order.dataset.path).glob("*/*.parquet"))
 
     def command(self, *arguments: object, env: Mapping[str, str] | None = None) -> Watched:
         peaks: dict[int, float] = {}

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from everyway.puzzles.roulette.halves import Counting, PlainCounting
-
 from benchmarks.measure import Bench, Line, agree
 from benchmarks.speed import KING, generated_snakes
 from everyway.core.tree import ROOT, walk
+from everyway.puzzles.roulette.counting import Counting, CountingByLists
 from everyway.puzzles.snake.chain import Chain
 from everyway.puzzles.snake.search import starts_backwards
 
@@ -16,9 +15,9 @@ def roulette(bench: Bench) -> Iterator[Line]:
     plain = bench.baseline("roulette_plain", 16)
     yield Line("Ring 16: whole games, move by move", f"{plain.nodes:,}")
     for work, search, maps in (
-        ("… half-games, joined", PlainCounting(16, 8), 1),
-        ("… one set of angles for each orbit of the units (I and M)", PlainCounting(16, 8), 8),
-        ("… and of reversal (R): what a listing does", PlainCounting(16, 8), 16),
+        ("… half-games, joined", CountingByLists(16, 8), 1),
+        ("… one set of angles for each orbit of the units (I and M)", CountingByLists(16, 8), 8),
+        ("… and of reversal (R): what a listing does", CountingByLists(16, 8), 16),
         ("… the last three moves of a half at once: what a count does", Counting(16, 8), 16),
     ):
         search.maps = search.maps[:maps]

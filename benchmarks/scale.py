@@ -28,7 +28,7 @@ def speed_up(bench: Bench) -> Iterator[Line]:
 
 
 def _memory(work: str, run: Watched, worker_limit: int = 1024) -> Line:
-    measured = f"driver {run.driver:.0f} MiB" + f", worker {run.worker:.0f} MiB" * bool(run.worker)
+    measured = f"driver {run.driver:.0f} MiB" + (f", worker {run.worker:.0f} MiB" if run.worker else "")
     return Line(
         f"Peak memory: {work}",
         measured,

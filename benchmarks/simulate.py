@@ -1,6 +1,7 @@
 """Estimates for ring 26: time a sample of its tasks, and play its plan on clusters that aren't here."""
 
 import heapq
+import math
 import random
 import time
 from collections.abc import Iterator, Sequence
@@ -12,14 +13,15 @@ from distributed import Client, LocalCluster
 
 from benchmarks.measure import Bench, Line
 from everyway.cli.jobfile import read_job
+from everyway.core.words import duration
 from everyway.runner import task
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import dispatch
 from everyway.runner.preflight import Needs
 from everyway.runner.prepare import Order
-from everyway.runner.progress import duration
-from everyway.store import markers
+from everyway.runner.request import Split
 from everyway.store.layout import Store
+from everyway.store.markers import Markers
 
 JOB = Path(__file__).parent.parent / "jobs" / "ring-26.toml"
 SAMPLE = 24
@@ -35,11 +37,12 @@ def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
 
 
 def ring_26(bench: Bench) -> Iterator[Line]:
-    (request,) = read_job(JOB, None, None)
+    (request,) = read_job(JOB, Split())
     order = Order(request, Store.at(bench.fresh()))
     plan, chance = order.stored_plan(), random.Random(0)
     header, times = plan.header, []
-    with markers.marked(order.dataset) as marker:
+    with Markers() as markers:
+        marker = markers.place(order.dataset)
         for number in chance.sample(range(header.tasks), 1 + SAMPLE):
             began = time.monotonic()
             task.compute(order.dataset, marker, request.puzzle, header, number, plan.of(number))
@@ -54,7 +57,7 @@ def ring_26(bench: Bench) -> Iterator[Line]:
         with local, Client(local) as client:
             began = time.process_time()
             calls = dispatch(
-                Cluster(client=client), range(header.tasks), nothing, Needs(order.dataset, marker), "calls"
+                Cluster(client=client), range(header.tasks), nothing, Needs(order.dataset, marker), "calls", math.inf
             )
             done = len(list(calls))
             overhead = (time.process_time() - began) / done

@@ -10,31 +10,32 @@ from statistics import median
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from everyway.report.known import ROULETTE
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Roulette, Snake, Survey, solve
 from everyway.cli.jobfile import DEFAULT_JOB
 from everyway.core.tree import ROOT
+from everyway.puzzles.roulette.known import SOLUTIONS
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.rules import joints_of, steps
 from everyway.puzzles.snake.segments import segments_of
-from everyway.runner.prepare import Request
+from everyway.runner.request import Request, Storing
 
 KING = Snake.parse("king")
+COUNT, CLASSES = Storing(count=True), Storing(classes=True)
 
 
 def warm_up(bench: Bench) -> None:
     pa.set_cpu_count(1)
-    for request in (Request(Roulette(12)), Request(Roulette(12), "count"), Request(Survey("2x2x3"))):
+    for request in (Request(Roulette(12)), Request(Roulette(12), COUNT), Request(Survey("2x2x3"))):
         bench.stored(request)
 
 
 def counting(bench: Bench) -> Iterator[Line]:
     plain = bench.baseline("roulette_plain", 16)
-    agree("ring 16", plain.solutions, bench.stored(Request(Roulette(16), "count"))[0].counts["solutions"])
-    (totals, _), seconds = cpu(lambda: bench.stored(Request(Roulette(20), "count")), 3)
-    agree("ring 20", totals.counts["solutions"], ROULETTE[20]["solutions"].value)
+    agree("ring 16", plain.solutions, bench.stored(Request(Roulette(16), COUNT))[0].counts["solutions"])
+    (totals, _), seconds = cpu(lambda: bench.stored(Request(Roulette(20), COUNT)), 3)
+    agree("ring 20", totals.counts["solutions"], SOLUTIONS[20].value)
     share = seconds / plain.seconds
     yield Line(
         "Count ring 20",
@@ -46,7 +47,7 @@ def counting(bench: Bench) -> Iterator[Line]:
 
 def listing(bench: Bench) -> Iterator[Line]:
     (totals, parts), seconds = cpu(lambda: bench.stored(Request(Roulette(18))))
-    agree("ring 18", totals.rows, ROULETTE[18]["solutions"].value)
+    agree("ring 18", totals.rows, SOLUTIONS[18].value)
     alone = tuned = 0.0
     for part in parts:
         write = partial(pq.write_table, pq.read_table(part), bench.fresh() / "alone.parquet", compression="zstd")
@@ -68,7 +69,7 @@ def listing(bench: Bench) -> Iterator[Line]:
         "at most 7; 16 parts or more",
         size <= 7 and len(parts) >= 16,
     )
-    (classes, _), less = cpu(lambda: bench.stored(Request(Roulette(18), "classes")), 2)
+    (classes, _), less = cpu(lambda: bench.stored(Request(Roulette(18), CLASSES)), 2)
     agree("the classes of ring 18", classes.counts, totals.counts)
     yield Line(
         "List ring 18 with `--classes`",
@@ -157,7 +158,7 @@ def default_job(bench: Bench) -> Iterator[Line]:
     env = {**os.environ, "NUMBA_CACHE_DIR": str(bench.fresh())}
 
     def seconds(file: Path) -> float:
-        return bench.command("all", "--job", file, "--workers", 2, "--out", bench.fresh(), env=env).seconds
+        return bench.command("all", "--job", file, "--out", bench.fresh(), env=env).seconds
 
     first, cached = seconds(job), min(seconds(job) for _ in range(3))
     whole = min(seconds(DEFAULT_JOB) for _ in range(3))

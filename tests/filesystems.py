@@ -10,12 +10,14 @@ from fsspec.implementations.local import LocalFileSystem
 
 REMEMBERED = {}
 """For each path that was not there, or was listed: until when, and the listing."""
+WRITTEN = set()
+"""The inodes of the files that this process wrote."""
 
 
 class Caching(LocalFileSystem):
     """Remembers missing names and listings, and is worse than NFS in that nothing but time refreshes them.
 
-    A process sees at once the folders that it makes and the files that it opens to write, but not what it renames.
+    A process sees at once the folders that it makes and the files that it writes.
     """
 
     protocol = ("caching",)
@@ -26,6 +28,8 @@ class Caching(LocalFileSystem):
         return super()._strip_protocol(str(path).removeprefix("caching://"))
 
     def _recall(self, path):
+        if os.path.isfile(path) and os.stat(path).st_ino in WRITTEN:
+            return
         for above in (path, *map(str, Path(path).parents)):
             until, listing = REMEMBERED.get(above, (0, None))
             if time.monotonic() < until and listing is None:
@@ -53,7 +57,10 @@ class Caching(LocalFileSystem):
 
     def _open(self, path, mode="rb", **options):
         (self._recall if "r" in mode else self._changed)(path)
-        return super()._open(path, mode, **options)
+        opened = super()._open(path, mode, **options)
+        if "w" in mode:
+            WRITTEN.add(os.stat(path).st_ino)
+        return opened
 
     def makedirs(self, path, exist_ok=False):
         if not os.path.exists(path):

@@ -42,7 +42,7 @@ def test_the_example_job_file(command, tmp_path):
 
 def test_a_third_puzzle_is_verified_once_it_is_installed(client, command, tmp_path):
     page = REPOSITORY / "docs" / "new-puzzle.md"
-    (tmp_path / "job.py").write_text(blocks(page, "python")[0])
+    (tmp_path / "job.py").write_text(blocks(page, "python")[1])
     subprocess.run(
         [sys.executable, "job.py"], env={**os.environ, "DASK_SCHEDULER_ADDRESS": client.scheduler.address}, check=True
     )
@@ -54,6 +54,7 @@ def test_a_third_puzzle_is_verified_once_it_is_installed(client, command, tmp_pa
     (installed / "entry_points.txt").write_text(
         "[everyway.puzzles]\n" + blocks(page, "toml")[0].splitlines()[1].replace('"', "")
     )
+    assert "724 solutions in 92 classes" in subprocess.check_output([*EVERYWAY, "queens", "--size", "10"], text=True)
     assert "ok, 14,200 solutions (matches a publication)" in subprocess.check_output(
         [*EVERYWAY, "verify", "results/queens"], text=True
     )

@@ -1,13 +1,11 @@
-from types import SimpleNamespace
-
 import duckdb
 import pandas as pd
 import polars
-import psutil
 import pytest
 from processes import parts, rows_of
 
 from everyway import InputError, ResultError, Roulette, Snake, datasets, load, run, solve
+from everyway.core import memory
 
 
 def test_other_readers_need_nothing_of_ours(store):
@@ -48,7 +46,7 @@ def test_a_lazy_frame_checks_each_part_as_it_reads_it(store, client):
 
 
 def test_a_dataset_larger_than_memory_is_refused(store, monkeypatch):
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=20_000))
+    monkeypatch.setattr(memory, "available", lambda: 20_000)
     for filters in (None, [("move_1", ">", 0)]):
         with pytest.raises(InputError, match=r"`columns` or `filters`.*`lazy=True`"):
             load(store, "roulette-12", filters=filters)

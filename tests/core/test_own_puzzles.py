@@ -54,10 +54,10 @@ class Necklaces(PlainPuzzle):
 @pytest.mark.parametrize(
     ("puzzle", "solutions", "classes"), [(Langford(7), 52, 26), (SymmetricQueens(), 92, 12), (Necklaces(), 64, 13)]
 )
-def test_declaring_symmetries_is_enough(puzzle, solutions, classes, client, tmp_path, command, monkeypatch):
+def test_declaring_symmetries_is_enough(puzzle, solutions, classes, tmp_path, command, monkeypatch):
     monkeypatch.setitem(puzzle.kinds, puzzle.kind, type(puzzle))
     for options in ({}, {"classes": True}, {"count": True}):
-        summary = run(puzzle, tmp_path, depth=2, client=client, **options)
+        summary = run(puzzle, tmp_path, depth=2, **options)
         assert (summary.solutions, summary.classes, summary.details) == (solutions, classes, {})
     frame = solve(puzzle)
     assert (

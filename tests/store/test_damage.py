@@ -44,15 +44,13 @@ DAMAGE = {
 
 @pytest.mark.parametrize(("file", "damage"), DAMAGE.values(), ids=DAMAGE)
 def test_damage_is_named_and_a_rerun_mends_it(store, file, damage, command, client):
-    digest = command("report", store, NAME, "--json").json[0]["digest"]
+    digest = run(Roulette(12), store).digest
     damage(store / NAME / file)
-    verified, reported = command("verify", store), command("report", store, "--json")
+    verified, reported = command("verify", store, NAME), command("report", store, NAME, "--json")
     assert verified.status == reported.status == 1
     assert file in verified.out
     assert "run the command that made it again" in verified.err
-    assert [(line["verdict"], line["solutions"]) for line in reported.json if line["name"] == NAME] == [
-        ("incomplete", None)
-    ]
+    assert [(line["verdict"], line["solutions"]) for line in reported.json] == [("incomplete", None)]
     with pytest.raises(ResultError, match=file):
         load(store, NAME)
     summary = run(Roulette(12), store, client=client)

@@ -11,7 +11,7 @@ for kind in (Caching, Faulty):
     fsspec.register_implementation(kind.protocol[0], kind, clobber=True)
 
 
-def test_a_run_and_its_audit_wait_out_what_is_remembered(compute, tmp_path, monkeypatch):
+def test_a_run_and_its_audit_wait_out_what_is_remembered(compute, tmp_path):
     out = f"caching://{tmp_path}/out"
     (tmp_path / "job.toml").write_text("[[roulette]]\n[[roulette]]\nring = 10")
     done = compute("all", "--job", "job.toml", "--out", out, "--json")
@@ -20,14 +20,15 @@ def test_a_run_and_its_audit_wait_out_what_is_remembered(compute, tmp_path, monk
     assert len(load(out, "roulette-12")) == 3856
 
 
-def test_the_last_shard_finds_parts_that_its_listing_lacks(client, tmp_path, monkeypatch):
+def test_the_last_shard_finds_parts_that_its_listing_lacks(client, tmp_path):
     run(Roulette(12), tmp_path, shard="1/2", client=client)
-    monkeypatch.setattr(Caching, "SECONDS", 3600)
     stale = Caching()
+    stale.SECONDS = 3600
     solutions = tmp_path / "roulette-12" / "solutions"
     solutions.rename(tmp_path / "aside")
     solutions.mkdir()
     assert stale.ls(str(solutions)) == []
+    del stale.SECONDS
     (tmp_path / "aside").rename(solutions)
     assert run(Roulette(12), f"caching://{tmp_path}", shard="2/2", client=client).solutions == 3856
 

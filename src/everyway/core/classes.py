@@ -32,8 +32,6 @@ def classify(rows: Rows, images: Iterable[Rows]) -> tuple[NDArray[np.bool_], NDA
 def classified(puzzle: Puzzle, mode: Mode, batches: Iterable[Batch]) -> Iterator[Batch]:
     """Where a search calls each row a class of its own, and the puzzle declares symmetries, apply those."""
     symmetric = type(puzzle).images is not Puzzle.images and puzzle.schema.names[-2:] == ["is_canonical", "orbit_size"]
-    if mode != "count" and puzzle.whole_classes:
-        yield Batch({"classes": 0})
     for batch in batches:
         if not (symmetric and batch.columns and (np.asarray(batch.columns[-1]) == 1).all()):
             yield batch

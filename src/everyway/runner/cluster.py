@@ -188,7 +188,7 @@ class Cluster:
 
 def _restore_environment(before: dict[str, str]) -> None:
     """A nanny sets its worker's variables, such as OMP_NUM_THREADS, in the process that starts it."""
-    for name in (*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"):
+    for name in (*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED", "__DASK_PARENT_PID"):
         if name in before:
             os.environ[name] = before[name]
         else:

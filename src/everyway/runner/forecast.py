@@ -121,6 +121,8 @@ def _summary(order: Order, timing: _Timing) -> Summary:
 
 def _time(order: Order, budget: float) -> _Timing:
     end, search = time.monotonic() + budget, order.search.stand_in()
+    if not search.root().size:
+        return _Timing(0, 0, 0, 0)
     if search.memory > memory.available() / 4 or search.leaf_seconds > SAMPLE_SECONDS / 4:
         return _Timing()
     compute = partial(_compute, order, unsplit_header(order.request.puzzle, order.request.mode, order.search), search)
@@ -179,6 +181,7 @@ def _depth(search: Search, width: int, brief: float) -> int:
     """The first depth whose prefixes should take `brief` seconds each; or else where most of the work is."""
     widths = sample(search, ROOT, width).widths
     walking, at_leaves = widths.sum() * search.node_seconds, widths[-1] * search.leaf_seconds
+    brief = min(brief, (walking + at_leaves) / 200)  # The constants may be far too low.
     if widths.max() * brief >= walking + at_leaves and at_leaves < 100 * walking:
         return int(np.argmax(widths * brief >= walking + at_leaves))
     return search.height if at_leaves > walking else int(widths.argmax())

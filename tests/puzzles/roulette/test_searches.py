@@ -6,7 +6,7 @@ from processes import rows_of
 
 from everyway import InputError, Roulette, load, run, solve
 from everyway.core.tree import ROOT
-from everyway.puzzles.roulette import hole_tables, rules
+from everyway.puzzles.roulette import hole_tables, plain_count, rules
 from everyway.puzzles.roulette.counting import Counting, CountingByLists
 from everyway.runner.plan import estimate, split
 
@@ -44,6 +44,18 @@ def test_every_cut_gives_the_count(ring, solutions):
     for cut in range(1, ring):
         assert counts(Counting(ring, cut))["solutions"] == solutions
     assert counts(CountingByLists(ring, ring // 2))["solutions"] == solutions
+
+
+@pytest.mark.parametrize(("ring", "cut"), [(2, 1), (8, 1), (8, 4), (10, 7), (12, 6), (14, 7)])
+def test_the_kernels_compute_the_plain_sum_for_each_set_of_angles(ring, cut):
+    search, tables = Counting(ring, cut), hole_tables.HoleTables(ring, cut)
+    for first, _ in search.sets(ROOT):
+        ours, theirs = search.angles_of(first)
+        assert sum(games for _, games in tables.count(ours, theirs)) == plain_count.games_on(ring, ours)
+
+
+def test_the_plain_sum_counts_the_solutions_of_the_rules():
+    assert {plain_count.count(10, cut) for cut in range(1, 10)} == {len(list(rules.solutions(10)))}
 
 
 @pytest.mark.parametrize(("ring", "solutions"), [(16, 2_755_968), (18, 103_653_120), (20, 5_074_931_072)])

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from processes import rows_of
 
 from everyway import Snake, load, run, solve
-from everyway.core.tree import ROOT
-from everyway.puzzles.snake import rules
+from everyway.core.tree import ROOT, descend
+from everyway.puzzles.snake import pruning, rules
 from everyway.puzzles.snake.box import Box
+from everyway.puzzles.snake.chain import Chain
 from everyway.puzzles.snake.first import first_folding, why_none
 from everyway.puzzles.snake.notation import misfit
 
@@ -70,6 +71,24 @@ def test_rows_are_those_of_the_plain_search_from_either_end(plain, snake):
     found = first_folding(joints, Box(*sides))
     assert tuple(found.tolist()) in expected if expected else found is None
     assert not expected or why_none(joints, Box(*sides)) is None
+
+
+@pytest.mark.parametrize("sides", [(2, 3, 4), (3, 3, 5), (1, 5, 5), (2, 3, 11)])
+def test_the_kernels_drop_just_the_boards_that_the_plain_rule_drops(sides):
+    """Every child of every board on the way to a folding, which must itself be kept."""
+    path = random_path(sides, 3)
+    joints = "".join("?" if cube % 7 == 3 else joint for cube, joint in enumerate(rules.joints_of(path, sides)))
+    chains = [Chain(joints, Box(*sides), symmetric=False, prune=prune) for prune in (False, True)]
+    stops, dropped = chains[0].stops, 0
+    for depth in range(1, len(stops)):
+        prefix, laid = np.array([[path[cube] for cube in stops[:depth]]], np.uint8), path[: stops[depth - 1] + 1]
+        tried, kept = (chain.advance(depth, descend(chain, prefix).copy()).labels.tolist() for chain in chains)
+        assert path[stops[depth]] in kept
+        for end in tried:
+            segment = np.linspace(laid[-1], end, stops[depth] - stops[depth - 1] + 1, dtype=int).tolist()
+            assert pruning.is_hopeless(laid + segment[1:], joints, sides) == (end not in kept)
+        dropped += len(tried) - len(kept)
+    assert dropped
 
 
 @given(fitting_snakes, st.integers(0, 30), st.integers(1, 5))

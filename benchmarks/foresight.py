@@ -1,0 +1,33 @@
+"""Whether the range that `--dry-run` prints holds the real cost, on jobs of a minute or more."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import Bench, Line
+
+LARGE = json.loads(Path(__file__).with_name("large-snakes.json").read_text())
+JOBS = {
+    "Ring 22, cut at move 12": ("roulette", "--ring", 22, "--count", "--cut", 12),
+    "Ring 22, cut at move 10": ("roulette", "--ring", 22, "--count", "--cut", 10),
+    "Ring 20, classes": ("roulette", "--ring", 20, "--classes"),
+    "Ring 20, games that begin 1, 2": ("roulette", "--ring", 20, "--start", "1,2"),
+    "Survey 3x3x4": ("survey", "3x3x4"),
+    "Survey 2x2x11": ("survey", "2x2x11"),
+    "Paths of 3x3x4, classes": ("snake", "?" * 34, "--box", "3x3x4", "--classes"),
+    "Paths of 2x4x5, counted": ("snake", "?" * 38, "--box", "2x4x5", "--count"),
+    "A 4x4x5 snake": ("snake", LARGE["speed"][0]["joints"], "--box", "4x4x5"),
+    "A 5x5x5 snake": ("snake", LARGE["speed"][1]["joints"]),
+}
+
+
+def ranges(bench: Bench) -> Iterator[Line]:
+    held = 0
+    for work, job in JOBS.items():
+        dry = bench.command(*job, "--dry-run", "--out", bench.fresh())
+        real = bench.command(*job, "--out", bench.fresh()).lines[0]["seconds"]
+        low, high = (3600 * (dry.lines[0][f"core_hours_{end}"] or 0) for end in ("low", "high"))
+        held += low <= real <= high
+        bench.tidy()
+        yield Line(work, f"{real:.0f} core-seconds; foreseen {low:.0f} to {high:.0f}, in {dry.seconds:.0f} s")
+    yield Line("Ranges that held", f"{held} of {len(JOBS)}", "9 of 10", held >= 0.9 * len(JOBS))

@@ -1,0 +1,22 @@
+#!/bin/bash
+#SBATCH --job-name=everyway
+#SBATCH --array=1-16
+#SBATCH --cpus-per-task=1
+#SBATCH --mem-per-cpu=2G
+#SBATCH --time=02:00:00
+#
+# One shard for each member of a job array. No node connects to another:
+#
+#   source .venv/bin/activate
+#   sbatch --array=1-64 jobs/slurm_array.sbatch --job jobs/large.toml --out /shared/results
+#
+# The arguments are those of `everyway all`. A shard that runs out of time exits 3; submit the array again to resume.
+# To submit only some, say how many there are: SHARDS=64 sbatch --array=3,17 ...
+set -euo pipefail
+
+export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-${TMPDIR:-/tmp}/numba-$UID}"
+shard=$SLURM_ARRAY_TASK_ID/${SHARDS:-$SLURM_ARRAY_TASK_MAX}
+end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" --format %e)
+seconds=$((end - $(date +%s) - 10))  # less what Python may need to start from a shared disk
+
+exec everyway all --shard "$shard" --time-limit "${seconds}s" --workers "${SLURM_CPUS_PER_TASK:-1}" "$@"
