@@ -16,9 +16,7 @@ from everyway.runner.identity import IDENTITY
 
 
 def benchmark(
-    parts: Annotated[
-        list[str] | None, typer.Argument(help="Only these: speed, scale, nodes, estimates, ring-26.")
-    ] = None,
+    parts: Annotated[list[str] | None, typer.Argument(help="Of speed, scale, nodes, estimates, ring-26.")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Only speed, with five generated snakes.")] = False,
 ) -> None:
     """Run everyway beside plain C searches, check that the answers agree, and print the ratios."""

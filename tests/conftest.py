@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -6,10 +7,11 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
-from processes import REPOSITORY, HandCluster, installed
+from processes import FORKED_WORKERS, REPOSITORY, HandCluster, installed
 from toys import Gated
 
 import everyway
@@ -20,15 +22,25 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+QUIET = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.worker.memory.monitor-interval": "10s",
+}
+"""So that the shared cluster takes no time from the tests that don't use it."""
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    with dask.config.set(QUIET | FORKED_WORKERS):
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, **options)
+    with cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 
@@ -103,12 +115,12 @@ def plain(tmp_path_factory):
 
 
 @pytest.fixture
-def python(tmp_path):
+def python(hand, tmp_path):
     """Runs a script as a user would, and fails the test if it fails."""
 
-    def call(script):
+    def call(script, env=None):
         (tmp_path / "script.py").write_text(script)
-        done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+        process = hand.start([sys.executable, "script.py"], env=env)
+        assert process.wait() == 0, process.err
 
     return call

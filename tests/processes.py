@@ -1,7 +1,9 @@
 """Real drivers, schedulers and workers for tests to start and kill. Everything listens on loopback."""
 
 import json
+import multiprocessing
 import os
+import runpy
 import shutil
 import signal
 import socket
@@ -18,13 +20,17 @@ REPOSITORY = Path(__file__).parent.parent
 EVERYWAY = [sys.executable, "-m", "_everyway_launch"]
 TASKS = 8
 """Of the job that a `HandCluster` runs."""
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(REPOSITORY / "tests")]))
+FORKING = multiprocessing.get_context("forkserver")
+FORKING.set_forkserver_preload(["everyway.cli", "dask.cli", "distributed.cli.dask_worker", "processes"])
+FORKED_WORKERS = {"distributed.worker.multiprocessing-method": "forkserver"}
 
 
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.005)
+        time.sleep(0.02)
     return found
 
 
@@ -50,19 +56,36 @@ def rows_of(frame):
     return sorted(map(tuple, frame.filter(regex="^(move|cell|queen|entry)_").to_numpy().tolist()))
 
 
-class Process(subprocess.Popen):
-    """A process in a group of its own, with its output in files."""
+def _become(arguments, logs, cwd):
+    """What `python ARGUMENTS` does, in a process that was forked with the slow imports done."""
+    os.setsid()
+    os.chdir(cwd)
+    for number, log in enumerate(logs, 1):
+        os.dup2(os.open(log, os.O_WRONLY), number)
+    sys.path.insert(0, str(cwd))
+    sys.argv = arguments[1:] if arguments[0] == "-m" else arguments
+    (runpy.run_module if arguments[0] == "-m" else runpy.run_path)(sys.argv[0], run_name="__main__")
 
-    def __init__(self, arguments, log, env=None, **options):
-        self.logs = log.with_suffix(".out"), log.with_suffix(".err")
+
+class Process:
+    """Python in a process group of its own, with its output in files. Given `env`, it starts afresh."""
+
+    def __init__(self, arguments, log, cwd, env=None):
+        self.logs, arguments = (log.with_suffix(".out"), log.with_suffix(".err")), list(map(str, arguments))
         with self.logs[0].open("w") as out, self.logs[1].open("w") as err:
-            environment = {**os.environ, **(env or {})}
-            environment["PYTHONPATH"] = os.pathsep.join(
-                [environment.get("PYTHONPATH", ""), str(REPOSITORY / "tests")]
-            ).strip(os.pathsep)
-            super().__init__(
-                list(map(str, arguments)), stdout=out, stderr=err, env=environment, start_new_session=True, **options
-            )
+            if env is None:
+                forked = FORKING.Process(target=_become, args=(arguments[1:], self.logs, cwd))
+                forked.start()
+                self.pid, self.poll = forked.pid, lambda: forked.exitcode
+            else:
+                path = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), os.environ["PYTHONPATH"]]))
+                env = {**os.environ, **env, "PYTHONPATH": path}
+                fresh = subprocess.Popen(arguments, stdout=out, stderr=err, cwd=cwd, env=env, start_new_session=True)
+                self.pid, self.poll = fresh.pid, fresh.poll
+
+    def wait(self, seconds=100):
+        wait_for(lambda: self.poll() is not None, seconds)
+        return self.poll()
 
     @property
     def out(self):
@@ -98,8 +121,7 @@ class HandCluster:
         self.job = ["gated", "--gate", self.gate, "--depth", 1, "--tasks", TASKS, "--json"]
 
     def start(self, arguments, **options):
-        options.setdefault("cwd", self.folder)
-        self.started.append(Process(arguments, self.folder / f"process-{len(self.started)}", **options))
+        self.started.append(Process(arguments, self.folder / f"process-{len(self.started)}", self.folder, **options))
         return self.started[-1]
 
     def scheduler(self, *extra, **options):

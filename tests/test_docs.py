@@ -1,14 +1,13 @@
 """The manual's examples, run as a reader would run them."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 from processes import EVERYWAY, REPOSITORY
+
+from everyway.runner import forecast
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 COMPUTING = ("all", "roulette", "snake", "survey", "verify")
@@ -21,43 +20,41 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python") or blocks(page, "sh")], ids=lambda page: page.name
 )
-def test_the_examples_run(page, command, compute, tmp_path):
+def test_the_examples_run(page, command, compute, python, tmp_path):
     """`python` and `sh` blocks; those that need a cluster or hours are marked `bash` instead."""
     shutil.copytree(REPOSITORY / "results", tmp_path / "results", ignore=shutil.ignore_patterns("latest"))
     if script := "\n".join(blocks(page, "python")):
-        (tmp_path / "queens.py").write_text(script)
-        done = subprocess.run([sys.executable, "queens.py"], capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
+        python(script)
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *arguments = shlex.split(line, comments=True)
         result = (compute if arguments[0] in COMPUTING else command)(*arguments)
         assert (program, result.status) == ("everyway", 0), result.err
 
 
-def test_the_example_job_file(command, tmp_path):
+def test_the_example_job_file(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0)
     (tmp_path / "job.toml").write_text(blocks(REPOSITORY / "docs" / "commands.md", "toml")[0])
     names = [line["name"] for line in command("all", "--job", "job.toml", "--dry-run", "--json").json]
     assert names == ["roulette-20-count", "snake-cubra-blue", "survey-2x3x3"]
 
 
-def test_a_third_puzzle_is_verified_once_it_is_installed(client, command, tmp_path):
+def test_a_third_puzzle_is_a_command_and_is_verified_once_it_is_installed(client, command, python, hand, tmp_path):
     page = REPOSITORY / "docs" / "new-puzzle.md"
-    (tmp_path / "job.py").write_text(blocks(page, "python")[1])
-    subprocess.run(
-        [sys.executable, "job.py"], env={**os.environ, "DASK_SCHEDULER_ADDRESS": client.scheduler.address}, check=True
-    )
+    python(f"import dask\ndask.config.set(scheduler_address={client.scheduler.address!r})\n{blocks(page, 'python')[1]}")
     assert "are not installed" in command("verify", "results/queens").out
 
-    (tmp_path / "job.py").rename(tmp_path / "queens.py")
+    (tmp_path / "queens.py").write_text(blocks(page, "python")[1])
     (installed := tmp_path / "queens-1.dist-info").mkdir()
     (installed / "METADATA").write_text("Name: queens\nVersion: 1\n")
     (installed / "entry_points.txt").write_text(
         "[everyway.puzzles]\n" + blocks(page, "toml")[0].splitlines()[1].replace('"', "")
     )
-    assert "724 solutions in 92 classes" in subprocess.check_output([*EVERYWAY, "queens", "--size", "10"], text=True)
-    assert "ok, 14,200 solutions (matches a publication)" in subprocess.check_output(
-        [*EVERYWAY, "verify", "results/queens"], text=True
-    )
+    for arguments, says in (
+        (["queens", "--size", 10], "724 solutions in 92 classes"),
+        (["verify", "results/queens"], "ok, 14,200 solutions (matches a publication)"),
+    ):
+        process = hand.start([*EVERYWAY, *arguments])
+        assert (process.wait(), says in process.out) == (0, True), process.err
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -14,22 +14,18 @@ from everyway.runner.cluster import Cluster
 KING, BLUE = CATALOGUE["king"].joints, CATALOGUE["cubra-blue"].joints
 
 
-def test_the_default_job_gives_the_reference_digests_and_ends_quietly(store, tmp_path, command):
+def test_the_default_job_gives_the_reference_digests_and_ends_quietly(store, tmp_path, command, hand):
     reference = {line["name"]: line["digest"] for line in command("status", store, "--json").json}
     assert set(reference) == {"roulette-12", "survey-3x3x3", *(f"snake-{name}" for name in CATALOGUE)}
-    for reused in (0, 4):
-        done = subprocess.run(
-            [sys.executable, REPOSITORY / "jobs" / "enumerate_all.py", "--json"], capture_output=True, text=True
-        )
-        lines = [json.loads(line) for line in done.stdout.splitlines()]
-        assert done.returncode == 0
-        assert {line["name"]: line["digest"] for line in lines} == reference
-        assert {line["tasks_reused"] for line in lines} == {reused}
-        assert all(line.startswith((*reference, "Wrote", "Dashboard")) for line in done.stderr.splitlines()), (
-            done.stderr
-        )
-    assert subprocess.run([sys.executable, REPOSITORY / "jobs" / "report.py"], capture_output=True).returncode == 0
-    assert (tmp_path / "results" / "latest" / "report.html").exists()
+    job = hand.start([sys.executable, REPOSITORY / "jobs" / "enumerate_all.py", "--json"])
+    assert job.wait() == 0
+    assert {line["name"]: line["digest"] for line in map(json.loads, job.out.splitlines())} == reference
+    assert all(line.startswith((*reference, "Wrote")) for line in job.err.splitlines()), job.err
+    (page := tmp_path / "results" / "latest" / "report.html").unlink()
+    assert hand.start([sys.executable, REPOSITORY / "jobs" / "report.py", page.parent, "snake-kev"]).wait() == 0
+    assert page.exists()
+    (tmp_path / "job.toml").write_text("[[snake]]\nsnake = 'king'")
+    assert command("all", "--job", "job.toml", "--json").json[0]["tasks_reused"] == 4
 
 
 @pytest.fixture
@@ -165,16 +161,15 @@ def test_a_snake_is_echoed_and_its_few_classes_printed(compute):
 
 
 @pytest.mark.parametrize("arguments", [[], ["-"], ["--file", "-"]])
-def test_the_first_folding_of_a_snake_on_standard_input(arguments, tmp_path):
-    done = subprocess.run(
-        [*EVERYWAY, "snake", *arguments, "--first", "--json"],
-        input=KING + "\r\n",
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0
-    assert is_folding(json.loads(done.stdout)["folding"], KING, (4, 4, 4))
+def test_the_first_folding_of_a_snake_on_standard_input(arguments, command, tmp_path, monkeypatch):
+    reading, writing = os.pipe()
+    os.write(writing, KING.encode() + b"\r\n")
+    os.close(writing)
+    with open(reading) as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        done = command("snake", *arguments, "--first", "--json")
+    assert done.status == 0
+    assert is_folding(done.json[0]["folding"], KING, (4, 4, 4))
     assert not list(tmp_path.iterdir())
 
 

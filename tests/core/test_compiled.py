@@ -18,20 +18,20 @@ def test_a_processor_without_vector_instructions_and_with_nowhere_to_cache_gives
     assert (done.stdout, done.stderr) == ("False 2755968 192 33760\n", "")
 
 
-def test_without_compiling_the_import_works_and_a_search_says_why_not(python, monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+def test_without_compiling_the_import_works_and_a_search_says_why_not(python):
     python(
         "import everyway, pytest\n"
         "with pytest.raises(everyway.InputError, match='NUMBA_DISABLE_JIT'):\n"
-        "    everyway.solve(everyway.Roulette(8))\n"
+        "    everyway.solve(everyway.Roulette(8))\n",
+        env={"NUMBA_DISABLE_JIT": "1"},
     )
 
 
-def test_a_full_disk_under_the_cache_costs_only_time(python, tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+def test_a_full_disk_under_the_cache_costs_only_time(python, tmp_path):
     python(
         "import resource\n"
         "from everyway.puzzles.roulette.moves import half_games\n"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
-        "assert len(half_games(8, [1, 3], False).empty) == 2\n"
+        "assert len(half_games(8, [1, 3], False).empty) == 2\n",
+        env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
     )

@@ -1,7 +1,7 @@
 """What a prefix means may never change within a revision: stored plans are resumed and recomputed by it.
 
-If a test here fails, don't change the pinned value. Give the changed search a new `revision`, pin that as well, and keep
-the old one for `Puzzle.search(mode, revision=...)` to return (docs/architecture.md).
+If a test here fails, don't change the pinned value. Give the changed search a new `revision`, pin that as well, and
+keep the old one for `Puzzle.search(mode, revision=...)` to return (docs/architecture.md).
 """
 
 import hashlib

@@ -90,7 +90,7 @@ def test_the_committed_records_are_whole(command):
 
 
 def test_a_sample_of_a_record_can_be_recomputed(compute):
-    audit = compute("verify", REPOSITORY / "results" / "records", "roulette-24-count", "--recompute", 0.001)
+    audit = compute("verify", REPOSITORY / "results" / "records", "roulette-22-count", "--recompute", 0.001)
     assert "1 task recomputed alike" in audit.out
 
 

@@ -24,7 +24,7 @@ SMALL_JOB = ["roulette", "--json"]
 
 @pytest.mark.parametrize(("options", "processes"), [([], 1), (["--workers", 1], 3)])
 def test_a_small_job_stays_in_the_process_and_every_local_cluster_on_loopback(hand, options, processes):
-    driver = hand.driver(*options)
+    driver = hand.driver(*options, env={})
     hand.writers()
     family = [psutil.Process(driver.pid), *psutil.Process(driver.pid).children(recursive=True)]
     hosts = [link.laddr.ip for process in family for link in process.net_connections() if link.status == "LISTEN"]

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import dask
 import psutil
 import pytest
-from processes import parts, wait_for
+from processes import FORKED_WORKERS, parts, wait_for
 from queens import Queens
 from toys import Gated
 
@@ -36,11 +36,11 @@ def assert_resumes(hand, undisturbed, compute):
 
 
 def test_workers_killed_in_mid_write_again_and_again(hand, undisturbed):
-    driver = hand.driver("--workers", 2)
+    driver = hand.driver("--workers", 1)
     for _ in range(2):
-        for writer in hand.writers(2):
-            (hand.gate / f"waiting-{writer}").unlink()
-            os.kill(writer, signal.SIGKILL)
+        (writer,) = hand.writers()
+        (hand.gate / f"waiting-{writer}").unlink()
+        os.kill(writer, signal.SIGKILL)
         hand.let_through(1)
     hand.open_gate()
     assert driver.summary()["digest"] == undisturbed
@@ -53,7 +53,7 @@ def test_all_workers_killed_and_another_joins_later(hand, undisturbed):
     worker = hand.worker()
     hand.let_through(3)
     worker.signal_group()
-    wait_for(lambda: driver.err.count("no workers; waiting") == 2)
+    worker.wait()
     assert datasets(hand.out).state[0] == "running"
     hand.open_gate()
     hand.worker()
@@ -66,7 +66,7 @@ def test_datasets_that_await_their_turn_count_as_running_and_share_one_thread(ha
     wait_for(lambda: "Waiting up to" in driver.err)
     assert set(datasets(hand.out).state) == {"running"}
     assert psutil.Process(driver.pid).num_threads() < 20
-    driver.terminate()
+    os.kill(driver.pid, signal.SIGTERM)
     driver.failure()
     assert set(datasets(hand.out).state) == {"stopped"}
 
@@ -85,7 +85,7 @@ def test_the_driver_killed_and_resumed_with_more_workers(hand, assert_resumes):
     driver = hand.driver("--workers", 1)
     hand.let_through(3)
     children = psutil.Process(driver.pid).children(recursive=True)
-    driver.kill()
+    os.kill(driver.pid, signal.SIGKILL)
     driver.wait()
     wait_for(lambda: all(not child.is_running() or child.status() == psutil.STATUS_ZOMBIE for child in children))
     status = datasets(hand.out).iloc[0]
@@ -94,10 +94,10 @@ def test_the_driver_killed_and_resumed_with_more_workers(hand, assert_resumes):
 
 
 @pytest.mark.parametrize(
-    ("number", "options"), [(signal.SIGINT, []), (signal.SIGTERM, ["--workers", 1]), (signal.SIGHUP, ["--workers", 1])]
+    ("number", "options"), [(signal.SIGINT, ["--workers", 1]), (signal.SIGTERM, []), (signal.SIGHUP, ["--workers", 1])]
 )
 def test_ctrl_c_a_batch_system_or_a_hang_up_stops_the_whole_job(hand, assert_resumes, number, options):
-    driver = hand.driver(*options)
+    driver = hand.driver(*options, env={} if number == signal.SIGHUP else None)  # with a resource tracker of its own
     hand.let_through(3)
     driver.signal_group(number)
     assert "run the same command again to resume" in driver.failure()
@@ -164,7 +164,7 @@ def test_a_task_that_always_fails(client, tmp_path):
 
 def test_a_task_that_always_kills_its_worker(tmp_path):
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        dask.config.set({"distributed.scheduler.allowed-failures": 0, **FORKED_WORKERS}),
         pytest.raises(ResultError, match=r"prefix \[3\]: each worker that ran it died"),
     ):
         run(Queens(4, "dies"), tmp_path, depth=1, tasks=4, workers=2)

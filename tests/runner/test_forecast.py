@@ -41,7 +41,8 @@ def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeyp
 
 def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):
     monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0.3)
-    hard = "TTSTTTTSTTTTTTSTTTTSTTTTTTTSTTTTSTSTTTTTTTTSTTTTTTTTTSTTTTTTTSTTTTSTTTTTTTTTSTTTTTSTTTTTTTSTTTTSTTTTTTTSTTTTTTTSTTSTTSTTSTT"
+    hard = "TTSTTTTSTTTTTTSTTTTSTTTTTTTSTTTTSTSTTTTTTTTSTTTTTTTTTSTTTTTTTSTTTTSTTTTTTTTTSTTTTTSTTTTTTTSTTTTS"
+    hard += "TTTTTTTSTTTTTTTSTTSTTSTTSTT"
     (guess,) = command("snake", hard, "--dry-run", "--json").json
     assert (guess["solutions"], guess["disk_bytes"]) == (None, None)
     assert command("roulette", "--ring", 32, "--classes", "--dry-run").out.count("unknown") == 1

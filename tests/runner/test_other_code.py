@@ -42,7 +42,7 @@ def test_a_dataset_that_records_no_tree_is_held_to_a_finished_task(tmp_path, mon
     store = tmp_path / "format-1" / "unfinished"
     name, expected = next(iter(json.loads((store.parent / "expected.json").read_text()).items()))
     monkeypatch.setattr(AngleSets, "_representatives", other_representatives)
-    with pytest.raises(ResultError, match="finds other results|not in this search tree"):
+    with pytest.raises(ResultError, match=r"finds other results|not in this search tree"):
         run(Roulette(**expected["puzzle"]), store, name=name, **expected["options"])
     assert len(parts(store / name)) == 2
 
@@ -70,7 +70,7 @@ class MoveByMove(Roulette):
 def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, store, command):
     with pytest.raises(InputError, match="can't be continued"):
         run(MoveByMove(12), half_done)
-    with pytest.raises(ResultError, match="other results|not in this search tree"):
+    with pytest.raises(ResultError, match=r"other results|not in this search tree"):
         run(MoveByMove(12), store)
     assert run(MoveByMove(8), half_done / "own").solutions == 24
     with pytest.raises(InputError, match="can't be continued"):

@@ -57,7 +57,7 @@ def test_every_command_works_on_an_object_store(s3, command, monkeypatch):
     fs.pipe_file(f"bucket/results/{name}/solutions/part-000002.parquet", b"broken")
     with pytest.raises(ResultError, match="part-000002"):
         load(url, name, storage_options=options)
-    mended = command(*job, "--out", url, "--workers", 1).json[0]
+    mended = command(*job, "--out", url).json[0]
     assert (mended["digest"], mended["tasks_reused"]) == (digest, 3)
 
     mistyped = command("roulette", "--out", "s3://buckit/results")

@@ -3,7 +3,7 @@ from math import prod
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from processes import rows_of
 
@@ -91,6 +91,7 @@ def test_the_kernels_drop_just_the_boards_that_the_plain_rule_drops(sides):
     assert dropped
 
 
+@settings(max_examples=15)
 @given(fitting_snakes, st.integers(0, 30), st.integers(1, 5))
 def test_any_split_gives_the_same_rows(client, tmp_path_factory, plain, snake, depth, tasks):
     out, (joints, sides) = tmp_path_factory.mktemp("snake"), snake

@@ -1,4 +1,4 @@
-"""The rule by which the search drops a board, in plain Python (docs/algorithms.md). The kernels are tested against it."""
+"""The rule by which the search drops a board, in plain Python (docs/algorithms.md). It judges the kernels."""
 
 from collections.abc import Sequence
 from itertools import combinations
