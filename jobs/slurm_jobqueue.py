@@ -12,6 +12,7 @@ import signal
 import sys
 
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
+from distributed import Status
 
 from everyway.cli import main
 
@@ -25,6 +26,7 @@ class Job(SLURMJob):  # type: ignore[misc]
         try:
             await super().start()
         except (RuntimeError, OSError) as error:
+            self.status = Status.running  # Dask would fail an assertion otherwise.
             if not Job.refused:
                 Job.refused = True
                 print(f"error: sbatch failed: {str(error).rpartition('stderr:')[2].strip()}", file=sys.stderr)
