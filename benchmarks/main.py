@@ -31,7 +31,7 @@ def benchmark(
             speed.survey,
             speed.default_job,
         ],
-        "scale": [scale.speed_up, scale.memory, scale.many_prefixes],
+        "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],
         "ring-26": [simulate.ring_26],

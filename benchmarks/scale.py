@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.measure import Bench, Line, Watched, agree
+from everyway import Survey, load, solve
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest
 
@@ -56,6 +57,14 @@ def memory(bench: Bench) -> Iterator[Line]:
     yield _memory("the report on ring 18", bench.command("report", out, "roulette-18", *two))
     yield _memory("verifying ring 18", bench.command("verify", out, "roulette-18", *two))
     yield _memory("survey 3x3x4", bench.command("survey", "3x3x4", "--out", out, *two), 2048)
+
+
+def many_snakes(bench: Bench) -> Iterator[Line]:
+    survey, out = solve(Survey("3x3x3")).head(10_000), bench.fresh()
+    (file := bench.fresh() / "snakes.txt").write_text("\n".join(survey.joints))
+    run = bench.command("snake", "--each", "--file", file, "--out", out, "--workers", 2)
+    agree("the snakes", load(out, run.lines[0]["name"]).sort_values("line").classes.tolist(), survey.classes.tolist())
+    yield Line("A file of 10,000 snakes of 3x3x3, on two cores", f"{run.seconds:.0f} s", "under 60 s", run.seconds < 60)
 
 
 def many_prefixes(bench: Bench) -> Iterator[Line]:

@@ -1,6 +1,7 @@
-"""Puzzles that count as installed wherever this folder is on the path."""
+"""Puzzles that count as installed wherever this folder is on the path, and random snakes."""
 
 import os
+import random
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -81,3 +82,18 @@ class Langford(PlainPuzzle):
 
     def symmetries(self):
         return [lambda row: row[::-1]]
+
+
+def random_path(sides, seed, shuffles=40):
+    """A Hamiltonian path: a zigzag, shuffled by joining an end to a neighbour and reversing the loop."""
+    chance, places = random.Random(seed), [()]
+    for side in reversed(sides):
+        places = [(at, *place) for at in range(side) for place in (places[::-1] if at % 2 else places)]
+    for _ in range(shuffles * len(places)):
+        places = places[::-1] if chance.random() < 0.5 else places
+        beside = [
+            at for at, place in enumerate(places) if sum(abs(a - b) for a, b in zip(place, places[0], strict=True)) == 1
+        ]
+        at = chance.choice(beside)
+        places[:at] = places[at - 1 :: -1]
+    return [(x * sides[1] + y) * sides[2] + z for x, y, z in places]

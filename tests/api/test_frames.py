@@ -72,3 +72,17 @@ def test_datasets_as_a_frame(store):
     assert listed.state["snake-kev"] == "damaged"
     assert listed.solutions["snake-kev"] is pd.NA
     assert len(listed) == 10
+
+
+@pytest.mark.parametrize(
+    ("name", "accessor", "methods"),
+    [
+        ("roulette-12", "roulette", "is_solution pitches notes swap fixed_by class_of"),
+        ("snake-kev", "snake", "is_solution tidy directions ends representative class_of"),
+    ],
+)
+def test_the_accessors_work_on_a_lazy_frame(store, name, accessor, methods):
+    lazy, eager = (getattr(load(store, name, lazy=lazy), accessor) for lazy in (True, False))
+    for method in methods.split():
+        assert getattr(lazy, method)().compute(scheduler="sync").to_csv() == getattr(eager, method)().to_csv()
+    assert rows_of(lazy.expand().compute(scheduler="sync")) == rows_of(eager.expand())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pandas as pd
@@ -79,12 +80,16 @@ def load(
         schema = parquet.schema_arrow.remove_metadata()
     chosen = schema.names if columns is None else [columns] if isinstance(columns, str) else list(columns)
     _check_query(name, schema, chosen, filters)
-    read = partial(_read_part, dataset, header, schema, chosen, filters)
+    labels = puzzle_of(header).labels
     if lazy:
         import dask.dataframe as dd
 
+        import everyway.api.lazy  # noqa: F401
+
+        read = partial(_read_part, dataset, header, schema, chosen, filters, labels)
+        firsts = list(accumulate((receipt.rows for receipt in receipts[:-1]), initial=0))
         meta = schema.empty_table().select(chosen).to_pandas()
-        frames: dd.DataFrame = dd.from_map(read, receipts, meta=meta, label=f"load-{header.plan}")
+        frames: dd.DataFrame = dd.from_map(read, receipts, firsts, meta=meta, label=f"load-{header.plan}")
         return frames
 
     # Arrow's copy and pandas's exist side by side for a moment.
@@ -105,7 +110,7 @@ def load(
         if (room := room - batch.nbytes) < 0:
             raise refusal
     frame = _frame(found, schema, chosen)
-    frame.attrs.update(puzzle_of(header).labels)
+    frame.attrs.update(labels)
     return frame
 
 
@@ -126,14 +131,18 @@ def _read_part(
     schema: pa.Schema,
     chosen: list[str],
     filters: Filters | None,
+    labels: Mapping[str, Any],
     receipt: Receipt,
+    first: int,
     columns: list[str] | None = None,
 ) -> pd.DataFrame:
     """Dask passes `columns` when a computation needs only some."""
     columns = chosen if columns is None else columns
-    return _frame(
-        list(part_batches(dataset, header, receipt, columns or chosen[:1], filters)), schema, columns or chosen[:1]
-    )[columns]
+    read = columns or chosen[:1]
+    frame = _frame(list(part_batches(dataset, header, receipt, read, filters)), schema, read)[columns]
+    frame.index += first
+    frame.attrs.update(labels)
+    return frame
 
 
 def _frame(batches: list[pa.RecordBatch], schema: pa.Schema, columns: list[str]) -> pd.DataFrame:

@@ -28,7 +28,11 @@ def read_job(path: Path, split: Split) -> list[Request]:
     for kind, entries in job.items():
         family = registry.family(kind) or registry.family(kind.lower())
         entries = entries if isinstance(entries, list) else [entries]
-        if family is None or not all(isinstance(entry, dict) for entry in entries):
+        if (
+            family is None
+            or family.kind not in registry.kinds()
+            or not all(isinstance(entry, dict) for entry in entries)
+        ):
             raise InputError(f"{path}: {kind!r} has no place here; a job is made of the tables {tables}.")
         for number, entry in enumerate(entries, 1):
             try:

@@ -18,7 +18,7 @@ def resume_command(store: Store, dataset: Dataset) -> str | None:
         family = header and registry.family(header.puzzle["kind"])
     except (InputError, ResultError):
         return None
-    if not header or not family or (header.tree and header.tree["subclass"]):
+    if not header or not family or family.kind not in registry.kinds() or (header.tree and header.tree["subclass"]):
         return None
     words = ["everyway", family.kind]
     for one in parameters(maker(family)):

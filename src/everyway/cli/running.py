@@ -19,7 +19,7 @@ from everyway.core.options import Option
 from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
 from everyway.core.tree import ROOT
-from everyway.core.words import duration, number, say
+from everyway.core.words import counted, duration, number, say
 from everyway.report import files
 from everyway.runner.cluster import Cluster, OutOfTime
 from everyway.runner.execute import RESUME, DatasetError
@@ -59,6 +59,13 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     if failure:
         raise failure
     _end(summaries, running, cluster, right)
+    _refuse_bad_lines(requests)
+
+
+def _refuse_bad_lines(requests: Sequence[Request]) -> None:
+    for request in requests:
+        if bad := request.puzzle.labels.get("bad_lines"):
+            raise InputError(f"{request.name} leaves out {counted(len(bad), 'line')} that couldn't be read.")
 
 
 def _end(summaries: Sequence[Summary], running: Running, cluster: Cluster, right: bool = True) -> None:
@@ -90,6 +97,7 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
             _dry_run([request], running)
         else:
             _run(request, running)
+        _refuse_bad_lines([request])
 
     one.__doc__ = make.__doc__
     return command(one, options=parameters(make), extra=[_FIRST] if family.presenter.first else [])
@@ -146,13 +154,13 @@ def _estimate_cells(summary: Summary) -> dict[str, str]:
 
 def _first(request: Request, running: Running) -> None:
     puzzle = request.puzzle
-    if request.mode != "all" or running.dry_run or running.shard or running.time_limit:
+    if not puzzle.presenter.first or request.mode != "all" or running.dry_run or running.shard or running.time_limit:
         raise InputError(
-            "--first prints one solution; it doesn't go with --count, --classes, --dry-run, --shard or --time-limit."
+            "--first prints one solution; it doesn't go with --each, --count, --classes, --dry-run, --shard or "
+            "--time-limit."
         )
     seconds = float(puzzle.search("classes").estimate(ROOT)[0].sum())
     say(f"Every solution would take an estimated {duration(seconds)} on one core; looking for one.")
-    assert puzzle.presenter.first
     shown = puzzle.presenter.first(puzzle)
     if running.json:
         details = {**shown.fields, **puzzle.labels}

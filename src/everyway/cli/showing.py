@@ -8,11 +8,13 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from everyway.cli.options import Json, Parameter, parameters
-from everyway.cli.printing import print_json
+from everyway.cli.printing import print_json, print_table
 from everyway.core.errors import InputError, ResultError
-from everyway.core.options import Option
+from everyway.core.options import Option, read_text
 from everyway.core.presenter import Shown
 from everyway.core.puzzle import Puzzle
+from everyway.core.typed import Unrecognised, lines
+from everyway.core.words import say
 from everyway.report import files
 from everyway.store.layout import Store
 from everyway.store.read import complete_manifest, numbered_row
@@ -29,8 +31,8 @@ def hints() -> list[Parameter]:
     return [one for taken in _readers().values() for one in taken]
 
 
-def _read(text: str, options: dict[str, Any]) -> Shown:
-    """Ask each puzzle that takes the options given. A solution beats a fault, and a fault a refusal."""
+def read_solution(text: str, options: dict[str, Any]) -> list[Shown]:
+    """What each puzzle that takes the options given makes of it, the likeliest first."""
     given = {one.name: options[one.name] for one in hints() if options[one.name] != one.default}
     found, errors = [], []
     for read, taken in _readers().items():
@@ -39,38 +41,94 @@ def _read(text: str, options: dict[str, Any]) -> Shown:
                 found.append(read(text, **given))
             except InputError as error:
                 errors.append(error)
-    if not found:
-        raise errors[0] if errors else InputError(f"--{' and --'.join(given)} belong to different puzzles.")
-    return min(found, key=lambda shown: shown.fault is not None)
+    causes = [error for error in errors if not isinstance(error, Unrecognised)]
+    if causes and all(shown.doubt == 2 for shown in found):
+        raise causes[0]
+    if found:
+        return sorted(found, key=lambda shown: (shown.doubt, shown.fault is not None))
+    if errors:
+        raise Unrecognised("\n".join(["the form of this is unknown.", *map(str, errors)]))
+    raise InputError(f"--{' and --'.join(given)} belong to different puzzles.")
 
 
 def check(
-    typed: Annotated[str, Option("A solution, in any notation.", "SOLUTION", positional=True)],
+    typed: Annotated[str | None, Option("A solution, in any notation.", "SOLUTION", positional=True)] = None,
+    file: Annotated[Path | None, Option("Read it from this file.")] = None,
+    each: Annotated[bool, Option("There is one on each line.")] = False,
+    *,
     options: dict[str, Any],
     json: Json = False,
 ) -> None:
     """Say whether something is a solution and of which class, or where it fails and why."""
-    shown = _read(typed, options)
+    if (typed is None) == (file is None):
+        raise InputError("give either a solution or --file.")
+    text = read_text(file) if file else typed or ""
+    if each:
+        raise Exit(_check_each(text, options, json))
+    shown, *others = read_solution(text, options)
     if json:
-        print_json({"is_solution": not shown.fault, **shown.fields, "fault": shown.fault})
+        print_json(_fields(shown))
     else:
-        print(f"{shown.title}: {shown.fault}." if shown.fault else f"{shown.title}.\n{shown.brief}".rstrip())
+        print(f"{_verdict(shown)}.\n{shown.brief}".rstrip())
+    for other in others if shown.fault else []:
+        if not other.fault:
+            (say if json else print)(f"It can also be read so: {other.title}.")
     raise Exit(1 if shown.fault else 0)
 
 
+def _verdict(shown: Shown) -> str:
+    return f"{shown.title}: {shown.fault}" if shown.fault else shown.title
+
+
+def _fields(shown: Shown) -> dict[str, Any]:
+    return {"is_solution": not shown.fault, **shown.fields, "fault": shown.fault}
+
+
+def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
+    """Returns the exit status."""
+    status, rows = 0, []
+    for number, line in lines(text):
+        try:
+            shown = read_solution(line, options)[0]
+        except InputError as error:
+            say(f"error: line {number}: {error}")
+            status, verdict, fields = 2, "Not read", {"is_solution": None, "error": str(error)}
+        else:
+            status, verdict, fields = max(status, 1 if shown.fault else 0), _verdict(shown), _fields(shown)
+        if json:
+            print_json({"line": number, **fields})
+        else:
+            least = ",".join(map(str, fields.get("class") or []))
+            rows.append(
+                {"line": str(number), "read as": str(fields.get("read_as", "")), "class": least, "verdict": verdict}
+            )
+    if rows:
+        print_table(rows, ("read as", "class", "verdict"))
+    return status
+
+
 def show(
-    typed: Annotated[list[str], Argument(metavar="DIR NAME | SOLUTION", help="A dataset, or a solution.")],
+    typed: Annotated[
+        list[str] | None, Argument(metavar="DIR NAME | SOLUTION", help="A dataset, or a solution.")
+    ] = None,
+    file: Annotated[Path | None, Option("Read a solution from this file.")] = None,
+    *,
     options: dict[str, Any],
     row: Annotated[int | None, Option("Which row, from 0, in lexicographic order.  [default: 0]", "K")] = None,
     html: Annotated[Path | None, Option("Also write a page that works offline.", "FILE")] = None,
 ) -> None:
     """Show one solution, step by step."""
-    if "://" in typed[0] or os.path.isdir(typed[0]) or row is not None or (len(typed) == 2 and len(typed[0]) > 3):
+    if (not typed) == (file is None):
+        raise InputError("give a folder and a dataset, or a solution, or --file.")
+    if typed and (
+        "://" in typed[0] or os.path.isdir(typed[0]) or row is not None or (len(typed) == 2 and len(typed[0]) > 3)
+    ):
         shown = _stored(typed, row or 0, options)
     else:
-        shown = _read(" ".join(typed), options)
+        text = read_text(file or Path("-")) if file or typed == ["-"] else " ".join(typed or [])
+        shown = min(read_solution(text, options), key=lambda shown: shown.fault is not None)
     if shown.fault:
-        raise ResultError(f"{shown.title[:1].lower()}{shown.title[1:]}: {shown.fault}.")
+        raise ResultError(f"{shown.title[:1].lower()}{shown.title[1:]}: {shown.fault}.\n{shown.brief}".rstrip())
     print(f"{shown.title}\n\n{shown.text}")
     if html:
         from everyway.report.pages import solution_page

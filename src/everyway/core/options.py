@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from everyway.core.errors import InputError
 
-MOST_CHARACTERS = 1 << 20
+MOST_CHARACTERS = 1 << 24
 
 
 class Option(NamedTuple):

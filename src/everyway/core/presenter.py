@@ -30,12 +30,14 @@ class Shown(NamedTuple):
     text: str = ""
     """In full, for `show`."""
     brief: str = ""
-    """For `check`."""
+    """For `check`. With a fault, it says what was read, and as what."""
     fault: str | None = None
     """Why it is no solution."""
     fields: Mapping[str, Any] = {}
     """For `--json`."""
     exhibits: Callable[[], list[Exhibit]] = list
+    doubt: int = 0
+    """That the text was meant for this puzzle: 0 none, 1 some, 2 much."""
 
 
 class Presenter:

@@ -9,7 +9,9 @@ GROUP = "everyway.puzzles"
 
 
 def kinds() -> list[str]:
-    return list(dict.fromkeys([*Puzzle.kinds, *sorted(entry_points(group=GROUP).names)]))
+    """Those that can be asked for by name. One whose `from_options` is None is made by another's."""
+    imported = [kind for kind, family in Puzzle.kinds.items() if vars(family).get("from_options", True)]
+    return list(dict.fromkeys([*imported, *sorted(entry_points(group=GROUP).names)]))
 
 
 def family(kind: str) -> type[Puzzle] | None:

@@ -114,7 +114,7 @@ def _is_dataset(folder: Dataset) -> bool:
 
 def _is_ours(folder: Folder) -> bool:
     """Whether it has a manifest or a plan, however damaged, and not just a file of the user's with that name."""
-    for file, sign in ((MANIFEST, b'"prefixes"'), (PLAN, b"everyway")):
+    for file, sign in ((MANIFEST, b',\n "puzzle": {'), (PLAN, b"everyway")):
         with suppress(Missing), folder.reading(file) as source, folder.failing_as(f"read {file} in"):
             if file == PLAN:
                 source.seek(max(0, source.seek(0, os.SEEK_END) - (1 << 16)))

@@ -1,3 +1,5 @@
+import io
+
 import pandas as pd
 import pytest
 from music21 import serial
@@ -66,15 +68,44 @@ def test_music21_agrees(games):
 @pytest.mark.parametrize("ring", [2, 7, 8, 12])
 def test_expanding_classes_gives_the_full_dataset(ring):
     full, expanded = solve(Roulette(ring)), solve(Roulette(ring), classes=True).roulette.expand()
-    pd.testing.assert_frame_equal(expanded.sort_values(list(expanded), ignore_index=True), full)
+    pd.testing.assert_frame_equal(expanded.sort_values(list(expanded), ignore_index=True), full, check_dtype=False)
     assert rows_of(full.roulette.expand()) == rows_of(full)
 
 
 def test_mistakes_are_named(games):
-    with pytest.raises(InputError, match="left out"):
+    with pytest.raises(InputError, match="row 0 is not a solution on a ring of 6"):
         games.iloc[:, :5].roulette.pitches()
     with pytest.raises(InputError, match="not a unit"):
         games.roulette.multiply(2)
     with pytest.raises(InputError, match="not a subgroup"):
         games.roulette.class_of("IX")
     assert games.iloc[:0].roulette.class_of().empty
+
+
+def test_results_are_safe_for_arithmetic(games):
+    pitches = games.roulette.pitches()
+    assert ((pitches.pitch_2 - pitches.pitch_1) % 12 == games.move_2).all()
+    for method in ("moves", "invert", "multiply", "retrograde", "swap", "representative", "expand"):
+        frame = getattr(games.roulette, method)()
+        assert (frame.move_1 - frame.move_2).min() < 0
+
+
+def test_bad_rows_are_flagged_and_the_first_is_named(games):
+    rows = games.head(6).roulette.pitches().astype(object).set_axis(list("abcdef"))
+    rows.loc["b"], rows.loc["c", "pitch_3"], rows.loc["d", "pitch_0"] = range(12), None, "?"
+    rows.loc["e"] += 60
+    assert rows.roulette.is_solution().to_dict() == dict(zip("abcdef", [1, 0, 0, 0, 1, 1], strict=True))
+    with pytest.raises(InputError, match=r"row b is not a solution.*0, 1, 2, 3"):
+        rows.roulette.class_of()
+    with pytest.raises(InputError, match="row c is not"):
+        rows.roulette.moves()
+    moves = games.head(3).roulette.moves()
+    moves.iloc[1, 0] += 256
+    assert moves.roulette.is_solution().tolist() == [True, False, True]
+
+
+def test_notes_from_any_start_read_back_from_a_csv(games):
+    notes = games.roulette.notes(start="F")
+    assert set(notes.note_0) == {"F"}
+    assert pd.read_csv(io.StringIO(notes.to_csv())).roulette.moves().equals(games.roulette.moves())
+    assert games.roulette.pitches("b\u266d").equals(games.roulette.pitches(10))

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from processes import rows_of
 
-from everyway import Snake, run, solve
+from everyway import InputError, Snake, run, solve
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.symmetry import CONVENTIONS
 
@@ -63,4 +63,17 @@ def test_kinds_of_cell():
 def test_expanding_classes_gives_the_full_dataset():
     snake = Snake.parse("cubra-red")
     expanded = solve(snake, classes=True).snake.expand()
-    pd.testing.assert_frame_equal(expanded.sort_values(snake.columns, ignore_index=True), solve(snake))
+    pd.testing.assert_frame_equal(
+        expanded.sort_values(snake.columns, ignore_index=True), solve(snake), check_dtype=False
+    )
+
+
+def test_bad_rows_are_flagged_and_the_first_is_named():
+    frame = solve(Snake.parse("kev")).head(3).copy()
+    frame.iloc[0, [3, 9]] = frame.iloc[0, [9, 3]].to_numpy()
+    frame.iloc[2] = solve(Snake.parse("cubra-red")).iloc[0]
+    assert frame.snake.is_solution().tolist() == [False, True, False]
+    frame.attrs.clear()
+    assert frame.snake.is_solution().tolist() == [False, True, True]
+    with pytest.raises(InputError, match="row 0 is not a path through a 3x3x3 box"):
+        frame.snake.directions()

@@ -1,4 +1,3 @@
-import random
 from math import prod
 
 import numpy as np
@@ -6,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from processes import rows_of
+from toys import random_path
 
 from everyway import Snake, load, run, solve
 from everyway.core.tree import ROOT, descend
@@ -28,21 +28,6 @@ BOXES = [
     (1, 1, 5),
     (1, 2, 6),
 ]
-
-
-def random_path(sides, seed, shuffles=40):
-    """A Hamiltonian path: a zigzag, shuffled by joining an end to a neighbour and reversing the loop."""
-    chance, places = random.Random(seed), [()]
-    for side in reversed(sides):
-        places = [(at, *place) for at in range(side) for place in (places[::-1] if at % 2 else places)]
-    for _ in range(shuffles * len(places)):
-        places = places[::-1] if chance.random() < 0.5 else places
-        beside = [
-            at for at, place in enumerate(places) if sum(abs(a - b) for a, b in zip(place, places[0], strict=True)) == 1
-        ]
-        at = chance.choice(beside)
-        places[:at] = places[at - 1 :: -1]
-    return [(x * sides[1] + y) * sides[2] + z for x, y, z in places]
 
 
 @st.composite

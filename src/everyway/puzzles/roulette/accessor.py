@@ -2,45 +2,82 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.labels import as_labels, columns, numbered
+from everyway.core.labels import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
 from everyway.core.tree import Rows
-from everyway.puzzles.roulette import symmetry
-from everyway.puzzles.roulette.notation import NOTE_NAMES, check_ring
+from everyway.puzzles.roulette import notes, symmetry
+from everyway.puzzles.roulette.notation import check_ring
+from everyway.puzzles.roulette.notes import NOTE_NAMES
 from everyway.puzzles.roulette.rules import units
 from everyway.puzzles.roulette.symmetry import BACKWARDS, SWAPPED, Symmetry
 
 
-@pd.api.extensions.register_dataframe_accessor("roulette")
+def _pitch(name: object) -> int:
+    """-1 if it is no note."""
+    return next((row[0] for _, row in notes.pitches([notes.plain_signs(str(name)).strip()])), -1)
+
+
+def _all_differ(values: NDArray[np.int16], ring: int) -> NDArray[np.bool_]:
+    """Whether each row has every number from 1 to ring - 1."""
+    seen = np.zeros(len(values), np.uint64)
+    for column in values.T:
+        seen |= np.uint64(1) << column.astype(np.uint64)
+    return np.asarray(seen == (1 << ring) - 2)
+
+
+@accessor("roulette")
 class Games:
-    """For a frame with the columns `move_1`…, or `pitch_0`… in any transposition."""
+    """For a frame with the columns `move_1`…, or `pitch_0`… or `note_0`… in any transposition."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
 
-    def _rows(self) -> tuple[Rows, int]:
-        if "pitch_0" in self._frame and "move_1" not in self._frame:
-            pitches = numbered(self._frame, "pitch", 0)
-            ring = check_ring(pitches.shape[1])
-            return ((pitches[:, 1:] + ring - pitches[:, :-1]) % ring).astype(np.uint8), ring
-        rows = numbered(self._frame, "move", 1)
-        return rows, check_ring(rows.shape[1] + 1)
+    def _read(self) -> tuple[pd.DataFrame, NDArray[np.int16], int]:
+        """The columns that spell the games, their moves, and the ring."""
+        word = next((word for word in ("pitch", "note") if f"{word}_0" in self._frame), None)
+        if word is None or "move_1" in self._frame:
+            part = numbered(self._frame, "move", 1)
+            return part, whole_numbers(part), check_ring(part.shape[1] + 1)
+        part = numbered(self._frame, word, 0)
+        ring, named = check_ring(part.shape[1]), part.astype(str) if word == "note" else part
+        if word == "note":
+            named = named.apply(lambda column: column.map({name: _pitch(name) for name in column.unique()}))
+        pitches = whole_numbers(named)
+        return part, np.where((pitches < 0).any(axis=1, keepdims=True), -1, np.diff(pitches, axis=1) % ring), ring
+
+    def _rows(self, solutions: bool = True) -> tuple[Rows, int]:
+        """Without `solutions`, any order of the moves will do, or of the pitches."""
+        part, moves, ring = self._read()
+        holes, stops = _all_differ(moves, ring), _all_differ(moves.cumsum(axis=1, dtype=np.int16) % ring, ring)
+        right = holes & stops if solutions else holes if "move_1" in part else stops & (moves > 0).all(axis=1)
+        require(right, part, f"a solution on a ring of {ring}, as its {part.shape[1]} columns imply")
+        return moves.astype(np.uint8), ring
 
     def _as_moves(self, rows: Rows) -> pd.DataFrame:
-        return pd.DataFrame(rows, self._frame.index, columns("move", range(1, rows.shape[1] + 1)))
+        return as_frame(rows, self._frame.index, "move", 1)
+
+    def is_solution(self) -> "pd.Series[bool]":
+        """Whether each row is an all-interval row. No row is an error here."""
+        _, moves, ring = self._read()
+        right = _all_differ(moves, ring) & _all_differ(moves.cumsum(axis=1, dtype=np.int16) % ring, ring)
+        return pd.Series(right, self._frame.index, name="is_solution")
 
     def moves(self) -> pd.DataFrame:
         """`move_1`…: the intervals of each row."""
-        return self._as_moves(self._rows()[0])
+        return self._as_moves(self._rows(solutions=False)[0])
 
-    def pitches(self, start: int = 0) -> pd.DataFrame:
-        """`pitch_0`…: each game as an all-interval row that begins on `start`."""
-        rows, ring = self._rows()
-        sums = np.pad(rows, ((0, 0), (1, 0)), constant_values=start % ring).cumsum(axis=1, dtype=np.uint16)
-        return pd.DataFrame((sums % ring).astype(np.uint8), self._frame.index, columns("pitch", range(ring)))
+    def pitches(self, start: int | str = 0) -> pd.DataFrame:
+        """`pitch_0`…: each game as an all-interval row that begins on `start`, a number or a note."""
+        rows, ring = self._rows(solutions=False)
+        if isinstance(start, str) and (ring != len(NOTE_NAMES) or _pitch(start) < 0):
+            raise InputError(f"{start!r} is no note of a ring of {ring}; give a number or, on 12, a name such as F#.")
+        first = (_pitch(start) if isinstance(start, str) else start) % ring
+        sums = np.pad(rows, ((0, 0), (1, 0)), constant_values=first).cumsum(axis=1, dtype=np.int16)
+        return as_frame(sums % ring, self._frame.index, "pitch", 0)
 
-    def notes(self, start: int = 0) -> pd.DataFrame:
+    def notes(self, start: int | str = 0) -> pd.DataFrame:
         """`note_0`…: the pitches by name, with 0 as C. For a ring of 12."""
         pitches = self.pitches(start)
         if pitches.shape[1] != len(NOTE_NAMES):
@@ -54,14 +91,14 @@ class Games:
 
     def multiply(self, unit: int = 5) -> pd.DataFrame:
         """M: each move times a number that shares no factor with the ring."""
-        rows, ring = self._rows()
+        rows, ring = self._rows(solutions=False)
         if unit % ring not in units(ring):
             raise InputError(f"{unit} is not a unit of a ring of {ring}; those are {units(ring)}.")
         return self._as_moves(symmetry.apply(rows, Symmetry(0, unit % ring)))
 
     def retrograde(self) -> pd.DataFrame:
         """R: the row of pitches read backwards, which reverses and negates the moves."""
-        rows, ring = self._rows()
+        rows, ring = self._rows(solutions=False)
         return self._as_moves(symmetry.apply(rows, Symmetry(BACKWARDS, ring - 1)))
 
     def swap(self) -> pd.DataFrame:
@@ -91,9 +128,7 @@ class Games:
         least, ties = symmetry.least_images(rows, symmetry.group(ring))
         first = ~pd.DataFrame(least).duplicated().to_numpy()
         rows, is_canonical, orbit_size = symmetry.expand(least[first], ties[first])
-        return pd.DataFrame(rows, columns=columns("move", range(1, ring))).assign(
-            is_canonical=is_canonical, orbit_size=orbit_size
-        )
+        return as_frame(rows, None, "move", 1).assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int16))
 
     def _least(self, subgroup: str) -> Rows:
         rows, ring = self._rows()

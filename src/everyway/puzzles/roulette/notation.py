@@ -1,27 +1,47 @@
-"""Games as people type them: moves, or a row of pitches as numbers or note names."""
+"""Games as people type them: moves or intervals, or a row of pitches as numbers or note names."""
 
 import re
-import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from numbers import Integral
 from typing import NamedTuple
 
+from everyway.core import typed
 from everyway.core.errors import InputError
-from everyway.puzzles.roulette.rules import Moves
+from everyway.puzzles.roulette import notes
+from everyway.puzzles.roulette.rules import Moves, is_solution
 
 LARGEST_RING = 32
-NOTE_NAMES = ("C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B")
 _DIGITS = {"t": 10, "e": 11, "a": 10, "b": 11}
-_LETTERS = {"c": 0, "d": 2, "e": 4, "f": 5, "g": 7, "a": 9, "b": 11}
-_NOTE = re.compile(r"([a-g])(#{0,2}|b{1,2}|x)[0-9]?")
-_SIGNS = str.maketrans({"\u266f": "#", "\u266d": "b", "\u266e": "", "\u2212": "-"})
+KNOWN_FORMS = """A game or row can be:
+  moves, or intervals   1,3,10,7,8,6,4,5,2,9,11   or   +1 +3 -2 -5 -4 +6 +4 +5 +2 -3 -1
+  pitches               0 1 4 2 9 5 e 3 8 t 7 6, as MIDI numbers, or in cents
+  note names            C C# E D A F B Eb Ab Bb G F#, in German, LilyPond or solf\u00e8ge"""
 
 
 class Game(NamedTuple):
     moves: Moves
     ring: int
-    pitches: Moves | None
+    pitches: Moves | None = None
     """As typed, if it was typed as a row."""
+    form: str = "moves"
+    musical: bool = False
+    """It was typed in terms that only a musician uses."""
+
+    @property
+    def is_solution(self) -> bool:
+        return is_solution(self.moves, self.ring)
+
+
+class Entries(NamedTuple):
+    """What stands in a list, before it is known what for."""
+
+    values: Moves
+    ring: int | None
+    spelling: str = ""
+    """Of note names."""
+    signed: bool = False
 
 
 def check_ring(ring: object) -> int:
@@ -30,74 +50,147 @@ def check_ring(ring: object) -> int:
     return int(ring)
 
 
-def _words(text: str) -> list[str]:
-    if len(text) > 2000:
-        raise InputError(f"a game is at most 2,000 characters long, and this has {len(text):,}.")
-    text = unicodedata.normalize("NFKC", text).lower().translate(_SIGNS)
-    text = re.sub(r"[\s-]*flat", "b", re.sub(r"[\s-]*sharp", "#", text))
-    if re.search(r"(?:^|[\s,;(\[{])-[0-9]", text):
-        raise InputError("moves and pitches can't be negative; add the size of the ring to each negative one.")
-    if re.search(r"[^-][\s,;]+[^-\s]", text):  # Something else separates, so a hyphen is music21's flat sign.
-        text = re.sub(r"(?<=\b[a-g])-(?=[0-9]?(?:[\s,;'\")\]]|$))", "b", text)
-    words = re.findall(r"[\w#]+", text)
+def split(text: str) -> list[str]:
+    text = notes.plain_signs(typed.unwrap(text)).translate(str.maketrans("\u2191\u2193", "+-"))
+    words = typed.words(re.sub(r"^\s*(?:moves|pitches|notes|intervals)\b", "", text), r"(?:[^\W_]|#)+")
     if not words:
         raise InputError("the game is empty; give moves such as 1,2,4,7,8,10,3,6,11,5,9, or a row of pitches.")
-    return list(words[0]) if len(words) == 1 and re.fullmatch("[0-9teab]{3,}", words[0]) else words
+    if len(words) == 1 and re.fullmatch("[0-9teab]{3,}", words[0]):
+        return list(words[0])
+    return words
 
 
 def numbers(text: str) -> Moves:
     """Whole numbers with any separators; `t` and `e`, or `A` and `B`, are 10 and 11."""
-    return tuple(map(_number, _words(text)))
+    return tuple(map(_number, split(text)))
 
 
 def _number(word: str) -> int:
-    if word not in _DIGITS and not re.fullmatch("[0-9]{1,9}", word):
-        raise InputError(f"{word[:20]!r} is not a number, nor t, e, A or B for 10 and 11.")
+    if word not in _DIGITS and not re.fullmatch("[-+]?[0-9]{1,9}", word):
+        raise InputError(f"{word[:20]!r} is neither a number nor a note.")
     return _DIGITS[word] if word in _DIGITS else int(word)
 
 
-def _pitch(word: str) -> int:
-    if note := _NOTE.fullmatch(word):
-        return (_LETTERS[note[1]] + note[2].count("#") + 2 * note[2].count("x") - note[2].count("b")) % 12
-    if word.isdecimal():
-        return _number(word)
-    raise InputError(f"{word[:20]!r} is not a note name, such as C, F# or Bb.")
-
-
-def _letters_are_notes(words: list[str]) -> bool:
+def _letters_are_notes(words: Sequence[str]) -> bool:
     doubtful = sorted({"a", "b", "e"} & set(words))
-    notes = any(_NOTE.fullmatch(word) and word not in doubtful for word in words)
-    digits = any(word.isdecimal() or word == "t" for word in words)
+    named = any(notes.is_note(word) and word not in doubtful for word in words)
+    digits = any(word.lstrip("+-").isdecimal() or word == "t" for word in words)
     # As digits, the letters would give 10 or 11 a second spelling.
     spellings = [word for word in set(words) if word in (*_DIGITS, "10", "11")]
     clash = any(_number(word) == _number(other) for word in doubtful for other in spellings if other != word)
-    if doubtful and (notes == digits or (digits and (clash or doubtful == ["a", "e"]))):
+    if doubtful and (named == digits or (digits and (clash or doubtful == ["a", "e"]))):
         letter = doubtful[0].upper()
         raise InputError(
             f"is {letter} the number {_DIGITS[doubtful[0]]} or the note {letter}? Say which with --letters "
             "digits or --letters notes."
         )
-    return notes
+    return named
 
 
-def read_game(text: str, ring: int | None = None, letters: str | None = None) -> Game:
-    """A list with a 0, a note name, or an entry for every position is a row of pitches; any other is moves."""
+def entries(words: Sequence[str], ring: int | None, letters: str | None) -> list[Entries]:
+    """The likeliest first."""
     if letters is not None and (letters := letters.lower()) not in ("digits", "notes"):
         raise InputError(f"--letters is digits or notes, not {letters!r}.")
-    words = _words(text)
-    notes = letters == "notes" or _letters_are_notes(words) if letters != "digits" else False
-    if notes and ring not in (None, 12):
-        raise InputError(f"note names belong to a ring of 12, not {ring}; use numbers.")
-    values = tuple(
-        _pitch(word) if notes or (_NOTE.fullmatch(word) and word not in _DIGITS) else _number(word) for word in words
-    )
-    ring = check_ring(12 if notes else _likely_ring(values) if ring is None else ring)
-    if notes or 0 in values or len(values) == ring:
-        return Game(tuple((b - a) % ring for a, b in pairwise(values)), ring, values)
-    return Game(values, ring, None)
+    if unknown := [word for word in words if not (notes.is_note(word) or re.fullmatch("t|[-+]?[0-9]{1,9}", word))]:
+        raise _unrecognised(f"{unknown[0][:20]!r} is neither a number nor a note.")
+    if letters == "digits":
+        words = [str(_DIGITS.get(word, word)) for word in words]
+    if letters == "notes" or _letters_are_notes(words):
+        if ring not in (None, 12):
+            raise InputError(f"note names belong to a ring of 12, not {ring}; use numbers.")
+        if not (found := [Entries(values, 12, spelling) for spelling, values in notes.pitches(words)]):
+            raise _unrecognised("these are not the notes of any one spelling.")
+        return found
+    return [Entries(tuple(map(_number, words)), ring, signed=any(word[0] in "+-" for word in words))]
 
 
-def _likely_ring(values: Moves) -> int:
+def _unrecognised(cause: str) -> typed.Unrecognised:
+    return typed.Unrecognised(f"{KNOWN_FORMS}\n  But {cause}")
+
+
+def _ring(values: Moves, ring: int | None) -> int:
     """The even ring that has so many moves or pitches; but a short list that doesn't fill one is a start on 12."""
+    if ring is not None:
+        return check_ring(ring)
     ring = len(values) + len(values) % 2
-    return ring if len(values) > 12 or sorted(values) == list(range(ring - len(values), ring)) else 12
+    fills = sorted(value + ring if value < 0 else value for value in values) == list(range(ring - len(values), ring))
+    return ring if len(values) > 12 or fills else 12
+
+
+def _row(values: Moves, ring: int, form: str, musical: bool = False) -> Game:
+    return Game(tuple((b - a) % ring for a, b in pairwise(values)), ring, values, form, musical)
+
+
+def _as_cents(given: Entries) -> Iterator[Game]:
+    if len(given.values) > 2 and given.ring in (None, 12) and not any(value % 100 for value in given.values):
+        yield _row(tuple(value // 100 for value in given.values), 12, "hundredths of a semitone", True)
+
+
+def _as_pitches(given: Entries) -> Iterator[Game]:
+    ring = _ring(given.values, given.ring)
+    if given.spelling or 0 in given.values or (len(given.values) == ring and not given.signed):
+        yield _row(given.values, ring, given.spelling or "pitches", bool(given.spelling))
+
+
+def _as_moves(given: Entries) -> Iterator[Game]:
+    ring = _ring(given.values, given.ring)
+    if given.signed:
+        yield Game(tuple(value % ring for value in given.values), ring, None, "intervals", True)
+    elif not given.spelling:
+        yield Game(given.values, ring)
+
+
+def _as_cycle(given: Entries) -> Iterator[Game]:
+    """With the way back to the first note, which is always the tritone."""
+    values, ring = given.values, given.ring or len(given.values) // 2 * 2
+    if ring and len(values) == ring + 1 and (values[0] - values[-1]) % ring == 0:
+        yield _row(
+            values[:-1], ring, f"{given.spelling or 'pitches'}, the first repeated at the end", bool(given.spelling)
+        )
+    if len(values) == ring and not given.spelling and values[-1] % ring == ring // 2:
+        moves = tuple(value % ring for value in values[:-1])
+        yield Game(moves, ring, None, "intervals, the last one back to the first note", given.signed)
+
+
+def _without_the_first(given: Entries) -> Iterator[Game]:
+    ring = _ring(given.values, given.ring)
+    if len(given.values) == ring - 1 and not given.spelling:
+        yield _row(((given.values[-1] + ring // 2) % ring, *given.values), ring, "all pitches but the first")
+
+
+Reader = Callable[[Entries], Iterator[Game]]
+_PLAIN: list[Reader] = [_as_cents, _as_pitches, _as_moves]
+"""The first that applies is what a list is taken for."""
+_FAR_FETCHED: list[Reader] = [_as_moves, _without_the_first]
+
+
+def readings(text: str, ring: int | None = None, letters: str | None = None) -> list[Game]:
+    """What the text is taken for. If that is no solution, any other readings that are follow it."""
+    words = split(text)
+    if "?" in words:
+        raise InputError("a row with gaps can't be checked. `everyway roulette --start` finds the rows that fill them.")
+    spelt = entries(words, ring, letters)
+    plain = [next(game for read in _PLAIN for game in read(given)) for given in spelt]
+    cycles = [game for given in spelt for game in _as_cycle(given)]
+    solutions = [game for game in (*plain, *cycles) if game.is_solution and game.ring <= LARGEST_RING]
+    if solutions:
+        return solutions[:1]
+    game = plain[0]
+    distinct = len({value % game.ring for value in game.pitches or game.moves})
+    is_far = game.ring > LARGEST_RING or (len(words) > 13 and 4 * distinct < 3 * len(words))
+    _refuse_several(text, ring, letters, is_far)
+    if is_far:
+        raise _unrecognised(f"these {len(words)} entries are not nearly a row of any ring up to {LARGEST_RING}.")
+    return [game, *(other for read in _FAR_FETCHED for other in read(spelt[0]) if other.is_solution)]
+
+
+def _refuse_several(text: str, ring: int | None, letters: str | None, is_far: bool) -> None:
+    groups = [group for group in re.split(r"[\n;|/()\[\]{}<>]", typed.unwrap(text)) if re.search(r"\w", group)]
+    whole = []
+    for group in groups if len(groups) > 1 else []:
+        with suppress(InputError):
+            game = readings(group, ring, letters)[0]
+            if len(game.moves) == game.ring - 1 > 4:
+                whole.append(game.is_solution)
+    if len(whole) > 1 and (is_far or any(whole)):
+        raise InputError(f"this holds {len(groups)} rows. Put one on each line, and give --each.")

@@ -12,7 +12,8 @@ from everyway.core.presenter import Exhibit, Presenter, Shown
 from everyway.core.search import Tally
 from everyway.core.tree import Rows
 from everyway.puzzles.roulette import rules, symmetry
-from everyway.puzzles.roulette.notation import NOTE_NAMES, Game, read_game
+from everyway.puzzles.roulette.notation import Game, readings
+from everyway.puzzles.roulette.notes import NOTE_NAMES
 from everyway.puzzles.roulette.rules import Moves
 
 
@@ -31,10 +32,10 @@ class RoulettePresenter(Presenter):
         ring: Annotated[int | None, Option("Positions on the ring.  [default: by the length, else 12]")] = None,
         letters: Annotated[str | None, Option("What A, B and E mean in a row.", "digits|notes")] = None,
     ) -> Shown:
-        return judged(read_game(text, ring, letters))
+        return judged(*readings(text, ring, letters))
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
-        return judged(Game(tuple(row), puzzle.ring, None))
+        return judged(Game(tuple(row), puzzle.ring))
 
     def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
         tally = Tally()
@@ -62,15 +63,53 @@ class RoulettePresenter(Presenter):
         return [pictures.growth({game.ring: found["solutions"] for game, found in results if not game.start})]
 
 
-def judged(game: Game) -> Shown:
-    moves, ring, _ = game
-    fields = {"ring": ring, "moves": moves, "class": None, "orbit_size": None}
-    if found := fault(game):
-        return Shown(f"Not a solution on a ring of {ring}", fault=found, fields=fields)
+def judged(game: Game, *others: Game) -> Shown:
+    moves, ring = game.moves, game.ring
+    fields = {"ring": ring, "moves": moves, "class": None, "orbit_size": None, "read_as": game.form}
+    if found := musical_fault(game) if game.musical else fault(game):
+        title = "Not an all-interval row" if game.musical else f"Not a solution on a ring of {ring}"
+        lines = [f"Read as {game.form}: {_as_read(game)}"]
+        lines += [f"Read as {other.form}, it is a solution: {_as_read(other)}" for other in others]
+        return Shown(title, brief="\n".join(lines), fault=found, fields=fields, doubt=1)
     members = rules.orbit(moves, ring)
     fields |= {"class": min(members), "orbit_size": len(members)}
     pictures = partial(RoulettePresenter().exhibits, game, {}, np.array([moves]))
-    return Shown(f"A solution on a ring of {ring}", describe(moves, ring), summary(moves, ring), None, fields, pictures)
+    if game.musical:
+        text = musical_summary(game)
+        return Shown(f"An all-interval row, read as {game.form}", text, text, None, fields, pictures)
+    title = f"A solution on a ring of {ring}" + ("" if game.form in ("moves", "pitches") else f", read as {game.form}")
+    return Shown(title, describe(moves, ring), summary(moves, ring), None, fields, pictures)
+
+
+def _notes(game: Game) -> list[str]:
+    row = [pitch % game.ring for pitch in game.pitches or rules.pitches(game.moves, game.ring)]
+    return [NOTE_NAMES[pitch] if game.ring == 12 else str(pitch) for pitch in row]
+
+
+def _as_read(game: Game) -> str:
+    return " ".join(_notes(game)) if game.musical and game.pitches else spell(game.pitches or game.moves)
+
+
+def musical_summary(game: Game) -> str:
+    members = rules.orbit(game.moves, game.ring)
+    return (
+        f"notes      {' '.join(_notes(game))}\nintervals  {spell(game.moves)}  (upwards)\n"
+        f"class      {' '.join(_notes(Game(min(members), game.ring)))}, which has {len(members)} members"
+    )
+
+
+def musical_fault(game: Game) -> str | None:
+    row, intervals = _notes(game), game.moves
+    for at, note in enumerate(row):
+        if note in row[:at]:
+            return f"{note} is note {at + 1}, which repeats note {row.index(note) + 1}"
+    for at, interval in enumerate(intervals):
+        if (first := intervals.index(interval)) < at:
+            return (
+                f"the interval from {row[at]} to {row[at + 1]} (notes {at + 1} and {at + 2}) is {interval} upwards, "
+                f"like that from {row[first]} to {row[first + 1]}"
+            )
+    return f"it has only {len(row)} of the {game.ring} notes" if len(row) < game.ring else None
 
 
 def spell(numbers: Moves) -> str:
@@ -107,7 +146,7 @@ def describe(moves: Moves, ring: int) -> str:
 
 def fault(game: Game) -> str | None:
     """Why this is no solution, in the terms that it was typed in; None if it is one."""
-    moves, ring, row = game
+    moves, ring, row = game[:3]
     if row is not None:
         for note, pitch in enumerate(row[1:], 1):
             if pitch % ring in (earlier := [other % ring for other in row[:note]]):

@@ -2,15 +2,16 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.labels import as_labels, columns, numbered
+from everyway.core.labels import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
 from everyway.core.tree import Rows
-from everyway.puzzles.snake import symmetry
+from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import DIRECTIONS, KINDS_OF_CELL, Box
 
 
-@pd.api.extensions.register_dataframe_accessor("snake")
+@accessor("snake")
 class Foldings:
     """For a frame with the columns `cell_0`…. The box and joints are those that `load` and `solve` leave in
     `attrs`, or else are read off the rows.
@@ -19,15 +20,28 @@ class Foldings:
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
 
-    def _rows(self) -> tuple[Rows, Box]:
-        rows = numbered(self._frame, "cell", 0)
+    def _read(self) -> tuple[pd.DataFrame, NDArray[np.int16], Box]:
+        part = numbered(self._frame, "cell", 0)
+        cells, size = whole_numbers(part), part.shape[1]
         if "box" in self._frame.attrs:
             box = Box.parse(self._frame.attrs["box"])
-        else:
-            box = Box.around(rows[0].tolist() if len(rows) else range(rows.shape[1]))
-        if box.cells != rows.shape[1]:
-            raise InputError(f"this needs all {box.cells} cell columns of a {box} box, and has {rows.shape[1]}.")
-        return rows, box
+        else:  # Sides of 1 come first.
+            boxes = [box for box in Box.all_with(size) if sorted(box, key=lambda side: side > 1) == list(box)]
+            box = max(boxes, key=lambda box: rules.legal(cells[:64], "?" * (size - 2), box).sum())
+        if box.cells != size:
+            raise InputError(f"this needs all {box.cells} cell columns of a {box} box, and has {size}.")
+        return part, cells, box
+
+    def _rows(self) -> tuple[Rows, Box]:
+        part, cells, box = self._read()
+        require(rules.legal(cells, "?" * (box.cells - 2), box), part, f"a path through a {box} box")
+        return cells.astype(np.uint8), box
+
+    def is_solution(self) -> "pd.Series[bool]":
+        """Whether each row is a folding: of the snake in `attrs`, if there is one. No row is an error here."""
+        _, cells, box = self._read()
+        joints = self._frame.attrs.get("joints", "?" * (box.cells - 2))
+        return pd.Series(rules.legal(cells, joints, box), self._frame.index, name="is_solution")
 
     def tidy(self) -> pd.DataFrame:
         """One row for each cube of each folding: `folding` (the frame's index), `cube`, `x`, `y`, `z`."""
@@ -50,8 +64,7 @@ class Foldings:
 
     def representative(self, convention: str = "classes") -> pd.DataFrame:
         """The least folding that counts as the same: `solutions`, `up_to_rotation`, `classes`, `up_to_reversal`."""
-        least = self._least(convention)
-        frame = pd.DataFrame(least, self._frame.index, columns("cell", range(least.shape[1])))
+        frame = as_frame(self._least(convention), self._frame.index, "cell", 0)
         frame.attrs.update(self._frame.attrs)
         return frame
 
@@ -63,11 +76,11 @@ class Foldings:
         """Every member of the foldings' classes, once: the full dataset, from one made with `--classes`."""
         _, box = self._rows()
         rows, is_canonical, orbit_size = symmetry.expand(
-            self.representative().drop_duplicates().to_numpy(), box.symmetries()
+            self.representative().drop_duplicates().to_numpy(np.uint8), box.symmetries()
         )
-        frame = pd.DataFrame(rows, columns=columns("cell", range(box.cells)))
+        frame = as_frame(rows, None, "cell", 0)
         frame.attrs.update(self._frame.attrs)
-        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size)
+        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int16))
 
     def _least(self, convention: str) -> Rows:
         rows, box = self._rows()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import pairwise, permutations, product
+from itertools import permutations, product
 from math import prod
 from typing import NamedTuple
 
@@ -37,12 +37,11 @@ class Box(NamedTuple):
         return box
 
     @classmethod
-    def around(cls, folding: Sequence[int]) -> "Box":
-        """The box that a folding fills: its steps are the strides of the axes. Sides of 1 come first."""
-        strides = [len(folding), *sorted({abs(b - a) for a, b in pairwise(folding)}, reverse=True)]
-        if not 2 <= len(strides) <= 4 or strides[-1] != 1 or any(a % b for a, b in pairwise(strides)):
-            raise InputError("these cells are not a path through any box.")
-        return cls.parse([1] * (4 - len(strides)) + [a // b for a, b in pairwise(strides)])
+    def all_with(cls, cells: int) -> list["Box"]:
+        """The most compact first."""
+        sides = [side for side in range(1, cells + 1) if cells % side == 0]
+        boxes = [cls(x, y, cells // x // y) for x in sides for y in sides if cells % (x * y) == 0]
+        return sorted(boxes, key=lambda box: (max(box), box))
 
     def __str__(self) -> str:
         return "x".join(map(str, self))

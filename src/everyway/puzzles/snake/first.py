@@ -4,6 +4,8 @@ In a large box, depth-first search loses itself under an early mistake. So first
 boards whose free cells are most compact, each wider than the last; the whole tree is walked only if they fail.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,6 +32,15 @@ def first_folding(joints: str, box: Box) -> NDArray[np.uint8] | None:
         if level is not None:
             return searches[0].least_rows(level.paths()[:1])[0]  # type: ignore[no-any-return]
     return None
+
+
+@lru_cache(maxsize=64)
+def folds(joints: str, box: Box) -> bool | None:
+    """None if a few seconds don't tell."""
+    search = SnakeSearch(joints, box, "classes", starts_backwards(joints, box))
+    if search.estimate(ROOT)[0].sum() < 3:
+        return first_folding(joints, box) is not None
+    return bool(len(_beam(search, 1 << 14))) or None
 
 
 def _beam(chain: Chain, width: int) -> Rows:

@@ -5,44 +5,27 @@ the box with no line longer than it.
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from everyway.core import typed
 from everyway.core.errors import InputError
+from everyway.puzzles.snake import marks, paths
 from everyway.puzzles.snake.box import MOST_CELLS, Box
 from everyway.puzzles.snake.catalogue import CATALOGUE, identify, nearest
+from everyway.puzzles.snake.first import folds
 
-LONGEST_TEXT = 20_000
 CUBES = [Box(side, side, side) for side in range(2, 7)]
-
 BY_NAME = "a catalogue name"
-NOTATIONS = {
-    "joints": "a mark for each joint",
-    "cubes": "a mark for each cube, both ends included",
-    "no-last": "a mark for each cube but the last",
-    "no-first": "a mark for each cube but the first",
-    "shared": "segment lengths, corner cubes shared",
-    "steps": "segment lengths in steps",
-    "straights": "the straight cubes in each segment",
-    "before": "segment lengths, each corner given to the segment before",
-    "after": "segment lengths, each corner given to the segment after",
-}
-# How many marks at the start and at the end stand for end cubes.
-_END_MARKS = {"joints": (0, 0), "cubes": (1, 1), "no-last": (1, 0), "no-first": (0, 1)}
-# What turns a length into steps: added to every segment, then to the first, and to the last.
-_TO_STEPS = {
-    "shared": (-1, 0, 0),
-    "steps": (0, 0, 0),
-    "straights": (1, 0, 0),
-    "before": (0, -1, 0),
-    "after": (0, 0, -1),
-}
-
-_MEANINGS = {"s": "S", "straight": "S", "t": "T", "turn": "T", "corner": "T"}
-_END_WORDS = ("end", "start", "begin", "head", "tail")
-_NEVER_MARKS = re.compile(r"""[\s,;()\[\]{}'"`\u2018\u2019\u201c\u201d\u200b\ufeff]""")
+NOTATIONS = {name: form[0] for name, form in (marks.FORMS | paths.FORMS).items()}
+KNOWN_FORMS = f"""A snake can be:
+  a name                    {", ".join(CATALOGUE)}
+  a mark for each cube      STTS, or 0 1 1 0, with or without the ends
+  its segments' lengths     3 2 3
+  the cubes that turn       2 3 5
+  a path                    {", ".join(form.description for form in paths.FORMS.values())}
+If the box is not a cube, give it with --box."""
 
 
 class Reading(NamedTuple):
@@ -51,6 +34,7 @@ class Reading(NamedTuple):
     how: str
     others: int = 0
     """How many other snakes the text could mean."""
+    doubtful: bool = False
 
     def __str__(self) -> str:
         entry = identify(self.joints, self.box)
@@ -63,44 +47,76 @@ class Reading(NamedTuple):
 
 def read(text: str, box: Box | None = None, notation: str | None = None) -> Reading:
     """The one snake that the text means, or an `InputError` that says why there isn't one."""
-    if len(text) > LONGEST_TEXT:
-        raise InputError(f"a snake is at most {LONGEST_TEXT:,} characters long, and this has {len(text):,}.")
     if notation is not None and (notation := notation.strip().lower()) not in NOTATIONS:
         raise InputError(f"{notation!r} is not a notation; choose from {', '.join(NOTATIONS)}.")
-    text = unicodedata.normalize("NFKC", text).lower()
-    words = re.findall(r"[^\W_]+|\?", text)
-    own, boxes = "".join(words), [box] if box else CUBES
+    text, boxes = typed.unwrap(text), [box] if box else CUBES
+    plain = typed.NEUTRAL.sub("", text).upper()
+    if entry := CATALOGUE.get("-".join(re.findall(r"[^\W_]+", text.lower())).removeprefix("snake-")):
+        return _fitting(Reading(entry.joints, box or entry.box, BY_NAME))
+    own = re.fullmatch("[ST?]*", plain) and notation in (None, "joints") and not _is_drawn(text)
+    if own and (shape := next((one for one in boxes if one.cells == len(plain) + 2), None)):
+        return _fitting(Reading(plain, shape, NOTATIONS["joints"]))
 
-    if entry := CATALOGUE.get("-".join(words).removeprefix("snake-")):
-        candidates = {entry.joints: BY_NAME}
-        boxes = [box or entry.box]
-    elif re.fullmatch("[st?]*", own) and notation in (None, "joints") and any(len(own) + 2 == b.cells for b in boxes):
-        candidates = {own.upper(): NOTATIONS["joints"]}
-    else:
-        candidates = {}
-        for symbols in _spellings(text, words):
-            for joints, kind, detail in (*_as_marks(symbols), *_as_lengths(symbols)):
-                if notation in (None, kind):
-                    candidates.setdefault(joints, NOTATIONS[kind] + detail)
-
+    candidates = list(_candidates(text, box, notation))
     fitting: dict[str, Reading] = {}
-    for joints, how in candidates.items():
-        for shape in boxes:
-            if misfit(joints, shape) is None:
-                fitting.setdefault(min(joints, joints[::-1]), Reading(joints, shape, how))
-    readings = list(fitting.values())
+    for reading in sorted(candidates, key=lambda reading: reading.doubtful):
+        if misfit(reading.joints, reading.box) is None:
+            fitting.setdefault(min(reading.joints, reading.joints[::-1]), reading)
+    readings = _likeliest(list(fitting.values()))
     catalogued = [reading for reading in readings if identify(reading.joints, reading.box)]
     if len(readings) == 1 or len(catalogued) == 1:
         return (catalogued or readings)[0]._replace(others=len(readings) - 1)
     if readings:
-        lines = [f"  {reading.joints}  ({reading.how})" for reading in readings]
-        hints = filter(None, (nearest([reading.joints], reading.box) for reading in readings))
-        ask = f"this can be read as {len(readings)} snakes. Paste back the joints that you mean, or give --notation:"
-        raise InputError("\n".join([ask, *lines, *dict.fromkeys(hints)]))
-    looks_like_a_name = entry is None and len(own) < 20 and sum(map(str.isalpha, set(own))) > 2
-    if not candidates or looks_like_a_name:
-        raise InputError(_unreadable(text, words, notation))
-    raise InputError(_closest_miss(candidates, boxes, box is not None))
+        raise _ambiguous(readings)
+    close = [one for one in candidates if one.joints == plain or _wrongness(one) <= one.box.cells / 4]
+    close = [one for one in close if not one.doubtful]
+    raise _why_not(text, box, notation, close)
+
+
+def _candidates(text: str, box: Box | None, notation: str | None) -> Iterator[Reading]:
+    boxes, found = [box] if box else CUBES, paths.read_paths(text, box)
+    for name, path in found.items():
+        if notation in (None, name) and not path.faults():
+            solid = not box and path.extent.cells == len(path.places) <= MOST_CELLS and min(path.extent) > 1
+            for shape in [path.extent] if solid else boxes:
+                yield Reading(path.joints, shape, NOTATIONS[name])
+            if name in ("cells", "layers", "coordinates"):  # These can be nothing else.
+                return
+    if notation is None and _is_drawn(text):
+        return
+    for symbols in marks.spellings(text.lower()):
+        for name, (how, reader) in marks.FORMS.items():
+            for shape in boxes if notation in (None, name) else []:
+                for joints, detail, doubtful in reader(symbols, shape.cells):
+                    yield Reading(joints, shape, how + detail, doubtful=doubtful and not notation)
+
+
+def _is_drawn(text: str) -> bool:
+    """Whether its lines begin at so many places that the layout must mean something."""
+    indents = {len(line) - len(line.lstrip(" \t.")) for line in text.splitlines() if line.strip(" \t.")}
+    return len(indents) > 3 and bool(re.search(r"[^\s.-]", text))
+
+
+def _likeliest(readings: list[Reading]) -> list[Reading]:
+    """A doubtful reading comes into question only if it folds, and the others don't."""
+    likely = [reading for reading in readings if not reading.doubtful]
+    if len(likely) == len(readings) or any(folds(one.joints, one.box) is not False for one in likely):
+        return likely
+    return likely + [reading for reading in readings if reading.doubtful and folds(reading.joints, reading.box)]
+
+
+def _ambiguous(readings: Sequence[Reading]) -> InputError:
+    verdicts = {True: "; it folds", False: "; it doesn't fold", None: ""}
+    lines = [f"  {one.joints}  ({one.how}{verdicts[folds(one.joints, one.box)]})" for one in readings]
+    hints = filter(None, (nearest([reading.joints], reading.box) for reading in readings))
+    ask = f"this can be read as {len(readings)} snakes. Paste back the joints that you mean, or give --notation:"
+    return InputError("\n".join([ask, *lines, *dict.fromkeys(hints)]))
+
+
+def _fitting(reading: Reading) -> Reading:
+    if misfit(reading.joints, reading.box):
+        raise _closest_miss([reading], True)
+    return reading
 
 
 def misfit(joints: str, box: Box) -> str | None:
@@ -113,76 +129,66 @@ def misfit(joints: str, box: Box) -> str | None:
     return None
 
 
-def _spellings(text: str, words: list[str]) -> Iterator[list[str]]:
-    """The ways to cut the text into symbols: words, single characters, and characters with the signs among them."""
-    yield words
-    known = "|".join([*_END_WORDS, "straight", "turn", "corner"])
-    yield re.findall(rf"{known}|[^\W_]|\?", text)
-    symbols = re.findall(rf"{known}|.", _NEVER_MARKS.sub("", text))
-    between = set(symbols[1::2])
-    separated = len(between) == 1 and not between & {*words, *"".join(words)}
-    if not separated or not words:
-        yield symbols
-    if separated:
-        yield symbols[::2]
-
-
-def _as_marks(symbols: list[str]) -> Iterator[tuple[str, str, str]]:
-    ends = {*_END_WORDS, "e"} - set(symbols[1:-1])
-    for kind, (first, last) in _END_MARKS.items():
-        marks = symbols[first : len(symbols) - last]
-        kinds = sorted(set(marks) - {"?"})
-        if len(marks) < 2 or len(kinds) > 2 or ends & set(marks):
-            continue
-        for letters in ("ST", "TS"):
-            meaning = dict(zip(kinds, letters, strict=False))
-            if all(_MEANINGS.get(mark, letter) == letter for mark, letter in meaning.items()):
-                detail = "".join(f", {mark!r} a turn" for mark, letter in meaning.items() if letter == "T")
-                yield "".join(meaning.get(mark, "?") for mark in marks), kind, detail
-
-
-def _as_lengths(symbols: list[str]) -> Iterator[tuple[str, str, str]]:
-    if not symbols or not all(re.fullmatch("[0-9]{1,3}", symbol) for symbol in symbols):
-        return
-    for kind, (each, first, last) in _TO_STEPS.items():
-        steps = [int(symbol) + each for symbol in symbols]
-        steps[0] += first
-        steps[-1] += last
-        if min(steps) >= 1:
-            yield "T".join("S" * (length - 1) for length in steps), kind, ""
-
-
-def _unreadable(text: str, words: list[str], notation: str | None) -> str:
-    if not _NEVER_MARKS.sub("", text):
-        return "the snake is empty: give a catalogue name, a mark for each cube, or the lengths of its segments."
+def _why_not(text: str, box: Box | None, notation: str | None, close: Sequence[Reading]) -> InputError:
+    if not typed.NEUTRAL.sub("", text):
+        return InputError(f"the snake is empty.\n{KNOWN_FORMS}")
+    groups = [group for group in re.split(r"[\n()\[\]{}]", text) if len(group.strip()) > 2]
+    if len(groups) > 1 and all(_is_snake(group, box, notation) for group in groups[:2]):
+        return InputError(f"this holds {len(groups)} snakes. Put one on each line, and give --each.")
+    if close:
+        return _closest_miss(close, box is not None)
+    for name, path in paths.read_paths(text, box).items():
+        if notation in (None, name) and 0 < 4 * len(faults := path.faults()) <= len(path.places):
+            return InputError(f"{faults[min(faults)]}. (Read as {NOTATIONS[name]}.)")
     if notation:
-        return f"this can't be read as {NOTATIONS[notation]}; check it, or leave out --notation."
-    letters = "".join(words)
-    if len(letters) < 20:
+        return InputError(f"this can't be read as {NOTATIONS[notation]}; check it, or leave out --notation.")
+    return typed.Unrecognised(f"the form of this snake is unknown. {_oddity(text)}\n{KNOWN_FORMS}".replace(" \n", "\n"))
+
+
+def _is_snake(text: str, box: Box | None, notation: str | None) -> bool:
+    try:
+        return read(text, box, notation).box.cells > 8
+    except InputError:
+        return False
+
+
+def _oddity(text: str) -> str:
+    """What may have kept it from being read."""
+    if _is_drawn(text):
+        return (
+            "If it is a drawing, it must be one line of cubes that never touches itself, with a box's number of them."
+        )
+    try:
+        words = typed.words(text.lower())
+    except InputError as error:
+        return f"T{str(error)[1:]}"
+    if all(re.fullmatch(r"[-+]?[0-9]+|\?", word) for word in words):
+        if odd := [word for word in words if word[0] in "-?"]:
+            return f"As a segment's length, {odd[0]!r} can't be read."
+    elif len(letters := "".join(words)) < 20:
         close = get_close_matches("-".join(words), CATALOGUE, 1)
-        hint = f'Did you mean "{close[0]}"?' if close else f"The catalogue has {', '.join(CATALOGUE)}."
-        return f"{text.strip()[:40]!r} is neither a catalogued snake nor a notation for one. {hint}"
-    common = sorted(sorted(set(letters) - {"?"}), key=letters.count)[-2:]
-    at, odd = next(((at, mark) for at, mark in enumerate(letters, 1) if mark not in (*common, "?")), (1, letters[0]))
-    return (
-        f"symbol {at} is {odd!r}, among marks that are mostly {' and '.join(map(repr, common))}. A snake is two "
-        "kinds of "
-        "mark, one for straight and one for turn, or a list of segment lengths, with no other words."
-    )
+        return f'Did you mean "{close[0]}"?' if close else ""
+    else:
+        common = sorted(sorted(set(letters) - {"?"}), key=letters.count)[-2:]
+        strays = [(at, mark) for at, mark in enumerate(letters, 1) if mark not in (*common, "?")]
+        if 0 < len(strays) < len(letters) / 4:
+            return "Among marks that are mostly {!r} and {!r}, symbol {} is {!r}.".format(*common, *strays[0])
+    return ""
 
 
-def _closest_miss(candidates: dict[str, str], boxes: Sequence[Box], box_given: bool) -> str:
-    def wrongness(pair: tuple[str, Box]) -> int:
-        joints, box = pair
-        too_long = sum(len(line) + 2 - max(box) for line in re.findall(f"S{{{max(box) - 1},}}", joints))
-        return 2 * abs(len(joints) + 2 - box.cells) + too_long
+def _wrongness(reading: Reading) -> int:
+    joints, box = reading[:2]
+    too_long = sum(len(line) + 2 - max(box) for line in re.findall(f"S{{{max(box) - 1},}}", joints))
+    return 2 * abs(len(joints) + 2 - box.cells) + too_long
 
-    joints, box = min(((joints, box) for joints in candidates for box in boxes), key=wrongness)
-    lines = [f"{misfit(joints, box)} (Read as {candidates[joints]}.)"]
-    if hint := nearest([joints, *candidates], box):
+
+def _closest_miss(readings: Sequence[Reading], box_given: bool) -> InputError:
+    joints, box, how, *_ = min(readings, key=_wrongness)
+    lines = [f"{misfit(joints, box)} (Read as {how}: {joints[:MOST_CELLS]}.)"]
+    if hint := nearest([joints, *(reading.joints for reading in readings)], box):
         lines.append(hint)
     elif len(joints) + 2 > MOST_CELLS:
         lines.append(f"No box may have more than {MOST_CELLS} cells.")
     elif not box_given and len(joints) + 2 != box.cells:
         lines.append("If the box is not a cube, give it with --box.")
-    return "\n".join(lines)
+    return InputError("\n".join(lines))

@@ -1,26 +1,30 @@
 """Foldings and surveys as the commands and the report show them."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
+import pandas as pd
 from markupsafe import Markup
 
-from everyway.core.errors import InputError, ResultError
+from everyway.core.errors import ResultError
 from everyway.core.options import Option
 from everyway.core.presenter import Exhibit, Presenter, Shown
+from everyway.core.search import Tally
 from everyway.core.summary import Summary
 from everyway.core.tree import Rows
 from everyway.core.words import counted
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.catalogue import nearest
+from everyway.puzzles.snake.catalogue import identify, nearest
 from everyway.puzzles.snake.first import first_folding, why_none
+from everyway.puzzles.snake.folding import judge
 from everyway.puzzles.snake.instructions import describe
+from everyway.puzzles.snake.paths import FORMS
 from everyway.puzzles.snake.symmetry import CONVENTIONS
 
 BoxOption = Annotated[str | None, Option("The box, if it is not a cube.", "XxYxZ")]
 FEW_CLASSES = 12
+MOST_LISTED = 200
 
 
 class SnakePresenter(Presenter):
@@ -41,15 +45,25 @@ class SnakePresenter(Presenter):
         text: str,
         box: BoxOption = None,
         from_end: Annotated[bool, Option("Fold a snake starting from its last cube.")] = False,
+        snake: Annotated[str | None, Option("Hold a folding against this snake.", "NAME|NOTATION")] = None,
     ) -> Shown:
-        if re.search(r"[^\W\d]", text):
-            raise InputError("a folding is typed as the numbers of its cells.")
-        cells = [int(cell) for cell in re.findall("[0-9]{1,9}", text)]
-        shape = Box.parse(box) if box else Box.around(cells)
-        if not rules.is_folding(cells, "?" * len(cells), shape):
-            fault = f"the cells must be 0 to {shape.cells - 1}, each once and beside the one before"
-            return Shown("Not a folding", fault=fault)
-        return shown(cells, shape, from_end)
+        found = judge(text, Box.parse(box) if box else None, snake)
+        path, how = found.path, FORMS[found.form].description
+        joints = None if path.faults() else path.joints
+        fields: dict[str, Any] = {"joints": joints, "box": str(found.box), "folding": None, "read_as": how}
+        # A short list is more often a row of pitches than a wrong, or very thin, folding.
+        thin = sorted(found.box)[1] == 1 or (1 in found.box and found.box.cells <= 12)
+        wrong = found.fault and len(path.places) <= 32 and found.box != (3, 3, 3)
+        doubt = 2 if (thin or wrong) and "cells" not in text else 0
+        if found.fault:
+            brief = f"Read as {how}, in a {found.box} box: {' '.join(','.join(map(str, at)) for at in path.places)}"
+            return Shown("Not a folding", brief=brief, fault=found.fault, fields=fields, doubt=doubt)
+        entry = identify(path.joints, found.box)
+        lines = [f"Read as {how}: cells {','.join(map(str, found.cells))}"]
+        lines += ["It begins at that snake's last cube."] if found.reversed else [f"This is {entry}."] if entry else []
+        fields["folding"] = found.cells
+        whole = shown(found.cells, found.box, from_end)
+        return whole._replace(brief="\n".join(lines), fields=fields, doubt=doubt)
 
     def first(self, puzzle: Any) -> Shown:
         if (found := first_folding(puzzle.joints, puzzle.box)) is None:
@@ -92,6 +106,30 @@ class SurveyPresenter(Presenter):
         from everyway.puzzles.snake import pictures
 
         return [pictures.histograms(histogram(tally, "straights"), histogram(tally, "up_to_reversal"))]
+
+
+class ManyPresenter(Presenter):
+    introduction = (
+        "Each of these datasets is a file of snakes. S is a cube that the cord runs straight through, and T one in "
+        "which it turns. Effort is the number of partial foldings that the search had to try."
+    )
+
+    def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
+        return Tally(("snake", *row) for row in frame.nlargest(MOST_LISTED, "effort").itertuples(index=False))
+
+    def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        snakes = pd.DataFrame([key[1:] for key in tally if isinstance(key, tuple)], columns=puzzle.schema.names)
+        some = "" if len(puzzle.lines) <= MOST_LISTED else f" {MOST_LISTED} hardest"
+        return [Exhibit(f"The{some} snakes.", snakes.sort_values("line").nlargest(MOST_LISTED, "effort"))]
+
+    def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
+        joints = puzzle.joints[puzzle.lines.index(row[0])]
+        if (found := first_folding(joints, puzzle.box_of(joints))) is None:
+            return Shown(f"Line {row[0]}", f"{joints} has no folding.")
+        return shown(found.tolist(), puzzle.box_of(joints), options["from_end"])
+
+    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+        yield f"Of {counted(summary.figures['snakes'], 'snake')}, {summary.figures['foldable']:,} can be folded."
 
 
 def histogram(tally: Mapping[Any, int], column: str) -> dict[int, int]:

@@ -20,10 +20,11 @@ from everyway.core.tree import Rows
 from everyway.core.verdict import Known
 from everyway.core.words import say
 from everyway.puzzles.snake import notation as notations
-from everyway.puzzles.snake import symmetry
+from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify
 from everyway.puzzles.snake.known import PATHS
+from everyway.puzzles.snake.many import Snakes
 from everyway.puzzles.snake.presenter import BoxOption, SnakePresenter
 from everyway.puzzles.snake.search import SnakeSearch, starts_backwards
 
@@ -60,13 +61,15 @@ class Snake(Puzzle):
         file: Annotated[Path | None, Option("Read the snake from this file.")] = None,
         box: BoxOption = None,
         notation: Annotated[str | None, Option(f"How it is written: {', '.join(notations.NOTATIONS)}.")] = None,
-    ) -> "Snake":
+        each: Annotated[bool, Option("There is one snake on each line; store a row of counts for each.")] = False,
+    ) -> Puzzle:
         """Every folding of a snake cube."""
         if (snake is None) == (file is None):
             raise InputError("give either snake (a name such as king, its joints or its segment lengths) or file.")
-        reading = notations.read(
-            read_text(file) if file else snake or "", None if box is None else Box.parse(box), notation
-        )
+        text, shape = read_text(file) if file else snake or "", None if box is None else Box.parse(box)
+        if each:
+            return Snakes.parse(text, shape, notation)
+        reading = notations.read(text, shape, notation)
         if reading.how != notations.BY_NAME:
             say(str(reading))
         return cls(reading.joints, reading.box)
@@ -96,16 +99,7 @@ class Snake(Puzzle):
         return PATHS.get(tuple(sorted(self.box)), {}) if set(self.joints) == {"?"} else {}
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
-        cells = frame[self.columns].to_numpy().astype(np.int16)
-        _, y, z = self.box
-        steps = [np.diff(place, axis=1) for place in (cells // (y * z), cells // z % y, cells % z)]
-        straight = np.logical_and.reduce([step[:, 1:] == step[:, :-1] for step in steps])
-        joints = np.array(list(self.joints), "U1")
-        return (  # type: ignore[no-any-return]
-            (np.sort(cells, axis=1) == np.arange(self.box.cells)).all(axis=1)
-            & (np.add.reduce(np.abs(steps)) == 1).all(axis=1)
-            & np.where(straight, joints != "T", joints != "S").all(axis=1)
-        )
+        return rules.legal(frame[self.columns].to_numpy(np.int16), self.joints, self.box)
 
     def images(self, rows: Rows) -> Iterator[Rows]:
         for cells in self.box.symmetries():

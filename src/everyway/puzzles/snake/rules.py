@@ -9,6 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import prod
 
+import numpy as np
+from numpy.typing import NDArray
+
 Sides = tuple[int, int, int]
 Folding = tuple[int, ...]
 
@@ -46,3 +49,16 @@ def foldings(joints: str, sides: Sides, start: Folding = ()) -> Iterator[Folding
     for cell in range(prod(sides)):
         if cell not in start and is_start((*start[-2:], cell), joints[max(0, len(start) - 2) :], sides):
             yield from foldings(joints, sides, (*start, cell))
+
+
+def legal(cells: NDArray[np.int16], joints: str, sides: Sides) -> NDArray[np.bool_]:
+    """`is_folding` for each row of an array."""
+    _, y, z = sides
+    ways = [np.diff(place, axis=1) for place in (cells // (y * z), cells // z % y, cells % z)]
+    straight = np.logical_and.reduce([way[:, 1:] == way[:, :-1] for way in ways])
+    letters = np.array(list(joints), "U1")
+    return np.asarray(
+        (np.sort(cells, axis=1) == np.arange(prod(sides))).all(axis=1)
+        & (np.add.reduce(np.abs(ways)) == 1).all(axis=1)
+        & np.where(straight, letters != "T", letters != "S").all(axis=1)
+    )
