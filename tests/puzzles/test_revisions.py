@@ -12,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 from everyway import Roulette, Snake, Survey
+from everyway.puzzles.snake.many import Snakes
 from everyway.runner.plan import split
 from everyway.store.stored_puzzle import search_of
 
@@ -24,6 +25,17 @@ PINNED = {
     "count of a large ring": (Roulette(18), "count", {}, 1, "99d487279fecba2d"),
     "cut": (Roulette(12, cut=4), "count", {}, 1, "7b21d9bc2f33c1cb"),
     "start": (Roulette(12, (1, 2)), "all", {}, 1, "b15d4449d36c712f"),
+    "count with classes": (Roulette(16), "count", {}, 2, "bbeef8d82aa29f56"),
+    "count of a large ring with classes": (Roulette(18), "count", {}, 2, "c97cad18f4db3e1a"),
+    "cut with classes": (Roulette(12, cut=4), "count", {}, 2, "c53208a42bf45406"),
+    "count from a start, move by move": (Roulette(12, (1, 2)), "count", {}, 1, "e5f9503985ee3521"),
+    "count from a start": (Roulette(12, (1, 2)), "count", {}, 2, "a202209934c210f0"),
+    "pattern": (Roulette(12, "? 0 ? 3 4"), "all", {}, 1, "08be9c6e7099329b"),
+    "fixed": (Roulette(12, fixed_by="IM5RQ"), "all", {}, 1, "f33f447d1fc9098e"),
+    "fixed by a half turn": (Roulette(12, fixed_by="IQ"), "all", {}, 1, "574972887347e0da"),
+    "sample of few": (Roulette(10, sample=5), "all", {"opening": 0}, 1, "aa7045c4a2def640"),
+    "sample": (Roulette(14, sample=5), "all", {"opening": 6}, 1, "06824f9abac08237"),
+    "file of snakes": (Snakes(tuple(range(9)), ("TTTTTT",) * 9), "all", {}, 1, "88b567f4e6a3900e"),
     "snake": (Snake.parse("cubra-purple"), "all", {"backwards": False}, 1, "2a5217654713f01b"),
     "snake from its end": (Snake.parse("cubra-red"), "classes", {"backwards": True}, 1, "544a81eda9e949fd"),
     "free joints": (Snake("?" * 10, "2x2x3"), "count", {"backwards": False}, 1, "e7a4b7acb9adac27"),
@@ -43,7 +55,8 @@ def meaning(search):
         for batch in search.batches(pa.array(prefix, pa.uint8()).to_numpy()[None]):
             counts.update(batch.counts)
             rows += zip(*(pa.array(column).to_pylist() for column in batch.columns), strict=True)
-        checksum.update(repr((prefix, counts["solutions"], counts["classes"], sorted(rows))).encode())
+        fixed = sorted(item for item in counts.items() if item[0].startswith("fixed"))
+        checksum.update(repr((prefix, counts["solutions"], counts["classes"], sorted(rows), *fixed)).encode())
     return checksum.hexdigest()[:16]
 
 

@@ -75,7 +75,7 @@ def test_every_kind_of_dataset_can_be_reported_and_verified(client, tmp_path, co
     found = {line["name"]: (line["solutions"], line["classes"]) for line in reported.json}
     assert found["roulette-10"] == found["roulette-10-classes"] == (288, 22)
     assert (found["roulette-10-count"], found["roulette-5"], found["roulette-12-start-1-2"][1]) == (
-        (288, None),
+        (288, 22),
         (0, 0),
         None,
     )

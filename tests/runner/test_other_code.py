@@ -13,6 +13,7 @@ from everyway import InputError, ResultError, Roulette, run
 from everyway.puzzles.roulette.angle_sets import AngleSets
 from everyway.puzzles.roulette.listing import Listing
 from everyway.puzzles.roulette.moves import StartSearch
+from everyway.puzzles.roulette.pattern import Pattern
 
 
 def other_representatives(self, sets):
@@ -64,7 +65,7 @@ def test_a_dataset_keeps_its_own_revision(half_done, monkeypatch, command):
 @dataclass(frozen=True)
 class MoveByMove(Roulette):
     def search(self, mode):
-        return StartSearch(self.ring, (), mode)
+        return StartSearch(self.ring, Pattern(), mode)
 
 
 def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, store, command):

@@ -132,6 +132,8 @@ def test_a_time_that_could_be_misread_is_refused(typed):
     [
         (Roulette(12, cut=5), {"count": True, "name": "my ring; $HOME"}),
         (Roulette(12, (1, 2)), {}),
+        (Roulette(14, "? 0 ? 5", sample=9, seed=0), {}),
+        (Roulette(12, fixed_by="IQ"), {}),
         (Snake("?T" * 5, "2x2x3"), {"classes": True, "depth": 2}),
         (Snake("TT", "2x2"), {"name": "-tiny"}),
         (Survey("2x2x3"), {}),

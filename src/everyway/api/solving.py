@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -35,9 +36,33 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-def solve(puzzle: Puzzle, *, classes: bool = False) -> pd.DataFrame:
-    """Every solution, or one of each class, in lexicographic order. No cluster, and no files."""
+def solve(puzzle: Puzzle, *, classes: bool = False, limit: int | None = None) -> pd.DataFrame:
+    """Every solution, or one of each class, in lexicographic order. No cluster, and no files.
+
+    With `limit`, it stops at the first so many rows that it finds, which need not be the least.
+    """
     mode: Mode = "classes" if classes else "all"
+    if limit is None:
+        return _all(puzzle, mode)
+    if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 0:
+        raise InputError(f"limit must be a whole number, 0 or more, not {limit!r}.")
+    schema, batches, left = puzzle.schema, [], limit
+    for batch in classified(puzzle, mode, puzzle.first_batches(mode, limit) if limit else []):
+        if batch.columns:
+            batches.append(pa.record_batch(list(batch.columns), schema=schema)[:left])
+            if not (left := left - len(batches[-1])):
+                break
+    return _frame(puzzle, batches)
+
+
+def _frame(puzzle: Puzzle, batches: list[pa.RecordBatch]) -> pd.DataFrame:
+    table = pa.Table.from_batches(batches, puzzle.schema).combine_chunks()
+    frame: pd.DataFrame = table.sort_by([(column, "ascending") for column in puzzle.key]).to_pandas()
+    frame.attrs.update(puzzle.labels)
+    return frame
+
+
+def _all(puzzle: Puzzle, mode: Mode) -> pd.DataFrame:
     search, schema = puzzle.search(mode), puzzle.schema
     seconds, leaves = search.estimate(ROOT)
     size = 3 * search.output(leaves).rows * len(schema) + search.memory  # sorting copies the rows twice
@@ -50,12 +75,10 @@ def solve(puzzle: Puzzle, *, classes: bool = False) -> pd.DataFrame:
         counts.update(batch.counts)
         if batch.columns:
             batches.append(pa.record_batch(list(batch.columns), schema=schema))
-    table = pa.Table.from_batches(batches, schema).combine_chunks()
-    frame: pd.DataFrame = table.sort_by([(column, "ascending") for column in puzzle.key]).to_pandas()
+    frame = _frame(puzzle, batches)
     in_rows = puzzle.count_rows(frame, mode) if "orbit_size" in frame else puzzle.tally(frame, mode)
     if wrong := disagreements(counts, in_rows) + imbalance(counts):
         raise ResultError(f"{puzzle.name} is wrong: {wrong[0]}.")
-    frame.attrs.update(puzzle.labels)
     return frame
 
 

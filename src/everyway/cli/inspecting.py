@@ -84,7 +84,7 @@ def verify(
 
 def _account(summary: Summary, recomputed: Sequence[int]) -> str:
     if summary.ok:
-        head = f"ok, {counted(summary.figures['solutions'], 'solution')} ({tables.verdict(summary)})"
+        head = f"ok, {tables.answer(summary)} ({tables.verdict(summary)})"
         if recomputed:
             head += f"; {counted(len(recomputed), 'task')} recomputed alike"
     elif summary.verdict in ("differs", "incomplete"):
@@ -111,7 +111,9 @@ def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
                 "dataset": one.name,
                 "state": one.state,
                 "tasks": f"{one.tasks_done:,} of {one.tasks:,}" if one.tasks else "",
-                "solutions": number(one.solutions) or f"{one.solutions_so_far:,} so far",
+                "solutions": "a sample"
+                if "sample" in one.details
+                else number(one.solutions) or f"{one.solutions_so_far:,} so far",
                 "disk": decimal(one.disk_bytes or 0),
                 "core time": duration(one.seconds),
                 "core time left": f"about {duration(one.seconds_left)}" if one.seconds_left else "",

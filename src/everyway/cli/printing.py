@@ -35,10 +35,10 @@ def print_table(rows: Sequence[Mapping[str, str]], text_headings: Collection[str
 def sentence(summary: Summary) -> str:
     if not summary.complete:
         return f"{summary.name} is not complete: {summary.tasks_done:,} of {summary.tasks or 0:,} tasks are done."
-    text = f"{summary.name}: {counted(summary.figures['solutions'], 'solution')}"
+    text = f"{summary.name}: {tables.answer(summary)}"
     if summary.classes is not None:
         text += f" in {counted(summary.classes, 'class', 'classes')}"
-    text += f" ({tables.verdict(summary)})."
+    text += "." if summary.ok and summary.solutions is None else f" ({tables.verdict(summary)})."
     if summary.tasks_reused:
         text += f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
     return text

@@ -18,8 +18,7 @@ from everyway.core.errors import InputError
 from everyway.core.options import Option
 from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
-from everyway.core.tree import ROOT
-from everyway.core.words import counted, duration, number, say
+from everyway.core.words import counted, number, say
 from everyway.report import files
 from everyway.runner.cluster import Cluster, OutOfTime
 from everyway.runner.execute import RESUME, DatasetError
@@ -118,7 +117,7 @@ def _run(request: Request, running: Running) -> None:
         digest = f", digest {summary.digest}" if summary.digest else ""
         print(f"{sentence(summary)}\nStored in {summary.path}{digest}")
     _end([summary], running, cluster)
-    if summary.complete and (not running.json or not summary.solutions):
+    if summary.complete and (not running.json or summary.solutions == 0):
         for remark in puzzle.presenter.remarks(puzzle, summary, classes):
             (say if running.json else print)(remark)
 
@@ -159,8 +158,6 @@ def _first(request: Request, running: Running) -> None:
             "--first prints one solution; it doesn't go with --each, --count, --classes, --dry-run, --shard or "
             "--time-limit."
         )
-    seconds = float(puzzle.search("classes").estimate(ROOT)[0].sum())
-    say(f"Every solution would take an estimated {duration(seconds)} on one core; looking for one.")
     shown = puzzle.presenter.first(puzzle)
     if running.json:
         details = {**shown.fields, **puzzle.labels}

@@ -13,6 +13,8 @@ from everyway.core.tree import Rows
 
 SURPLUS = "surplus"
 """A count: the leaves, less the members of the classes whose least rows they are. Over a whole tree it is 0."""
+SAMPLED = "sampled"
+"""A count that stands in place of `solutions`, for rows that are only some of them."""
 
 
 def classify(rows: Rows, images: Iterable[Rows]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:

@@ -26,6 +26,8 @@ HAS_AVX2 = "+avx2" in _PROCESSOR[2].split(",")
 # Unlike processors that share a cache folder would otherwise race for the same file names.
 _CACHE_TAG = hashlib.sha256(Path(__file__).read_bytes() + repr(_PROCESSOR).encode()).hexdigest()[:8]
 
+LANES = 8
+"""How many masks `sift` takes at once."""
 BLOCK = 256
 """How many table entries `add_block` and `dot_block` take at once."""
 
@@ -149,21 +151,22 @@ def shift_down(_: Any, word: Any, places: Any) -> Any:
 
 
 @_instruction
-def sift(_: Any, masks: Any, at: Any, end: Any, bits: Any, out: Any, to: Any) -> Any:
-    """Of up to eight uint32 `masks[at:end]`, append those that lack all `bits` to `out`, with `bits` set.
+def sift(_: Any, masks: Any, at: Any, bits: Any, flip: Any, shift: Any, out: Any, to: Any) -> Any:
+    """For each of the LANES uint32 masks from `at` on that lacks all `bits`, append `(mask ^ flip) >> shift` to `out`.
 
-    Returns the new length of `out`. Eight masks are read whatever `end` is.
+    Returns the new length of `out`.
     """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        source, start, stop, wanted, target, length = args
-        values = builder.load(_address(context, builder, masks, source, start, 8), align=4)
-        wanted = _splat(builder, builder.trunc(wanted, _I32), 8)
-        valid = _lanes_left(builder, start, stop, 8)
-        kept = builder.and_(_zero_lanes(builder, builder.and_(values, wanted)), valid)
-        return _append(context, builder, kept, length, (builder.or_(values, wanted), out, target))
+        source, start, *numbers, target, length = args
+        values = builder.load(_address(context, builder, masks, source, start, LANES), align=4)
+        wanted, flipped, places = (_splat(builder, builder.trunc(number, _I32), LANES) for number in numbers)
+        kept = _zero_lanes(builder, builder.and_(values, wanted))
+        return _append(
+            context, builder, kept, length, (builder.lshr(builder.xor(values, flipped), places), out, target)
+        )
 
-    return types.int64(masks, types.int64, types.int64, types.int64, out, types.int64), emit
+    return types.int64(masks, types.int64, types.int64, types.int64, types.int64, out, types.int64), emit
 
 
 @_instruction
@@ -214,6 +217,7 @@ def add_block(_: Any, sums: Any, table: Any, at: Any, masks: Any, mask_at: Any, 
         for offset in map(_I64, range(0, BLOCK, 16)):
             target = _address(context, builder, sums, total, offset, 16)
             values = builder.load(_address(context, builder, table, source, builder.add(start, offset), 16), align=1)
+            values = builder.zext(values, target.type.pointee)
             flags = builder.load(_address(context, builder, masks, mask, builder.add(mask_start, offset), 16), align=1)
             flags = builder.and_(
                 builder.zext(flags, values.type), _splat(builder, builder.trunc(closed, values.type.element), 16)
@@ -227,11 +231,11 @@ def add_block(_: Any, sums: Any, table: Any, at: Any, masks: Any, mask_at: Any, 
 
 @_instruction
 def dot_block(_: Any, sums: Any, table: Any, at: Any) -> Any:
-    """The sum of `sums[i] * table[at + i]` for i below BLOCK, in twice their width. Clears `sums`."""
+    """The sum of `sums[i] * table[at + i]` for i below BLOCK, in 32 bits or, past 16-bit sums, 64. Clears `sums`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         total, source, start = args
-        width = 2 * table.dtype.bitwidth
+        width = min(64, 2 * sums.dtype.bitwidth)
         wide = ir.VectorType(ir.IntType(width), 16)
         products = wide(None)
         for offset in map(_I64, range(0, BLOCK, 16)):

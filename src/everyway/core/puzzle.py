@@ -13,9 +13,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.presenter import Exhibit, Presenter
-from everyway.core.search import Mode, Search, Tally
+from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.source import Hashed
-from everyway.core.tree import Rows
+from everyway.core.tree import ROOT, Rows
 from everyway.core.verdict import Known
 
 
@@ -56,6 +56,10 @@ class Puzzle(Hashed, ABC):
     @abstractmethod
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         """Which rows obey the rules. It judges the search, so it must share no code with it."""
+
+    def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
+        """For a caller who stops after `limit` rows. Override it if those can be had sooner."""
+        return self.search(mode).batches(ROOT)
 
     def images(self, rows: Rows) -> Iterator[Rows]:
         """The rows under each symmetry, the identity included."""
@@ -101,6 +105,10 @@ class Puzzle(Hashed, ABC):
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
         """The numbers to report, from the tally of a whole dataset."""
         return {key: value for key, value in tally.items() if isinstance(key, str)}
+
+    def faults(self, figures: Mapping[str, int]) -> list[str]:
+        """Why the figures of a whole dataset can't all be right."""
+        return []
 
     # The report reaches the presenter through the rest, so that a subclass may override these instead.
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.tree import Rows, Tree, as_bytes, paths, sample
+from everyway.core.tree import Boards, Rows, Step, Tree, as_bytes, paths, sample, walk
 
 Mode = Literal["all", "classes", "count"]
 Tally = Counter[Any]
@@ -82,3 +82,23 @@ class Search(Tree):
     def second_opinion(self) -> Search | None:
         """A search of the same tree that reaches each prefix's solutions by another method, if there is one."""
         return None
+
+
+class Numbered(Search):
+    """Work that is a list of `size` pieces. A prefix is the first octal digits of a piece's number."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.height = size, len(f"{size - 1:o}")
+
+    def root(self) -> Boards:
+        return np.zeros((1, 1), np.int64)
+
+    def advance(self, depth: int, boards: Boards) -> Step:
+        numbers = boards[0][:, None] * 8 + np.arange(8)
+        parents, digits = np.nonzero(numbers * 8 ** (self.height - depth - 1) < self.size)
+        return Step(parents, digits, numbers[parents, digits][None])
+
+    def numbers(self, prefixes: Rows) -> list[int]:
+        return [
+            number for level, _ in walk(self, prefixes, self.height) if level for number in level.boards[0].tolist()
+        ]

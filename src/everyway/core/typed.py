@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -56,14 +57,13 @@ def unwrap(text: str) -> str:
 
 
 def words(text: str, word: str = r"[^\W_]+") -> list[str]:
-    """The entries of a list, with their signs, and any `?`. Other marks must stand between every two, or divide."""
+    """The entries of a list, with their signs, and any `?`. Other marks must stand between most entries, or divide."""
     text = re.sub(r"(?<![0-9.])([0-9]+)\.0(?![0-9.])", r"\1", text)
     # After another entry a dash only separates, unless the list began with a sign.
     sign = "[-+]" if re.match(r"\W*[-+][0-9]", text) else r"(?<![^\s,;(\[{<'\"])[-+]"
     pieces = re.split(rf"({sign}[0-9]+|{word}|\?)", text.rstrip().removesuffix("."))
     gaps = [NEUTRAL.sub("", gap) for gap in pieces[::2]]
-    between = {NEUTRAL.sub("", gap) for gap in pieces[2:-1:2] if "\n" not in gap}
-    separator = between.pop() if len(between) == 1 else ""
+    separator = next((gap for gap, times in Counter(gaps).items() if times > max(1, len(gaps) / 2)), "")
     for number, gap in enumerate(gaps):
         if odd := (gap if gap != separator else "").strip(_DIVIDERS):
             place = f"after {pieces[2 * number - 1][-20:]!r}" if number else "at the start"

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
-from everyway.core.words import duration, number
+from everyway.core.words import counted, duration, number
 
 TEXT_HEADINGS = ("dataset", "verdict", "digest", "source of the known count")
 MARKDOWN_BEGINNING = "<!-- Written by everyway report"
@@ -34,9 +34,17 @@ def verdict(summary: Summary) -> str:
         "second method": "a second method",
         "earlier run": "an earlier run of ours",
     }
+    if summary.ok and summary.solutions is None:
+        return "a sample, not a count"
     if summary.verdict == "matches":
         return f"matches {basis[summary.basis]}"
     return "nothing to compare with" if summary.verdict == "no known value" else summary.verdict
+
+
+def answer(summary: Summary) -> str:
+    if summary.solutions is None:
+        return f"a random sample of {counted(summary.rows or 0, 'solution')}"
+    return counted(summary.solutions, "solution")
 
 
 def sources(summary: Summary) -> str:

@@ -96,7 +96,9 @@ def _summary(order: Order, timing: _Timing) -> Summary:
     # Rare solutions are better found by the planner's beam, which goes all the way down.
     solutions = timing.solutions if timing.solutions is not None else model.solutions or None
     rows = disk = None
-    if order.request.mode == "count" or solutions == 0:
+    if model.rows and not model.solutions:  # a sample
+        solutions, rows, disk = None, model.rows, model.disk_bytes
+    elif order.request.mode == "count" or solutions == 0:
         rows = disk = 0.0
     elif solutions is not None and (unit := order.search.output(1)).solutions:
         rows, disk = (amount * solutions / unit.solutions for amount in (unit.rows, unit.disk_bytes))

@@ -9,7 +9,7 @@ from dataclasses import asdict
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from everyway.core.classes import SURPLUS, classified, disagreements
+from everyway.core.classes import SAMPLED, SURPLUS, classified, disagreements
 from everyway.core.errors import ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Tally
@@ -54,7 +54,7 @@ class Ledger:
     def receipt(self) -> Receipt:
         if wrong := disagreements(self.counts, self.in_rows):
             raise ResultError(wrong[0])
-        counts = {"solutions": 0, **self.counts, **self.in_rows}
+        counts = {SAMPLED if SAMPLED in self.counts else "solutions": 0, **self.counts, **self.in_rows}
         nodes = counts.pop("nodes", 0)
         if counts.get(SURPLUS) == 0:
             del counts[SURPLUS]

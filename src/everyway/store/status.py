@@ -60,7 +60,7 @@ def summarise(
     others = {name: value for name, value in figures.items() if name not in ("solutions", "classes")}
     whole = replace(
         so_far,
-        solutions=figures["solutions"],
+        solutions=figures.get("solutions"),
         classes=figures.get("classes"),
         rows=totals.rows,
         digest=totals.digest,
@@ -74,7 +74,7 @@ def summarise(
         for name, (value, source) in whole.compared.items()
         if figures[name] != value
     ]
-    return whole.at_odds(differences + imbalance(tally))
+    return whole.at_odds(differences + imbalance(tally) + puzzle.faults(figures))
 
 
 def unreadable(dataset: Dataset, error: Exception) -> Summary:

@@ -1,6 +1,6 @@
 from collections import Counter
+from contextlib import nullcontext
 
-import numpy as np
 import pytest
 from processes import rows_of
 
@@ -48,7 +48,7 @@ def test_every_cut_gives_the_count(ring, solutions):
 
 @pytest.mark.parametrize(("ring", "cut"), [(2, 1), (8, 1), (8, 4), (10, 7), (12, 6), (14, 7)])
 def test_the_kernels_compute_the_plain_sum_for_each_set_of_angles(ring, cut):
-    search, tables = Counting(ring, cut), hole_tables.HoleTables(ring, cut)
+    search, tables = Counting(ring, cut), hole_tables.HoleTables(ring, tuple(range(1, ring)), cut - 1)
     for first, _ in search.sets(ROOT):
         ours, theirs = search.angles_of(first)
         assert sum(games for _, games in tables.count(ours, theirs)) == plain_count.games_on(ring, ours)
@@ -81,36 +81,28 @@ def test_long_halves_are_opened_move_by_move(monkeypatch):
     assert counts(Counting(14, 7))["solutions"] == counts(Counting(14, 9))["solutions"] == 89328
 
 
-def test_a_tally_that_wraps_is_noticed():
+def test_a_table_that_wraps_round_is_filled_again_with_wider_entries():
     """Halves on the even angles all fill the same holes, so they pile up in one entry."""
-    tables, angles = hole_tables.HoleTables(28, 14), list(range(2, 28, 2))
-    narrow, wide = tables.tables[0][0], tables.tables[1][0]
-    assert max(most for _, _, most in tables.fill(narrow, angles, 0)) >= 1 << 16
-    halves = sum(found for _, found, _ in tables.fill(wide, angles, 0))
-    assert wide.sum() == halves != narrow.sum()
-    assert halves == 89328  # the solutions of ring 14, doubled
+    tables, angles = hole_tables.HoleTables(28, tuple(range(1, 28)), 13), list(range(2, 28, 2))
+    sums = [(sum(found for _, found in tables.fill(ours, angles, 0)), ours.sum()) for ours, _ in tables.tables]
+    assert [(halves, halves == kept) for halves, kept in sums] == [(89328, False), (89328, False), (89328, True)]
 
 
-def test_the_join_falls_back_to_wide_tables_and_then_refuses():
+@pytest.mark.parametrize("wrapping", [1, 2, 4])
+def test_the_join_falls_back_to_wide_tables_and_then_refuses(wrapping):
     search = Counting(16, 8)
     angles = search.angles_of(next(search.sets(ROOT))[0])
 
-    def games(tables):
-        return sum(games for _, games in tables(16, 8).count(*angles))
-
     class Crowded(hole_tables.HoleTables):
-        claimed = 1 << 16
-
         def fill(self, tables, angles, flip):
             yield from super().fill(tables, angles, flip)
-            if tables.dtype == np.uint16:
-                tables.fill(0)  # as if it had wrapped
-            yield 0, 0, self.claimed
+            if tables.itemsize <= wrapping:
+                tables[0] = 0
 
-    assert games(Crowded) == games(hole_tables.HoleTables) > 0
-    Crowded.claimed = 1 << 32
-    with pytest.raises(OverflowError):
-        games(Crowded)
+    with pytest.raises(OverflowError) if wrapping == 4 else nullcontext():
+        assert sum(games for _, games in Crowded(16, search.holes, 7).count(*angles)) == plain_count.games_on(
+            16, angles[0]
+        )
 
 
 @pytest.mark.parametrize("start", [(1,), (1, 2, 4), (4, 1), (1, 2, 4, 7, 8, 10, 3, 6, 11, 5, 9)])

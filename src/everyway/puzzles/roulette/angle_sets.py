@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from everyway.core.search import Search
 from everyway.core.tree import Boards, Rows, Step, walk
-from everyway.puzzles.roulette.rules import units
+from everyway.puzzles.roulette.rules import Moves, pitches, units
 from everyway.puzzles.roulette.symmetry import BACKWARDS, Symmetry
 
 Sets = NDArray[np.int64]
@@ -32,16 +32,18 @@ def _byte_tables(ring: int) -> NDArray[np.int64]:
 
 
 class AngleSets(Search):
-    """A board is (the set so far, its largest angle)."""
+    """A board is (the set so far, its largest angle). After an `opening`, the cut counts from there."""
 
     beam = 1 << 17
 
-    def __init__(self, ring: int, cut: int) -> None:
+    def __init__(self, ring: int, cut: int, opening: Moves = ()) -> None:
         self.ring, self.cut, self.height = ring, cut, cut - 1
         self.empty = ring % 2 == 1  # An odd ring's holes add up to whole turns, so its last move returns to 0.
-        self.angles = np.array([angle for angle in range(1, ring) if angle != ring // 2], np.int64)
+        visited = pitches(opening, ring)
+        self.origin, self.holes = visited[-1], tuple(hole for hole in range(1, ring) if hole not in opening)
+        self.angles = np.array([angle for angle in range(1, ring) if angle not in (*visited, ring // 2)], np.int64)
         forms = (0, BACKWARDS) if 2 * cut == ring else (0,)
-        self.maps = [Symmetry(form, unit) for form in forms for unit in units(ring)]
+        self.maps = [Symmetry(form, unit) for form in forms for unit in units(ring)][: 1 if opening else None]
         self.orbits = max(1.0, comb(ring - 2, self.height) / len(self.maps))
 
     def root(self) -> Boards:
@@ -70,7 +72,7 @@ class AngleSets(Search):
         """The angles of the two half-games, 0 apart."""
         angles = self.angles.tolist()
         return (
-            [angle for angle in angles if first >> angle & 1],
+            [(angle - self.origin) % self.ring for angle in angles if first >> angle & 1],
             [(self.ring // 2 - angle) % self.ring for angle in angles if not first >> angle & 1],
         )
 
@@ -83,14 +85,21 @@ class AngleSets(Search):
             image |= tables[k][source >> 8 * k & 255]
         return image
 
-    def _representatives(self, sets: Sets) -> NDArray[np.intp]:
-        # The least set of each orbit would crowd the work under a few prefixes. Multiplying by an odd number
-        # is one to one on 32 bits, and scatters the least evenly.
-        def scrambled(sets: Sets) -> NDArray[np.uint32]:
-            return sets.astype(np.uint32) * np.uint32(0x9E3779B1)
+    def any_sets(self, how_many: int) -> list[int]:
+        """Leaves of this tree, spread evenly over it, and always the same."""
+        chances = np.random.PCG64(0).random_raw((how_many, len(self.angles)))
+        sets = (1 << self.angles[np.argsort(chances, axis=1)[:, : self.height]]).sum(axis=1) | 1
+        images = np.array([self._image(sets, symmetry) for symmetry in self.maps])
+        return images[_scrambled(images).argmin(axis=0), np.arange(how_many)].tolist()  # type: ignore[no-any-return]
 
+    def _representatives(self, sets: Sets) -> NDArray[np.intp]:
         kept = np.arange(len(sets))
         for symmetry in self.maps[1:]:
             left = sets[kept]
-            kept = kept[scrambled(left) <= scrambled(self._image(left, symmetry))]
+            kept = kept[_scrambled(left) <= _scrambled(self._image(left, symmetry))]
         return kept
+
+
+def _scrambled(sets: Sets) -> NDArray[np.uint32]:
+    """The least set of each orbit would crowd the work under a few prefixes. This is one to one, and scatters them."""
+    return sets.astype(np.uint32) * np.uint32(0x9E3779B1)

@@ -1,111 +1,142 @@
-"""Count the games whose first half stops at a given set of angles, without listing any.
+"""`plain_count.games_on`, fast. docs/algorithms.md gives each trick its reason.
 
-Two half-games join when their holes are disjoint. Looking each half up among the others costs ten random
-reads; instead both families are counted into dense tables by their holes, and the join is a sum of products
-of shifted tables, sixteen entries an instruction. A table is small because, for halves that end at one angle,
-the number and the sum of the holes are fixed, which leaves up to eight bits of a mask redundant: those holes
-take the lowest bits, and the table's index drops them.
+Both families of half-games are counted into dense tables by their holes, one table for each last angle, and the join
+is a sum of products of shifted tables.
 """
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain, permutations
 from math import perm
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.compiled import BLOCK, add_block, count_bits, dot_block, inline, kernel, lowest_bit, sift
+from everyway.core.compiled import BLOCK, LANES, add_block, count_bits, dot_block, inline, kernel, lowest_bit, sift
 
 Array = NDArray[Any]
 
-TAIL = 3
-"""The last moves of a half are tried in all orders on each list, rather than stored as lists of their own."""
-LONGEST = 11
+LONGEST = 12
 """Of a longer half, the opening moves are played one by one, which bounds the lists and a kernel's time."""
+LISTED = 7
+"""The moves that are stored in lists. Longer lists would outgrow the cache, and shorter ones waste their vectors."""
 PENDING = 1024
 """Finished halves wait in a buffer until there are this many, so that the loop that counts them runs long."""
+WIDTHS = {np.uint8: np.uint16, np.uint16: np.uint32, np.uint32: np.uint64}
+"""Of a table's entries, and of their sums over the last angles."""
 
 
 @inline
-def _sift_list(lists: Array, start: int, end: int, holes: int, out: Array, length: int) -> int:
+def _sift_list(lists: Array, start: int, end: int, holes: int, flip: int, shift: int, out: Array, length: int) -> int:
     while start < end:
-        length = sift(lists, start, end, holes, out, length)
-        start += 8
+        length = sift(lists, start, holes, flip, shift, out, length)
+        start += LANES
     return length
 
 
+@inline
+def _close_list(lists: Array, length: int) -> int:
+    """Fill the last vector with masks that every move clashes with."""
+    for lane in range(LANES):
+        lists[np.uint32(length + lane)] = 0xFFFFFFFF
+    return (length + LANES - 1) & -LANES
+
+
 @kernel
-def _list_openings(steps: Array, filled: int, lists: Array, bounds: Array) -> int:
-    """List the hole masks of all halves less their last TAIL moves, grouped by (angles visited, last angle).
+def _list_openings(steps: Array, filled: int, listed: int, lists: Array, bounds: Array) -> int:
+    """List the holes of the halves' first `listed` moves, by (angles visited, the latest). Returns how many masks.
 
     `steps[i, j]` is the hole bit of the move from angle i to angle j; its last row leaves the start.
-    Returns how many masks there are.
     """
     angles = steps.shape[1]
-    lists[0], length = filled, 8
+    lists[0], bounds[0, angles, 0], bounds[0, angles, 1] = filled, 0, 1
+    length, masks = _close_list(lists, 1), 0
     for visited in range(1, 1 << angles):
-        if count_bits(visited) > angles - TAIL:
-            continue
-        lasts = visited
-        while lasts:
-            last = lowest_bit(lasts)
-            lasts &= lasts - 1
-            before = sources = visited ^ (1 << last)
-            bounds[visited, last, 0] = length
-            if not before:
-                length = sift(lists, 0, 1, steps[angles, last], lists, length)
+        latests = visited if count_bits(visited) <= listed else 0
+        while latests:
+            latest = lowest_bit(latests)
+            latests &= latests - 1
+            before = visited ^ (1 << latest)
+            sources, first = before if before else 1 << angles, length
             while sources:
                 source = lowest_bit(sources)
                 sources &= sources - 1
-                start, end = bounds[before, source, 0], bounds[before, source, 1]
-                length = _sift_list(lists, start, end, steps[source, last], lists, length)
-            bounds[visited, last, 1] = length
-    return length - 8
+                start, end, hole = bounds[before, source, 0], bounds[before, source, 1], steps[source, latest]
+                length = _sift_list(lists, start, end if hole else start, hole, hole, 0, lists, length)
+            bounds[visited, latest, 0], bounds[visited, latest, 1] = first, length
+            masks += length - first
+            length = _close_list(lists, length)
+    return masks
 
 
 @inline
-def _count_into(table: Array, pending: Array, length: int, flip: int, dropped: int) -> int:
-    seen = 0
+def _count_into(table: Array, pending: Array, length: int) -> int:
     for i in range(length):
-        index = np.uint32((pending[np.uint32(i)] ^ flip) >> dropped)
-        count = table[index] + 1
-        table[index] = count
-        seen |= count
-    return seen
+        table[pending[np.uint32(i)]] += 1
+    return length
+
+
+@inline
+def _find_tails(steps: Array, between: int, end: int, orders: Array, tails: Array) -> int:
+    """The ways through the angles `between` to `end` whose holes differ, each as (its first angle, its holes)."""
+    angles = found = 0
+    for place in range(orders.shape[1]):  # four bits for each
+        angles |= lowest_bit(between) << 4 * place
+        between &= between - 1
+    for order in range(len(orders)):
+        holes, there = 0, end
+        for place in range(orders.shape[1]):
+            here = angles >> 4 * orders[order, place] & 15
+            holes, there = holes | steps[here, there], here
+        tails[found, 0], tails[found, 1] = there, holes
+        found += count_bits(holes) == orders.shape[1]
+    return found
 
 
 @kernel
 def _finish_halves(
-    steps: Array, lists: Array, bounds: Array, pending: Array, tables: Array, slots: Array, flip: int, dropped: int
-) -> tuple[int, int]:
-    """Add the last three moves, and count each half in the table of its last angle, under its mask ^ `flip`.
-
-    Returns the number of halves, and the OR of every count written, taken before it could wrap.
-    """
-    angles = steps.shape[1]
-    halves = seen = 0
+    steps: Array,
+    orders: Array,
+    tails: Array,
+    lists: Array,
+    bounds: Array,
+    pending: Array,
+    tables: Array,
+    slots: Array,
+    flip: int,
+    dropped: int,
+) -> int:
+    """Add the last moves, and count each half in its last angle's table, under its holes ^ `flip`. Returns how many."""
+    angles, halves = steps.shape[1], 0
     for end in range(angles):
         table, length = tables[slots[end]], 0
-        for y in range(angles):
-            for x in range(y):
-                if end == x or end == y:  # noqa: SIM109
-                    continue
-                visited = lasts = (1 << angles) - 1 - (1 << x) - (1 << y) - (1 << end)
-                by_x, by_y = steps[x, y] | steps[y, end], steps[y, x] | steps[x, end]
-                while lasts:
-                    last = lowest_bit(lasts)
-                    lasts &= lasts - 1
-                    start, stop = bounds[visited, last, 0], bounds[visited, last, 1]
-                    for holes in (steps[last, x] | by_x, steps[last, y] | by_y):
-                        if count_bits(holes) == TAIL:
-                            length = _sift_list(lists, start, stop, holes, pending, length)
-                    if length >= PENDING:
-                        seen |= _count_into(table, pending, length, flip, dropped)
-                        halves, length = halves + length, 0
-        seen |= _count_into(table, pending, length, flip, dropped)
-        halves += length
-    return halves, seen
+        for between in range(1 << angles):
+            if count_bits(between) != orders.shape[1] or between >> end & 1:
+                continue
+            found, visited = _find_tails(steps, between, end, orders, tails), (1 << angles) - 1 - between - (1 << end)
+            latests = visited if visited else 1 << angles
+            while latests:
+                latest = lowest_bit(latests)
+                latests &= latests - 1
+                start, stop = bounds[visited, latest, 0], bounds[visited, latest, 1]
+                for tail in range(found):
+                    holes = tails[tail, 1] | steps[latest, tails[tail, 0]]
+                    if count_bits(holes) > orders.shape[1]:
+                        length = _sift_list(lists, start, stop, holes, holes ^ flip, dropped, pending, length)
+                        if length >= PENDING:
+                            halves, length = halves + _count_into(table, pending, length), 0
+        halves += _count_into(table, pending, length)
+    return halves
+
+
+@kernel
+def _add_up(table: Array) -> int:
+    total = 0
+    for block in range(0, len(table), BLOCK):
+        for i in range(BLOCK):
+            total += table[np.uint32(block + i)]
+    return total
 
 
 @kernel
@@ -125,47 +156,50 @@ def _join(
             for b in range(middles.shape[1]):
                 hole = middles[a, b]
                 shift = hole >> dropped
-                if not shift:
+                if hole and not shift:
                     add_block(sums, second, b * stride + block, low_holes, ends[a] * size + block, hole)
-                elif not block & shift:
+                elif hole and not block & shift:
                     add_block(sums, second, b * stride + block + shift, low_holes, ramp, shift & (BLOCK - 1))
             games += dot_block(sums, first, a * stride + block)
     return games
 
 
 @cache
-def _redundant_holes(ring: int) -> tuple[int, ...]:
+def _redundant_holes(ring: int, holes: tuple[int, ...]) -> tuple[int, ...]:
     """Up to eight holes of which no two subsets agree in both size and sum."""
-    holes: list[int] = []
+    chosen: list[int] = []
     subsets = {(0, 0)}
-    for hole in range(1, ring):
+    for hole in holes:
         more = {(size + 1, (total + hole) % ring) for size, total in subsets}
-        if len(holes) < 8 and not more & subsets:
-            holes.append(hole)
+        if len(chosen) < 8 and not more & subsets:
+            chosen.append(hole)
             subsets |= more
-    return tuple(holes)
+    return tuple(chosen)
 
 
-def _table_size(ring: int) -> int:
-    return max(BLOCK, 1 << (ring - 1 - len(_redundant_holes(ring))))
+def _table_size(ring: int, holes: tuple[int, ...]) -> int:
+    return max(BLOCK, 1 << (len(holes) - len(_redundant_holes(ring, holes))))
+
+
+def _tail(angles: int) -> int:
+    """How many of a half's last moves are tried in all orders on each list, rather than stored as lists."""
+    return min(angles, max(3, angles - LISTED))
 
 
 def _list_size(moves: int) -> int:
-    """Room for every order of the angles, whether or not its holes clash, and for a vector's overrun."""
+    """Room for every order of the angles, whether or not its holes clash, and for each list's last vector."""
     angles = min(moves, LONGEST)
-    return 16 + sum(perm(angles, played) for played in range(1, angles - TAIL + 1))
+    return LANES * (angles + 2 << angles) + sum(perm(angles, played) for played in range(angles - _tail(angles) + 1))
 
 
-def memory_needed(ring: int, cut: int) -> int:
-    """Bytes at worst: tables of 16 and of 32 bits for each end angle, low holes for each angle, and the lists."""
-    return _table_size(ring) * (6 * ring + ring) + 4 * _list_size(max(cut - 1, ring - 1 - cut))
+def memory_needed(ring: int, holes: tuple[int, ...], moves: int) -> int:
+    """Bytes at worst: tables of each width for each end angle, low holes for each angle, and the lists."""
+    return _table_size(ring, holes) * (7 * len(holes) + ring) + 4 * _list_size(max(moves, len(holes) - 1 - moves))
 
 
 @lru_cache(maxsize=1)
-def _low_holes(order: tuple[int, ...], moves: int) -> Array:
+def _low_holes(ring: int, order: tuple[int, ...], dropped: int, size: int, moves: int) -> Array:
     """For each end angle and table index, the dropped bits of the one mask that can stand there."""
-    ring = len(order) + 1
-    dropped, size = len(_redundant_holes(ring)), _table_size(ring)
 
     def signatures(holes: Sequence[int]) -> tuple[Array, Array]:
         sizes, sums = np.zeros(1, np.uint8), np.zeros(1, np.uint8)
@@ -186,80 +220,69 @@ def _low_holes(order: tuple[int, ...], moves: int) -> Array:
 
 
 class HoleTables:
-    """The working memory of one task."""
+    """The working memory of one task, for games that fill `holes`, with `moves` of them before the middle one."""
 
-    def __init__(self, ring: int, cut: int) -> None:
-        low = _redundant_holes(ring)
-        order = (*low, *(hole for hole in range(1, ring) if hole not in low))
-        self.ring, self.dropped, self.size = ring, len(low), _table_size(ring)
-        bits = np.array([0, *(1 << order.index(hole) for hole in range(1, ring))])
-        self.steps = bits[(np.arange(ring) - np.arange(ring)[:, None]) % ring]
-        self.low_holes = _low_holes(order, cut - 1)
-        moves = max(cut - 1, ring - 1 - cut)
-        self.lists = np.empty(_list_size(moves), np.uint32)
-        self.bounds = np.empty((1 << min(moves, LONGEST), LONGEST, 2), np.int32)
-        # Below PENDING, the buffer takes two more lists, each no longer than the orders of its angles.
-        self.pending = np.empty(PENDING + 2 * perm(LONGEST - TAIL - 1) + 8, np.uint32)
+    def __init__(self, ring: int, holes: tuple[int, ...], moves: int) -> None:
+        low = _redundant_holes(ring, holes)
+        order = (*low, *(hole for hole in holes if hole not in low))
+        self.ring, self.holes, self.dropped, self.size = ring, holes, len(low), _table_size(ring, holes)
+        # A hole that is not to be had has no bit, and no move goes there.
+        self.bits = np.array([1 << order.index(hole) if hole in holes else 0 for hole in range(ring)])
+        self.steps = self.bits[np.arange(ring) - np.arange(ring)[:, None]]
+        self.low_holes = _low_holes(ring, order, self.dropped, self.size, moves)
+        lengths = moves, len(holes) - 1 - moves
+        self.lists = np.empty(_list_size(max(lengths)), np.uint32)
+        self.bounds = np.empty((1 << LONGEST, LONGEST + 1, 2), np.int32)
+        # Below PENDING, the buffer takes one more list, which is no longer than the orders of its angles.
+        self.pending = np.empty(PENDING + perm(LISTED - 1) + LANES, np.uint32)
+        self.orders = [np.array(list(permutations(range(tail))), np.int64) for tail in range(_tail(LONGEST))]
+        self.tails = np.empty((len(self.orders[-1]), 2), np.int64)
         # Untouched pages cost nothing, so the wide tables take memory only once they are needed.
-        self.tables = [
-            [np.empty((max(1, ends), self.size + BLOCK), width) for ends in (cut - 1, ring - 1 - cut)]
-            for width in (np.uint16, np.uint32)
-        ]
+        self.tables = [[np.empty((max(1, ends), self.size + BLOCK), width) for ends in lengths] for width in WIDTHS]
 
     def count(self, first: list[int], second: list[int]) -> Iterator[tuple[int, int]]:
         """The games made of a half on the angles `first`, a move, and a mirrored half on the angles `second`.
 
         Both halves leave angle 0, which is in neither list. Yields (nodes, games) to add up, often enough to stop.
         """
-        ring, every_hole = self.ring, (1 << (self.ring - 1)) - 1
-        ends = np.array(first or [0])
-        middles = self.steps[ends[:, None], (ring // 2 - np.array(second or [0])) % ring]
+        ends, other_ends = np.array(first or [0]), np.array(second or [0])
+        middles = self.bits[(sum(self.holes) - ends[:, None] - other_ends) % self.ring]
         for ours, theirs in self.tables:
-            halves = our_most = their_most = 0
-            for nodes, found, most in self.fill(ours, first, 0):
-                halves, our_most = halves + found, our_most | most
+            halves = 0
+            for nodes, found in chain(self.fill(ours, first, 0), self.fill(theirs, second, (1 << len(self.holes)) - 1)):
+                halves += found
                 yield nodes, 0
-            for nodes, _, most in self.fill(theirs, second, every_hole):
-                their_most |= most
-                yield nodes, 0
-            # A count or a sum of counts must fit a table's entry, a block's products twice that, and the total 63 bits.
-            entry, sums_most = 1 << 8 * ours.itemsize, their_most * len(theirs)
-            if (
-                max(our_most, sums_most) < entry
-                and BLOCK * our_most * sums_most < entry**2
-                and halves * sums_most < 1 << 63
-            ):
-                sums = np.zeros(BLOCK, ours.dtype)
-                yield (
-                    0,
-                    _join(ours.ravel(), theirs.ravel(), ends, middles, self.low_holes, self.dropped, self.size, sums),
+            # An entry that wrapped round leaves the tables short.
+            if _add_up(ours.ravel()) + _add_up(theirs.ravel()) == halves:
+                if ours.dtype == np.uint32 and halves * int(theirs.max()) * len(theirs) >= 1 << 63:
+                    break
+                sums = np.zeros(BLOCK, WIDTHS[ours.dtype.type])
+                games = _join(
+                    ours.ravel(), theirs.ravel(), ends, middles, self.low_holes, self.dropped, self.size, sums
                 )
+                yield 0, games
                 return
-        raise OverflowError(f"the counts of the angles {first} don't fit in 32 bits")
+        raise OverflowError(f"the counts of the angles {first} are too large")
 
-    def fill(self, tables: Array, angles: list[int], flip: int) -> Iterator[tuple[int, int, int]]:
-        """Count the halves into the tables. Yields each opening's nodes, halves, and a bound on the largest count."""
+    def fill(self, tables: Array, angles: list[int], flip: int) -> Iterator[tuple[int, int]]:
+        """Count the halves into the tables. Yields (nodes, halves) to add up."""
         tables.fill(0)
-        left = min(len(angles), LONGEST) if len(angles) > TAIL else 0
-        for last, filled, rest in self._openings(0, 0, angles, left):
-            if rest:
-                steps = self.steps.take([*rest, last], axis=0).take(rest, axis=1)
-                slots = np.array([angles.index(angle) for angle in rest])
-                nodes = _list_openings(steps, filled, self.lists, self.bounds)
-                found, seen = _finish_halves(
-                    steps, self.lists, self.bounds, self.pending, tables, slots, flip, self.dropped
-                )
-            else:
-                entry = angles.index(last) if angles else 0, (filled ^ flip) >> self.dropped
-                tables[entry] += 1
-                nodes, found, seen = 0, 1, int(tables[entry])
-            yield nodes + found, found, seen
+        if not angles:
+            tables[0, flip >> self.dropped] = 1
+            yield 0, 1
+            return
+        for latest, filled, rest in self._openings(0, 0, angles):
+            steps, tail = self.steps.take([*rest, latest], axis=0).take(rest, axis=1), _tail(len(rest))
+            slots = np.array([angles.index(angle) for angle in rest])
+            nodes = _list_openings(steps, filled, len(rest) - tail, self.lists, self.bounds)
+            memory = self.orders[tail - 1], self.tails, self.lists, self.bounds, self.pending
+            found = _finish_halves(steps, *memory, tables, slots, flip, self.dropped)
+            yield nodes + found, found
 
-    def _openings(self, last: int, filled: int, rest: list[int], left: int) -> Iterator[tuple[int, int, list[int]]]:
-        if len(rest) == left:
-            yield last, filled, rest
+    def _openings(self, latest: int, filled: int, rest: list[int]) -> Iterator[tuple[int, int, list[int]]]:
+        if len(rest) <= LONGEST:
+            yield latest, filled, rest
             return
         for angle in rest:
-            hole = int(self.steps[last, angle])
-            if not filled & hole:
-                yield from self._openings(angle, filled | hole, [a for a in rest if a != angle], left)
+            if (hole := int(self.steps[latest, angle])) & ~filled:
+                yield from self._openings(angle, filled | hole, [other for other in rest if other != angle])

@@ -12,6 +12,7 @@ SOLUTIONS = {
     24: ByEarlierRun(21_224_961_132_544, _RECORD),
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489}
+_FIXED = {"R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464}, "IQ": {10: 16, 12: 120, 14: 0, 16: 0, 18: 16_152}}
 
 
 def of_ring(ring: int) -> dict[str, Known]:
@@ -19,5 +20,10 @@ def of_ring(ring: int) -> dict[str, Known]:
         return {"solutions": BySecondMethod(0, "an odd ring's holes add up to whole turns")}
     known = {"solutions": SOLUTIONS[ring]} if ring in SOLUTIONS else {}
     if ring in CLASSES:
-        known["classes"] = BySecondMethod(CLASSES[ring], "this project only: Burnside's lemma")
+        known["classes"] = BySecondMethod(CLASSES[ring], "this project only: by listing, and by Burnside's lemma")
     return known
+
+
+def fixed_by(ring: int, symmetry: str) -> dict[str, Known]:
+    value = _FIXED.get(symmetry, {}).get(ring)
+    return {} if value is None else {"solutions": BySecondMethod(value, "this project only: the full listing")}

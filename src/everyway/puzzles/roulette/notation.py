@@ -55,19 +55,16 @@ def split(text: str) -> list[str]:
     words = typed.words(re.sub(r"^\s*(?:moves|pitches|notes|intervals)\b", "", text), r"(?:[^\W_]|#)+")
     if not words:
         raise InputError("the game is empty; give moves such as 1,2,4,7,8,10,3,6,11,5,9, or a row of pitches.")
-    if len(words) == 1 and re.fullmatch("[0-9teab]{3,}", words[0]):
-        return list(words[0])
-    return words
+    together = "".join(words)
+    return list(together) if together in text and re.fullmatch("[0-9teab?]{3,}", together) else words
 
 
-def numbers(text: str) -> Moves:
-    """Whole numbers with any separators; `t` and `e`, or `A` and `B`, are 10 and 11."""
-    return tuple(map(_number, split(text)))
+def is_number(word: str) -> bool:
+    """Or a gap. `t` and `e`, or `A` and `B`, are 10 and 11."""
+    return word in (*_DIGITS, "?") or bool(re.fullmatch("[-+]?[0-9]{1,9}", word))
 
 
 def _number(word: str) -> int:
-    if word not in _DIGITS and not re.fullmatch("[-+]?[0-9]{1,9}", word):
-        raise InputError(f"{word[:20]!r} is neither a number nor a note.")
     return _DIGITS[word] if word in _DIGITS else int(word)
 
 
@@ -91,7 +88,7 @@ def entries(words: Sequence[str], ring: int | None, letters: str | None) -> list
     """The likeliest first."""
     if letters is not None and (letters := letters.lower()) not in ("digits", "notes"):
         raise InputError(f"--letters is digits or notes, not {letters!r}.")
-    if unknown := [word for word in words if not (notes.is_note(word) or re.fullmatch("t|[-+]?[0-9]{1,9}", word))]:
+    if unknown := [word for word in words if not (notes.is_note(word) or is_number(word))]:
         raise _unrecognised(f"{unknown[0][:20]!r} is neither a number nor a note.")
     if letters == "digits":
         words = [str(_DIGITS.get(word, word)) for word in words]
@@ -164,13 +161,18 @@ _PLAIN: list[Reader] = [_as_cents, _as_pitches, _as_moves]
 _FAR_FETCHED: list[Reader] = [_as_moves, _without_the_first]
 
 
+def taken_for(given: Entries, as_row: bool = False) -> Game:
+    game = next(game for read in _PLAIN for game in read(given))
+    return _row(given.values, game.ring, "pitches") if as_row and not game.pitches and not given.signed else game
+
+
 def readings(text: str, ring: int | None = None, letters: str | None = None) -> list[Game]:
     """What the text is taken for. If that is no solution, any other readings that are follow it."""
     words = split(text)
     if "?" in words:
         raise InputError("a row with gaps can't be checked. `everyway roulette --start` finds the rows that fill them.")
     spelt = entries(words, ring, letters)
-    plain = [next(game for read in _PLAIN for game in read(given)) for given in spelt]
+    plain = [taken_for(given) for given in spelt]
     cycles = [game for given in spelt for game in _as_cycle(given)]
     solutions = [game for game in (*plain, *cycles) if game.is_solution and game.ring <= LARGEST_RING]
     if solutions:

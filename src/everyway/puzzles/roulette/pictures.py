@@ -1,7 +1,7 @@
 """Pictures of games, and of a ring's solutions together."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from matplotlib import colormaps
 from everyway.core import charts
 from everyway.core.presenter import Exhibit
 from everyway.core.tree import Rows
-from everyway.puzzles.roulette import known, rules, symmetry
+from everyway.puzzles.roulette import burnside, known, rules, symmetry
 
 
 def circle(moves: Sequence[int], ring: int) -> Exhibit:
@@ -41,26 +41,18 @@ def circle(moves: Sequence[int], ring: int) -> Exhibit:
 
 def exhibits(ring: int, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
     found = [circle(example, ring) for example in examples.tolist()]
-    if ("fixed", *symmetry.group(ring)[-1]) in tally:
-        found.append(_subgroups(ring, tally))
+    names = (burnside.figure(member, ring) for member in symmetry.group(ring)[1:])
+    if fixed := {name: tally[key] for name in names for key in (name, ("fixed", name)) if key in tally}:
+        found.append(_subgroups(ring, {"solutions": tally["solutions"], **fixed}))
     if ("move", 1, 1) in tally:
         found.append(_heat_map(ring, tally))
     return found
 
 
-def classes_by_subgroup(ring: int, tally: Mapping[Any, int]) -> dict[str, int]:
-    """By Burnside's lemma: the mean number of games that a member of the subgroup fixes."""
-    classes = {}
-    for letters in ("".join(chosen) for size in range(1, 5) for chosen in combinations("IMRQ", size)):
-        members = symmetry.group(ring, letters)
-        classes[letters] = (tally["solutions"] + sum(tally["fixed", *member] for member in members[1:])) // len(members)
-    return classes
-
-
 def _subgroups(ring: int, tally: Mapping[Any, int]) -> Exhibit:
     rows = [
-        (", ".join(letters), len(symmetry.group(ring, letters)), f"{classes:,}")
-        for letters, classes in classes_by_subgroup(ring, tally).items()
+        (", ".join(letters), len(symmetry.group(ring, letters)), f"{burnside.classes(ring, tally, letters)[0]:,}")
+        for letters in burnside.SUBGROUPS
         if letters[0] == "I" or len(letters) == 1
     ]
     factors = " and ".join(map(str, symmetry.multipliers(ring))) or "1"

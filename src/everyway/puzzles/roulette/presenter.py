@@ -1,6 +1,6 @@
 """Games in words and boards, and the way to their pictures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,11 +10,15 @@ import pandas as pd
 from everyway.core.options import Option
 from everyway.core.presenter import Exhibit, Presenter, Shown
 from everyway.core.search import Tally
+from everyway.core.summary import Summary
 from everyway.core.tree import Rows
 from everyway.puzzles.roulette import rules, symmetry
+from everyway.puzzles.roulette.burnside import figure
 from everyway.puzzles.roulette.notation import Game, readings
 from everyway.puzzles.roulette.notes import NOTE_NAMES
 from everyway.puzzles.roulette.rules import Moves
+
+Letters = Annotated[str | None, Option("What A, B and E mean in a row.", "digits|notes")]
 
 
 class RoulettePresenter(Presenter):
@@ -30,9 +34,23 @@ class RoulettePresenter(Presenter):
         self,
         text: str,
         ring: Annotated[int | None, Option("Positions on the ring.  [default: by the length, else 12]")] = None,
-        letters: Annotated[str | None, Option("What A, B and E mean in a row.", "digits|notes")] = None,
+        letters: Letters = None,
     ) -> Shown:
         return judged(*readings(text, ring, letters))
+
+    def first(self, puzzle: Any) -> Shown:
+        for batch in puzzle.first_batches("all", 1):
+            if batch.columns and len(batch.columns[0]):
+                return self.show(puzzle, [int(column[0]) for column in batch.columns[:-2]])
+        return Shown("", fault="There is no such solution: every way was tried.", fields={"moves": None})
+
+    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+        for beginning, title in (("fixed_by_", "Games fixed by"), ("classes_under_", "Classes under")):
+            found = {
+                name.removeprefix(beginning): n for name, n in summary.figures.items() if name.startswith(beginning)
+            }
+            if found:
+                yield f"{title} {'; '.join(f'{name}: {found[name]:,}' for name in sorted(found, key=len))}."
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         return judged(Game(tuple(row), puzzle.ring))
@@ -49,7 +67,7 @@ class RoulettePresenter(Presenter):
             _, ties = symmetry.least_images(special[puzzle.columns].to_numpy(), group)
             sizes = special["orbit_size"].to_numpy(np.int64)
             for at, member in enumerate(group[1:], 1):
-                tally["fixed", *member] = int(sizes[ties >> at & 1 == 1].sum())
+                tally["fixed", figure(member, puzzle.ring)] = int(sizes[ties >> at & 1 == 1].sum())
         return tally
 
     def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
@@ -60,7 +78,8 @@ class RoulettePresenter(Presenter):
     def overview(self, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
         from everyway.puzzles.roulette import pictures
 
-        return [pictures.growth({game.ring: found["solutions"] for game, found in results if not game.start})]
+        whole = {game.ring: found["solutions"] for game, found in results if game.whole_classes and not game.fixed_by}
+        return [pictures.growth(whole)]
 
 
 def judged(game: Game, *others: Game) -> Shown:

@@ -1,38 +1,53 @@
 """Robinson Roulette as the runner and the report see it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from numbers import Integral
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from everyway.core.classes import SAMPLED
 from everyway.core.errors import InputError
 from everyway.core.options import Option
 from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
-from everyway.core.search import Mode, Search
-from everyway.core.tree import Rows
+from everyway.core.search import Batch, Mode, Search, Tally
+from everyway.core.tree import ROOT, Rows
 from everyway.core.verdict import Known
-from everyway.puzzles.roulette import known, rules
+from everyway.core.words import say
+from everyway.puzzles.roulette import burnside, known, rules, symmetry
 from everyway.puzzles.roulette.counting import Counting
+from everyway.puzzles.roulette.fixed import FixedSearch
 from everyway.puzzles.roulette.listing import Listing
 from everyway.puzzles.roulette.moves import StartSearch
-from everyway.puzzles.roulette.notation import check_ring, numbers
-from everyway.puzzles.roulette.presenter import RoulettePresenter
+from everyway.puzzles.roulette.notation import check_ring
+from everyway.puzzles.roulette.pattern import Pattern
+from everyway.puzzles.roulette.presenter import Letters, RoulettePresenter
+from everyway.puzzles.roulette.sampling import MOST_ROWS, Sampling
+
+_START = Option("Only games that begin so, such as 1,2,4 or '0 1 ? ? 9'; moves, pitches or notes.", "PATTERN")
 
 
 @dataclass(frozen=True)
 class Roulette(Puzzle):
-    """The games on a ring, or only those that begin with the moves `start`.
+    """The games on a ring: all, those that fit `start`, or those that the symmetry `fixed_by` keeps.
 
+    `start` is some moves, with None for any one; or text, as for `--start`. `sample` keeps so many, chosen by `seed`.
     `cut` is the move at which a count cuts each game in two. Any gives the same count; the middle is fastest.
     """
 
     ring: int = 12
-    start: Sequence[int] = ()
+    start: Sequence[int | None] | str = ()
     cut: int | None = None
+    fixed_by: str | None = None
+    sample: int | None = None
+    seed: int | None = None
 
     kind: ClassVar[str] = "roulette"
     presenter: ClassVar[Presenter] = RoulettePresenter()
@@ -41,63 +56,160 @@ class Roulette(Puzzle):
     def from_options(
         cls,
         ring: Annotated[int, Option("Positions on the ring, from 2 to 32.")] = 12,
-        start: Annotated[str | None, Option("Only the games that begin so, such as 1,2,4.", "MOVES")] = None,
+        start: Annotated[str | None, _START] = None,
+        letters: Letters = None,
         cut: Annotated[int | None, Option("Count by cutting each game at this move.  [default: the middle]")] = None,
+        fixed_by: Annotated[
+            str | None, Option("Only the games that a symmetry fixes, such as R or IQ.", "NAME")
+        ] = None,
+        sample: Annotated[int | None, Option("Store so many solutions, chosen uniformly at random.", "N")] = None,
+        seed: Annotated[int | None, Option("For --sample.  [default: 0]", "S")] = None,
     ) -> "Roulette":
         """Every solution of Robinson Roulette, or all-interval row."""
-        return cls(ring, () if start is None or start == "[]" else numbers(start), cut)
+        pattern = Pattern() if start in (None, "[]") else Pattern.parse(str(start), check_ring(ring), letters)
+        if start and re.findall(r"\w+|[-?]", start) != str(pattern).split():
+            say(f"Read as the {'pitches' if pattern.pitches else 'moves'} {pattern}.")
+        return cls(ring, str(pattern) if pattern.pitches else pattern.moves, cut, fixed_by, sample, seed)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "ring", check_ring(self.ring))
-        object.__setattr__(self, "start", tuple(int(hole) for hole in self.start))
-        if fault := rules.first_fault(self.start, self.ring):
-            raise InputError(f"no game starts so: {fault}.")
-        if self.cut is not None and self.start:
-            raise InputError("--cut joins half-games, but with --start the search is plain; leave one out.")
+        settle = partial(object.__setattr__, self)
+        settle("ring", check_ring(self.ring))
+        settle("start", str(self._pattern) if self._pattern.has_gaps else self._pattern.moves)
+        if self.fixed_by is not None:
+            settle("fixed_by", symmetry.spell(symmetry.named(self.fixed_by, self.ring), self.ring))
+        given = [option for option in ("start", "sample", "fixed_by", "cut") if getattr(self, option) not in (None, ())]
+        if len(given) > 1 and given != ["start", "sample"]:
+            raise InputError(f"--{given[0]} doesn't go with --{given[-1]}; leave one out.".replace("_", "-"))
         if self.cut is not None and not 1 <= self.cut < self.ring:
             raise InputError(f"--cut must be a move from 1 to {self.ring - 1}, not {self.cut}.")
         if self.cut == self.ring // 2:
-            object.__setattr__(self, "cut", None)
+            settle("cut", None)
+        if self.sample is None and self.seed is not None:
+            raise InputError("--seed chooses a sample; add --sample N, or leave it out.")
+        for option, least, most in (
+            (("sample", 1, MOST_ROWS), ("seed", 0, 2**63 - 1)) if self.sample is not None else ()
+        ):
+            if not isinstance(value := getattr(self, option) or 0, Integral) or not least <= int(value) <= most:
+                raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
+            settle(option, int(value))
+
+    @cached_property
+    def _pattern(self) -> Pattern:
+        if isinstance(self.start, str):
+            return Pattern.parse(self.start, self.ring) if self.start else Pattern()
+        moves = Pattern(tuple(None if hole is None else int(hole) for hole in self.start)).checked(self.ring)
+        return Pattern.parse(str(moves), self.ring) if moves.has_gaps else moves
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Without the newer ones where they are unused, so that stored datasets are still the same puzzle."""
+        always = ("ring", "start", "cut")
+        return {name: value for name, value in super().options.items() if name in always or value is not None}
 
     @property
     def name(self) -> str:
-        start = ["start", *self.start] if self.start else []
-        cut = ["cut", self.cut] if self.cut else []
-        return "-".join(map(str, ["roulette", self.ring, *start, *cut]))
+        start = str(self._pattern).replace("?", "x").replace(" ", "-") or None
+        suffixes = {
+            "start": start,
+            "cut": self.cut,
+            "fixed-by": self.fixed_by,
+            "sample": self.sample,
+            "seed": self.seed,
+        }
+        return "-".join(
+            [f"roulette-{self.ring}", *(f"{word}-{value}" for word, value in suffixes.items() if value is not None)]
+        )
 
     @property
     def columns(self) -> list[str]:
         return [f"move_{number}" for number in range(1, self.ring)]
 
     @property
+    def labels(self) -> dict[str, Any]:
+        return {"sample": self.sample, "seed": self.seed} if self.sample else {}
+
+    @property
     def whole_classes(self) -> bool:
-        return not self.start
+        return not (self.start or self.sample)
 
     def search(self, mode: Mode, **method: Any) -> Search:
+        ring, pattern, revision = self.ring, self._pattern, method.get("revision", 2)
+        if self.sample and mode != "all":
+            raise InputError("a sample is rows chosen among all solutions; leave out --count and --classes.")
         if self.start and mode == "classes":
             raise InputError("the games with one start don't form whole classes; leave out --classes or --start.")
         if self.cut and mode != "count":
             raise InputError("--cut only changes how games are counted; add --count, or leave it out.")
-        if self.start:
-            return StartSearch(self.ring, tuple(self.start), mode)
-        return Counting(self.ring, self.cut or self.ring // 2) if mode == "count" else Listing(self.ring, mode)
+        if self.sample:
+            return Sampling(StartSearch(ring, pattern, mode), self.sample, self.seed or 0, method.get("opening"))
+        if self.fixed_by:
+            return FixedSearch(ring, symmetry.named(self.fixed_by, ring), mode)
+        if not self.start:
+            return Counting(ring, self.cut or ring // 2, (), revision) if mode == "count" else Listing(ring, mode)
+        if mode == "count" and revision > 1 and not pattern.has_gaps and (left := ring - 1 - len(pattern.moves)):
+            return Counting(ring, (left + 1) // 2, pattern.opening)
+        return StartSearch(ring, pattern, mode)
+
+    def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
+        """Move by move, since a join has nothing to show before both halves are listed."""
+        if not isinstance(search := self.search(mode), Listing):
+            yield from search.batches(ROOT)
+            return
+        for batch in StartSearch(self.ring, Pattern(), mode).batches(ROOT):
+            yield Batch({}, [column[batch.columns[-2] | (mode == "all")] for column in batch.columns])
 
     def known(self) -> dict[str, Known]:
-        return {} if self.start else known.of_ring(self.ring)
+        if self.fixed_by:
+            return known.fixed_by(self.ring, self.fixed_by)
+        return known.of_ring(self.ring) if self.whole_classes else {}
+
+    def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
+        return Tally({SAMPLED: len(frame)}) if self.sample else super().count_rows(frame, mode)
+
+    def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
+        figures = super().figures(tally)
+        if (
+            "classes" not in figures
+            and any(name.startswith("fixed_by_") for name in figures)
+            and not self.faults(figures)
+        ):
+            for letters in reversed(burnside.SUBGROUPS):
+                name = "classes" if letters == "IMRQ" else f"classes_under_{letters}"
+                figures[name] = burnside.classes(self.ring, figures, letters)[0]
+        return figures
+
+    def faults(self, figures: Mapping[str, int]) -> list[str]:
+        if self.sample and figures[SAMPLED] != self.sample:
+            return [f"it has {figures[SAMPLED]:,} rows, not {self.sample:,}"]
+        counted = any(name.startswith("fixed_by_") for name in figures)
+        wrong = [
+            letters for letters in burnside.SUBGROUPS if counted and burnside.classes(self.ring, figures, letters)[1]
+        ]
+        return (
+            [f"Burnside's sum for {wrong[-1]} doesn't divide by that group's order, so a count is wrong"]
+            if wrong
+            else []
+        )
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         holes, stops, angle = (np.zeros(len(frame), np.uint32) for _ in range(3))
-        begins = np.ones(len(frame), np.bool_)
-        for number, column in enumerate(self.columns):
+        for column in self.columns:
             hole = frame[column].to_numpy().astype(np.uint32)
             angle += hole
             angle %= self.ring
             holes |= 1 << hole
             stops |= 1 << angle
-            if number < len(self.start):
-                begins &= hole == self.start[number]
         everything = (1 << self.ring) - 2
-        return begins & (holes == everything) & (stops == everything)  # type: ignore[no-any-return]
+        legal: NDArray[np.bool_] = (holes == everything) & (stops == everything)
+        if self.start:
+            legal &= self._pattern.fits(frame[self.columns].to_numpy(), self.ring)
+        if self.fixed_by:
+            rows, at = (
+                frame[self.columns].to_numpy(),
+                symmetry.group(self.ring).index(symmetry.named(self.fixed_by, self.ring)),
+            )
+            legal &= (next(islice(self.images(rows), at, None)) == rows).all(axis=1)
+        return legal
 
     def images(self, rows: Rows) -> Iterator[Rows]:
         half = (rows == self.ring // 2).argmax(axis=1)[:, None]

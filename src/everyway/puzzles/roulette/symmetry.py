@@ -68,6 +68,22 @@ def spell(symmetry: Symmetry, ring: int) -> str:
     return "".join(letter for letter, applies in letters.items() if applies) or "1"
 
 
+def named(name: str, ring: int) -> Symmetry:
+    """The inverse of `spell`, for letters in any order and case."""
+    letters = re.findall("M[0-9]{0,2}|[^ ,*]", name.upper())
+    meanings = {f"M{unit}": Symmetry(0, unit) for unit in units(ring)} | {"I": Symmetry(0, ring - 1)}
+    meanings |= {"R": Symmetry(BACKWARDS, ring - 1), "Q": Symmetry(SWAPPED, 1)}
+    if len(multipliers(ring)) == 1:
+        meanings["M"] = Symmetry(0, multipliers(ring)[0])
+    form, unit = 0, 1
+    for one in map(meanings.get, letters):
+        form, unit = (form ^ one.form, unit * one.unit % ring) if one else (0, 0)
+    if not unit or (form, unit) == (0, 1):
+        names = ", ".join(spell(member, ring) for member in group(ring)[1:])
+        raise InputError(f"{name[:20]!r} is not a symmetry that moves anything; a ring of {ring} has {names}.")
+    return Symmetry(form, unit)
+
+
 @inline
 def _write_forms(rows: Array, i: int, forms: Array) -> None:
     moves, at = rows.shape[1], 0

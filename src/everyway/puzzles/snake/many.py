@@ -15,8 +15,8 @@ from everyway.core import typed
 from everyway.core.errors import InputError
 from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Mode, Output, Search, Tally
-from everyway.core.tree import ROOT, Boards, Rows, Step, walk
+from everyway.core.search import Batch, Mode, Numbered, Output, Search, Tally
+from everyway.core.tree import ROOT, Rows
 from everyway.core.words import say
 from everyway.puzzles.snake import notation as notations
 from everyway.puzzles.snake.box import Box
@@ -24,37 +24,25 @@ from everyway.puzzles.snake.presenter import ManyPresenter
 from everyway.puzzles.snake.search import SnakeSearch
 from everyway.puzzles.snake.symmetry import CONVENTIONS
 
-_BASE = 8
 
-
-class OneByOne(Search):
-    """The labels are the digits of a snake's place in the list, and a board is the number that they make so far."""
-
+class OneByOne(Numbered):
     def __init__(self, snakes: "Snakes") -> None:
-        self.snakes, self.height = snakes, len(np.base_repr(len(snakes.lines) - 1, _BASE))
+        super().__init__(len(snakes.lines))
+        self.snakes = snakes
         self.leaf_seconds = fmean(1e-3 * 10 ** (max(0, len(joints) - 25) / 12) for joints in snakes.joints)
-
-    def root(self) -> Boards:
-        return np.zeros((1, 1), np.int64)
-
-    def advance(self, depth: int, boards: Boards) -> Step:
-        numbers = boards[0][:, None] * _BASE + np.arange(_BASE)
-        parents, digits = np.nonzero(numbers * _BASE ** (self.height - depth - 1) < len(self.snakes.lines))
-        return Step(parents, digits, numbers[parents, digits][None])
 
     def output(self, leaves: float) -> Output:
         return Output(48 * leaves, leaves, 20 * leaves)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         rows = []
-        for level, _ in walk(self, prefixes, self.height):
-            for at in level.boards[0].tolist() if level else []:
-                joints, box, counts = self.snakes.joints[at], self.snakes.box_of(self.snakes.joints[at]), Tally()
-                for batch in SnakeSearch(joints, box, "count", backwards=False).batches(ROOT):
-                    counts.update(batch.counts)
-                    yield batch
-                counts["up_to_rotation"] = counts["solutions"] // len(box.symmetries(mirrors=False))
-                rows.append((self.snakes.lines[at], joints, *(counts[name] for name in (*CONVENTIONS, "nodes"))))
+        for at in self.numbers(prefixes):
+            joints, box, counts = self.snakes.joints[at], self.snakes.box_of(self.snakes.joints[at]), Tally()
+            for batch in SnakeSearch(joints, box, "count", backwards=False).batches(ROOT):
+                counts.update(batch.counts)
+                yield batch
+            counts["up_to_rotation"] = counts["solutions"] // len(box.symmetries(mirrors=False))
+            rows.append((self.snakes.lines[at], joints, *(counts[name] for name in (*CONVENTIONS, "nodes"))))
         yield Batch({"snakes": len(rows)}, list(map(list, zip(*rows, strict=True))))
 
 

@@ -15,7 +15,7 @@ from everyway.puzzles.snake.rules import position
 
 Place = tuple[int, ...]
 NOWHERE = (-9, -9, -9)
-"""Of a cube whose number is missing."""
+"""Of a cube whose number is missing, or whose cell doesn't exist."""
 
 
 class Path(NamedTuple):
@@ -41,7 +41,7 @@ class Path(NamedTuple):
         taken: dict[Place, int] = {}
         for cube, (place, step) in enumerate(zip(self.places, [(1,), *self.steps], strict=True)):
             if place == NOWHERE:
-                found[cube] = f"cube {cube} is missing"
+                found[cube] = f"cube {cube} is nowhere in the box"
             elif place in taken:
                 found[cube] = f"cube {cube} lies where cube {taken[place]} does"
             elif sum(map(abs, step)) != 1:
@@ -153,7 +153,7 @@ def _numbers(text: str) -> list[int]:
 def _in_best_box(cells: Sequence[int], size: int, box: Box | None) -> Path:
     sizes = dict.fromkeys([len(cells), min(size, MOST_CELLS)])
     boxes = [Box(*sides) for sides in permutations(box)] if box else [one for n in sizes for one in Box.all_with(n)]
-    paths = (Path([position(cell, one) if cell >= 0 else NOWHERE for cell in cells], one) for one in boxes)
+    paths = (Path([position(cell, one) if 0 <= cell < one.cells else NOWHERE for cell in cells], one) for one in boxes)
     return min(paths, key=lambda path: len(path.faults()))
 
 

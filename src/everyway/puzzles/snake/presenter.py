@@ -11,8 +11,8 @@ from everyway.core.options import Option
 from everyway.core.presenter import Exhibit, Presenter, Shown
 from everyway.core.search import Tally
 from everyway.core.summary import Summary
-from everyway.core.tree import Rows
-from everyway.core.words import counted
+from everyway.core.tree import ROOT, Rows
+from everyway.core.words import counted, duration, say
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify, nearest
@@ -66,6 +66,8 @@ class SnakePresenter(Presenter):
         return whole._replace(brief="\n".join(lines), fields=fields, doubt=doubt)
 
     def first(self, puzzle: Any) -> Shown:
+        seconds = float(puzzle.search("classes").estimate(ROOT)[0].sum())
+        say(f"Every solution would take an estimated {duration(seconds)} on one core; looking for one.")
         if (found := first_folding(puzzle.joints, puzzle.box)) is None:
             return Shown("", fault=_no_folding(puzzle), fields={"folding": None})
         return shown(found.tolist(), puzzle.box)

@@ -15,7 +15,7 @@ from everyway.core.errors import InputError
 from everyway.core.options import Option, read_text
 from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
-from everyway.core.search import Mode, Search, Tally
+from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.tree import Rows
 from everyway.core.verdict import Known
 from everyway.core.words import say
@@ -23,6 +23,7 @@ from everyway.puzzles.snake import notation as notations
 from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify
+from everyway.puzzles.snake.first import first_folding
 from everyway.puzzles.snake.known import PATHS
 from everyway.puzzles.snake.many import Snakes
 from everyway.puzzles.snake.presenter import BoxOption, SnakePresenter
@@ -92,6 +93,13 @@ class Snake(Puzzle):
     def search(self, mode: Mode, **method: Any) -> Search:
         backwards = method["backwards"] if method else starts_backwards(self.joints, self.box)
         return SnakeSearch(self.joints, self.box, mode, backwards)
+
+    def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
+        maps = self.box.symmetries()
+        if limit > (len(maps) if mode == "all" else 1):
+            yield from super().first_batches(mode, limit)
+        elif (found := first_folding(self.joints, self.box)) is not None:
+            yield Batch.of(*symmetry.expand(found[None], maps))
 
     def known(self) -> dict[str, Known]:
         if entry := identify(self.joints, self.box):
