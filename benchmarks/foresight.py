@@ -8,14 +8,14 @@ from benchmarks.measure import Bench, Line
 
 LARGE = json.loads(Path(__file__).with_name("large-snakes.json").read_text())
 JOBS = {
+    "Ring 18, listed": ("roulette", "--ring", 18),
+    "Ring 20, the games that begin 1, 2": ("roulette", "--ring", 20, "--start", "1,2"),
     "Ring 22, cut at move 12": ("roulette", "--ring", 22, "--count", "--cut", 12),
-    "Ring 22, cut at move 10": ("roulette", "--ring", 22, "--count", "--cut", 10),
-    "Ring 20, classes": ("roulette", "--ring", 20, "--classes"),
-    "Ring 20, games that begin 1, 2": ("roulette", "--ring", 20, "--start", "1,2"),
+    "Ring 22, counted from the move 1": ("roulette", "--ring", 22, "--count", "--start", 1),
+    "Ring 24, a sample of 3,000": ("roulette", "--ring", 24, "--sample", 3000),
+    "Ring 26, fixed by R, counted": ("roulette", "--ring", 26, "--fixed-by", "R", "--count"),
     "Survey 3x3x4": ("survey", "3x3x4"),
     "Survey 2x2x11": ("survey", "2x2x11"),
-    "Paths of 3x3x4, classes": ("snake", "?" * 34, "--box", "3x3x4", "--classes"),
-    "Paths of 2x4x5, counted": ("snake", "?" * 38, "--box", "2x4x5", "--count"),
     "A 4x4x5 snake": ("snake", LARGE["speed"][0]["joints"], "--box", "4x4x5"),
     "A 5x5x5 snake": ("snake", LARGE["speed"][1]["joints"]),
 }

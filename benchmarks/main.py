@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import foresight, pruning, scale, simulate, speed
+from benchmarks import foresight, pruning, rings, scale, simulate, speed
 from benchmarks.measure import Bench, Line
 from everyway.core.compiled import HAS_AVX2
 from everyway.runner.identity import IDENTITY
 
 
 def benchmark(
-    parts: Annotated[list[str] | None, typer.Argument(help="Of speed, scale, nodes, estimates, ring-26.")] = None,
+    parts: Annotated[list[str] | None, typer.Argument(help="Only these parts (docs/performance.md).")] = None,
     quick: Annotated[bool, typer.Option("--quick", help="Only speed, with five generated snakes.")] = False,
 ) -> None:
     """Run everyway beside plain C searches, check that the answers agree, and print the ratios."""
@@ -31,6 +31,7 @@ def benchmark(
             speed.survey,
             speed.default_job,
         ],
+        "rings": [rings.against_earlier, rings.without_listing],
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],

@@ -48,7 +48,7 @@ def read_job(path: Path, split: Split) -> list[Request]:
 def _request(family: type[Puzzle], entry: dict[str, Any], folder: Path) -> Request:
     makers = {make: parameters(make) for make in (maker(family), Storing, Split)}
     keys = {one.name.lower() for taken in makers.values() for one in taken}
-    left = {key.lower(): value for key, value in entry.items()}
+    left = {key.lower().replace("-", "_"): value for key, value in entry.items()}
     if len(left) < len(entry):
         raise InputError("an option is given twice, in different letter case.")
     if unknown := left.keys() - keys:
