@@ -88,7 +88,7 @@ def test_following_the_instructions_folds_the_snake(store, command, from_end):
         "left": (0, 0, -1),
     }
     places = [tuple(int(n) - 1 for n in re.search(r"layer (\d), row (\d), column (\d)", text).groups())]
-    for length, way in re.findall(r"\d+\. (\d) ([a-z ]+),", text):
+    for length, way in re.findall(r"step +\d+: go (\d) ([a-z ]+),", text):
         for _ in range(int(length)):
             places.append(tuple(at + step for at, step in zip(places[-1], ways[way], strict=True)))
     assert places == [position(cell, (4, 4, 4)) for cell in folding][:: -1 if from_end else 1]

@@ -21,7 +21,7 @@ def print_json(fields: Mapping[str, Any]) -> None:
 
 def print_table(rows: Sequence[Mapping[str, str]], text_headings: Collection[str]) -> None:
     """No figure is ever cut short, and a column with nothing in it is left out."""
-    used = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    used = list(tables.without_empty_columns(rows)[0])
     columns = (
         Column(heading.replace("up to ", "up to\n"), justify="left" if heading in text_headings else "right")
         for heading in used

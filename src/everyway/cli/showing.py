@@ -153,4 +153,4 @@ def _stored(typed: list[str], row: int, options: dict[str, Any]) -> Shown:
     puzzle = puzzle_of(manifest.header)
     values = numbered_row(dataset, manifest, puzzle.key, row)[puzzle.columns].iloc[0].tolist()
     shown = puzzle.presenter.show(puzzle, values, **options)
-    return shown._replace(title=f"{dataset.name}, row {row}. {shown.title}".rstrip(". "))
+    return shown._replace(title=f"{dataset.name}, number {row}. {shown.title}".rstrip(". "))

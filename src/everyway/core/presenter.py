@@ -43,12 +43,15 @@ class Shown(NamedTuple):
 class Presenter:
     """Override what you have something to say about, and set an instance as the puzzle's `presenter`."""
 
+    title = ""
     introduction = ""
     """The rules in a few sentences, for the report."""
     conventions: Sequence[str] = ("solutions", "classes")
     """The figures that get a column in the report."""
     legend = ""
     """What those columns mean."""
+    glossary: Mapping[str, str] = {}
+    """Its other words, for the report's web page."""
     examples = 0
     """How many of the first classes `exhibits` wants."""
 
@@ -56,6 +59,17 @@ class Presenter:
     """Judges a typed solution for `check` and `show`. Its parameters after the text become their options."""
     first: Callable[..., Shown] | None = None
     """Finds one solution of a puzzle, for `--first`."""
+
+    def question(self, puzzle: Any) -> str:
+        """What was counted, in words. Datasets that give the same answer to one question are reported together."""
+        return ""
+
+    def manner(self, puzzle: Any) -> str:
+        """How its search differs from the usual one, to follow "which"."""
+        return ""
+
+    def explain(self, figure: str) -> str:
+        return figure.replace("_", " ")
 
     def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
         """What `exhibits` needs added up over the stored rows, under keys that are tuples."""

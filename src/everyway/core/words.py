@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import suppress
-from datetime import timedelta
 
 YEAR = 365.25 * 86400
 
@@ -15,7 +14,9 @@ def say(message: str) -> None:
 def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.2f} s"
-    return f"{number(seconds / YEAR)} years" if seconds > YEAR else str(timedelta(seconds=round(seconds)))
+    if seconds > YEAR:
+        return f"{number(seconds / YEAR)} years"
+    return f"{seconds / 60:.1f} min" if seconds < 3600 else f"{seconds / 3600:,.1f} h"
 
 
 def number(value: float | None) -> str:

@@ -10,14 +10,19 @@ from typing import Any
 import matplotlib
 import numpy as np
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from everyway.audit.recount import Recount
-from everyway.core.charts import INK, figure, plain_log
+from everyway.core.charts import INK, WIDTH, figure, plain_log
 from everyway.core.presenter import Exhibit, Shown
 from everyway.core.puzzle import Puzzle
+from everyway.core.templating import templates
 from everyway.report import tables
+from everyway.report.answers import GLOSSARY, answers, overall
+
+MOST_PICTURED, MOST_TIMED, MOST_MARKS = 24, 12, 100
+"""Datasets with pictures, rows of the chart of tasks, and marks in a row. They keep the page under 3 MB."""
+_ANSWERED = ("verdict", "solutions", "classes", "known", "source of the known count")
 
 
 def data_url(picture: Figure) -> str:
@@ -28,33 +33,31 @@ def data_url(picture: Figure) -> str:
 
 
 def task_times(seconds: Mapping[str, Sequence[float]]) -> Exhibit:
-    height = 0.9 + 0.28 * len(seconds)
-    picture, (axes,) = figure(8, height, left=0.3, right=0.97, bottom=0.55 / height, top=1 - 0.1 / height)
-    # Evenly spaced ranks show the spread of any number of tasks in a hundred marks.
-    marks = [np.quantile(times, np.linspace(0, 1, min(len(times), 100))).clip(1e-4) for times in seconds.values()]
-    rows = np.repeat(np.arange(len(marks)), list(map(len, marks)))
-    axes.plot(np.hstack(marks), rows, "|", color=INK, markersize=11, alpha=0.7)
-    axes.set(xscale="log", xlabel="seconds for one task", ylim=(len(marks) - 0.5, -0.5))
-    axes.set_xlim(10 ** np.floor(np.log10(min(map(min, marks)))), 10 ** np.ceil(np.log10(max(map(max, marks))) + 0.01))
-    axes.set_yticks(
-        range(len(marks)), [name if len(name) < 29 else name[:27] + "…" for name in seconds], parse_math=False
-    )
+    longest = sorted(seconds, key=lambda name: -sum(seconds[name]))[:MOST_TIMED]
+    height = 0.7 + 0.42 * len(longest)
+    picture, (axes,) = figure(WIDTH, height, left=0.06, right=0.94, bottom=0.55 / height, top=1)
+    for row, name in enumerate(longest):
+        marks = np.quantile(seconds[name], np.linspace(0, 1, min(len(seconds[name]), MOST_MARKS))).clip(1e-4)
+        axes.plot(marks, np.full(len(marks), row), "|", color=INK, markersize=9, alpha=0.7)
+        label = name if len(name) < 39 else name[:37] + "…"
+        axes.text(0, row - 0.25, label, transform=axes.get_yaxis_transform(), parse_math=False)
+    axes.set(xscale="log", xlabel="seconds for one task", ylim=(len(longest) - 0.6, -0.7), yticks=[])
+    axes.set_xlim(10 ** np.floor(np.log10(axes.dataLim.x0)), 10 ** np.ceil(np.log10(axes.dataLim.x1) + 0.01))
+    axes.spines["left"].set_visible(False)
     plain_log(axes.xaxis)
+    which = "" if len(longest) == len(seconds) else f" of the {len(longest)} longest runs"
     return Exhibit(
-        "Each dataset's work is split into tasks, one mark each. The closer they stand, the more evenly "
-        "workers are used.",
+        f"The times of the tasks{which}. A run of over {MOST_MARKS} tasks gets that many marks, at even ranks. The "
+        "closer they stand, the more evenly workers are used.",
         picture,
     )
 
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("everyway.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates("everyway.report")
 _TEMPLATES.filters["data_url"] = data_url
+_TEMPLATES.filters["text_columns"] = lambda frame: [
+    name for name in frame if not frame[name].astype(str).str.fullmatch("[-0-9,.]+").all()
+]
 _TEMPLATES.tests["table"] = lambda content: isinstance(content, pd.DataFrame)
 
 
@@ -74,24 +77,43 @@ def report_page(recounts: Sequence[Recount]) -> str:
     for found in recounts:
         if found.puzzle:
             families[type(found.puzzle)].append((found.puzzle, found))
-    sections = [
-        {
-            "family": family,
-            "datasets": [
-                (found.summary.name, puzzle.labels, puzzle.exhibits(found.tally, found.examples))
-                for puzzle, found in members
-            ],
-            "overview": family.overview([(puzzle, found.summary.figures) for puzzle, found in members]),
-        }
-        for family, members in families.items()
-        if family.introduction
+    room = MOST_PICTURED // max(1, len(families))
+    sections = [_section(family, members, room) for family, members in families.items() if family.introduction]
+    others = {
+        found.summary.name: [{"figure": name, "value": value} for name, value in figures.items()]
+        for found in recounts
+        if (figures := tables.other_figures(found.summary))
+    }
+    runs = [
+        {heading: cell for heading, cell in tables.cells(found.summary).items() if heading not in _ANSWERED}
+        for found in recounts
     ]
     seconds = {found.summary.name: found.task_seconds for found in recounts if found.task_seconds}
+    answered = answers(recounts)
     return _page(
         "report.html",
         title="Every solution, counted",
-        summaries=[found.summary for found in recounts],
-        tables=tables,
+        overall=overall(answered),
+        answers=answered,
+        glossary={
+            word: meaning
+            for words in (GLOSSARY, *(one.presenter.glossary for one in families))
+            for word, meaning in words.items()
+        },
         sections=sections,
+        others=others,
+        runs=tables.without_empty_columns(runs),
         task_times=task_times(seconds) if seconds else None,
     )
+
+
+def _section(family: type[Puzzle], members: Sequence[tuple[Puzzle, Recount]], room: int) -> dict[str, Any]:
+    return {
+        "family": family,
+        "datasets": [
+            (found.summary.name, puzzle.labels, puzzle.exhibits(found.tally, found.examples))
+            for puzzle, found in members[:room]
+        ],
+        "more": len(members[room:]),
+        "overview": family.overview([(puzzle, found.summary.figures) for puzzle, found in members]),
+    }

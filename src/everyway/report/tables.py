@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
@@ -78,18 +78,30 @@ def remarks(summary: Summary) -> list[str]:
     lines = list(summary.problems[:10])
     if len(summary.problems) > 10:
         lines.append(f"and {len(summary.problems) - 10} more problems")
-    if others := [name for name in summary.figures if name not in conventions()]:
-        lines.append("; ".join(f"{name.replace('_', ' ')}: {summary.figures[name]:,}" for name in others))
+    if others := other_figures(summary):
+        lines.append("; ".join(f"{name}: {value}" for name, value in others.items()))
     return lines
+
+
+def other_figures(summary: Summary) -> dict[str, str]:
+    """Those that have no column, in words."""
+    presenter, columns = Puzzle.kinds.get(summary.puzzle or "", Puzzle).presenter, conventions()
+    return {presenter.explain(name): number(value) for name, value in summary.figures.items() if name not in columns}
+
+
+def without_empty_columns(rows: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    used = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    return [{heading: row[heading] for heading in used} for row in rows]
 
 
 def markdown(summaries: Sequence[Summary]) -> str:
     def text(value: str) -> str:
         return re.sub(r"[\\`*_{}\[\]<>#!|&~$@]|(?<=www)\.", r"\\\g<0>", value)
 
-    headings = list(cells(summaries[0]))
+    used = without_empty_columns(list(map(cells, summaries)))
+    headings = list(used[0])
     rows = [headings, ["---" if heading in TEXT_HEADINGS else "--:" for heading in headings]]
-    rows += [list(map(text, cells(summary).values())) for summary in summaries]
+    rows += [list(map(text, row.values())) for row in used]
     table = [f"| {' | '.join(row)} |" for row in rows]
     notes = [f"- Dataset {text(summary.name)}: {text(remark)}" for summary in summaries for remark in remarks(summary)]
     lines = [f"{MARKDOWN_BEGINNING}, which will overwrite it. -->", "# Report", "", *table, "", legend(), "", *notes]

@@ -3,13 +3,16 @@
 from everyway.core.verdict import ByEarlierRun, BySecondMethod, Known
 
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
-_RECORD = "this project only: results/records; OEIS A141599, last seen as of November 2025, ends at ring 18"
+_UNPUBLISHED = "OEIS A141599, last seen as of November 2025, ends at ring 18"
 
 SOLUTIONS = {
     **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
     20: Known(5_074_931_072, "QuinnArthurBaker/Constructive-Ordering-Finder (2019)"),
-    22: ByEarlierRun(298_557_044_000, _RECORD),
-    24: ByEarlierRun(21_224_961_132_544, _RECORD),
+    22: ByEarlierRun(298_557_044_000, f"this project only: two runs with different cuts; {_UNPUBLISHED}"),
+    24: ByEarlierRun(
+        21_224_961_132_544,
+        f"this project only: two runs with different cuts, and 1% of one redone by a second method; {_UNPUBLISHED}",
+    ),
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489}
 _FIXED = {"R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464}, "IQ": {10: 16, 12: 120, 14: 0, 16: 0, 18: 16_152}}

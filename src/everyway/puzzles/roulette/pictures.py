@@ -15,7 +15,7 @@ from everyway.puzzles.roulette import burnside, known, rules, symmetry
 
 
 def circle(moves: Sequence[int], ring: int) -> Exhibit:
-    picture, (axes,) = charts.figure(3.8, 3.8, left=0, right=1, bottom=0, top=1)
+    picture, (axes,) = charts.figure(charts.WIDTH, charts.WIDTH, left=0, right=1, bottom=0, top=1)
     angles = 2 * np.pi * np.arange(ring) / ring
     places = np.column_stack([np.sin(angles), np.cos(angles)])
     around = np.linspace(0, 2 * np.pi, 100)
@@ -27,14 +27,15 @@ def circle(moves: Sequence[int], ring: int) -> Exhibit:
     )
     for number, (here, there) in enumerate(pairwise(stops), 1):
         disc = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": colours[number - 1]}
-        axes.text(*(0.62 * here + 0.38 * there), str(number), ha="center", va="center", fontsize=7, bbox=disc)
+        axes.text(*(0.62 * here + 0.38 * there), str(number), ha="center", va="center", fontsize=9, bbox=disc)
     for angle, place in enumerate(places):
         axes.text(*1.12 * place, str(angle), ha="center", va="center", color=charts.ACCENT if angle == 0 else "black")
     axes.set(xlim=(-1.25, 1.25), ylim=(-1.25, 1.25), aspect="equal")
     axes.axis("off")
     game = ", ".join(map(str, moves))
     return Exhibit(
-        f"The game {game}. The numbered arrows lead from 0 to each angle of the disc once; no two turn it equally far.",
+        f"The game {game} as a row. This is not the board: the numbers round the circle are pitches, or how far the "
+        "disc has turned. The arrows reach each once, and no two span the same interval.",
         picture,
     )
 
@@ -66,7 +67,7 @@ def _subgroups(ring: int, tally: Mapping[Any, int]) -> Exhibit:
 
 def _heat_map(ring: int, tally: Mapping[Any, int]) -> Exhibit:
     counts = np.array([[tally.get(("move", move, hole), 0) for move in range(1, ring)] for hole in range(1, ring)])
-    picture, (axes,) = charts.figure(4.8, 3.8, left=0.12, right=0.95, bottom=0.13, top=0.97)
+    picture, (axes,) = charts.figure(charts.WIDTH, 3, left=0.14, right=0.9, bottom=0.15, top=0.97)
     edges = 0.5, ring - 0.5
     image = axes.imshow(
         100 * counts / counts.sum(axis=0), origin="lower", extent=(*edges, *edges), cmap="Blues", interpolation="none"
@@ -78,14 +79,16 @@ def _heat_map(ring: int, tally: Mapping[Any, int]) -> Exhibit:
 
 
 def growth(computed: Mapping[int, int]) -> Exhibit:
-    picture, (axes,) = charts.figure(7, 3.4, left=0.27, right=0.97, bottom=0.15, top=0.96)
-    earlier = {ring: solutions.value for ring, solutions in known.SOLUTIONS.items()}
-    computed = {ring: solutions for ring, solutions in computed.items() if solutions}
-    axes.plot(list(earlier), np.array(list(earlier.values()), float), "o-", color=charts.FAINT, label="known")
-    axes.plot(
-        list(computed), np.array(list(computed.values()), float), "o", color=charts.ACCENT, label="in this report"
-    )
-    axes.set(yscale="log", xlabel="positions on the ring", ylabel="solutions", xticks=sorted({*earlier, *computed}))
+    picture, (axes,) = charts.figure(charts.WIDTH, 3.4, left=0.31, right=0.97, bottom=0.15, top=0.96)
+    published = {ring: one.value for ring, one in known.SOLUTIONS.items() if one.basis == "publication"}
+    ours = {ring: one.value for ring, one in known.SOLUTIONS.items()} | {ring: n for ring, n in computed.items() if n}
+    ours = {ring: solutions for ring, solutions in ours.items() if ring not in published}
+    for points, marker, colour, label in (
+        (published, "o", charts.INK, "published"),
+        (ours, "^", charts.ACCENT, "this project only"),
+    ):
+        axes.plot(list(points), np.array(list(points.values()), float), marker, color=colour, label=label)
+    axes.set(yscale="log", xlabel="positions on the ring", xticks=range(4, max(ours) + 1, 4))
     charts.plain_log(axes.yaxis)
-    axes.legend(frameon=False, loc="upper left")
+    axes.legend(frameon=False, loc="upper left", handletextpad=0, borderaxespad=0)
     return Exhibit("How the number of solutions grows with the ring. An odd ring has none.", picture)

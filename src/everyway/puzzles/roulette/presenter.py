@@ -22,13 +22,32 @@ Letters = Annotated[str | None, Option("What A, B and E mean in a row.", "digits
 
 
 class RoulettePresenter(Presenter):
+    title = "Robinson Roulette"
     introduction = (
         "Robinson Roulette is a ring of holes around a disc of pegs. A move takes the peg under the ring's arrow, "
         "turns the disc to carry it to an empty hole, and drops it there; another peg must then stand under the "
         "arrow. A solution is an order in which all holes can be filled. Musicians know the disc's angles as an "
         "all-interval row: every pitch once, with every interval once between neighbours."
     )
+    glossary: Mapping[str, str] = {
+        "I, M, R, Q": "The symmetries of a game. I mirrors it, M multiplies its moves, R plays it backwards, and "
+        "Q swaps the parts before and after the move to the opposite hole.",
+        "Burnside's lemma": "The number of classes is the mean number of solutions that a symmetry leaves as they are. "
+        "That mean must come out whole, which checks the count.",
+    }
     examples = 1
+
+    def question(self, puzzle: Any) -> str:
+        fitting = f"of the pattern {puzzle.pattern}" if puzzle.start else f"that {puzzle.fixed_by} fixes"
+        some = f": games {fitting}" if puzzle.start or puzzle.fixed_by else ""
+        chosen = f", {puzzle.sample:,} chosen by seed {puzzle.seed}" if puzzle.sample else ""
+        return f"Robinson Roulette, or all-interval rows, on a ring of {puzzle.ring}{some}{chosen}"
+
+    def manner(self, puzzle: Any) -> str:
+        return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals" if puzzle.cut else ""
+
+    def explain(self, figure: str) -> str:
+        return super().explain(figure.replace("fixed_by", "games fixed by"))
 
     def read(
         self,
@@ -92,12 +111,20 @@ def judged(game: Game, *others: Game) -> Shown:
         return Shown(title, brief="\n".join(lines), fault=found, fields=fields, doubt=1)
     members = rules.orbit(moves, ring)
     fields |= {"class": min(members), "orbit_size": len(members)}
-    pictures = partial(RoulettePresenter().exhibits, game, {}, np.array([moves]))
+    pictures = partial(_page, game)
     if game.musical:
         text = musical_summary(game)
         return Shown(f"An all-interval row, read as {game.form}", text, text, None, fields, pictures)
     title = f"A solution on a ring of {ring}" + ("" if game.form in ("moves", "pitches") else f", read as {game.form}")
     return Shown(title, describe(moves, ring), summary(moves, ring), None, fields, pictures)
+
+
+def _page(game: Game) -> list[Exhibit]:
+    from everyway.puzzles.roulette import page, pictures
+
+    moves, ring = game.moves, game.ring
+    boards = [board(moves[:played], ring) for played in range(ring)]
+    return [*([] if game.musical else [page.stepper(moves, ring, boards)]), pictures.circle(moves, ring)]
 
 
 def _notes(game: Game) -> list[str]:

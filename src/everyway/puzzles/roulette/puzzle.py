@@ -74,7 +74,7 @@ class Roulette(Puzzle):
     def __post_init__(self) -> None:
         settle = partial(object.__setattr__, self)
         settle("ring", check_ring(self.ring))
-        settle("start", str(self._pattern) if self._pattern.has_gaps else self._pattern.moves)
+        settle("start", str(self.pattern) if self.pattern.has_gaps else self.pattern.moves)
         if self.fixed_by is not None:
             settle("fixed_by", symmetry.spell(symmetry.named(self.fixed_by, self.ring), self.ring))
         given = [option for option in ("start", "sample", "fixed_by", "cut") if getattr(self, option) not in (None, ())]
@@ -94,7 +94,7 @@ class Roulette(Puzzle):
             settle(option, int(value))
 
     @cached_property
-    def _pattern(self) -> Pattern:
+    def pattern(self) -> Pattern:
         if isinstance(self.start, str):
             return Pattern.parse(self.start, self.ring) if self.start else Pattern()
         moves = Pattern(tuple(None if hole is None else int(hole) for hole in self.start)).checked(self.ring)
@@ -108,7 +108,7 @@ class Roulette(Puzzle):
 
     @property
     def name(self) -> str:
-        start = str(self._pattern).replace("?", "x").replace(" ", "-") or None
+        start = str(self.pattern).replace("?", "x").replace(" ", "-") or None
         suffixes = {
             "start": start,
             "cut": self.cut,
@@ -133,7 +133,7 @@ class Roulette(Puzzle):
         return not (self.start or self.sample)
 
     def search(self, mode: Mode, **method: Any) -> Search:
-        ring, pattern, revision = self.ring, self._pattern, method.get("revision", 2)
+        ring, pattern, revision = self.ring, self.pattern, method.get("revision", 2)
         if self.sample and mode != "all":
             raise InputError("a sample is rows chosen among all solutions; leave out --count and --classes.")
         if self.start and mode == "classes":
@@ -202,7 +202,7 @@ class Roulette(Puzzle):
         everything = (1 << self.ring) - 2
         legal: NDArray[np.bool_] = (holes == everything) & (stops == everything)
         if self.start:
-            legal &= self._pattern.fits(frame[self.columns].to_numpy(), self.ring)
+            legal &= self.pattern.fits(frame[self.columns].to_numpy(), self.ring)
         if self.fixed_by:
             rows, at = (
                 frame[self.columns].to_numpy(),

@@ -42,15 +42,30 @@ def layers(folding: Sequence[int], box: Box) -> str:
     )
 
 
-def instructions(folding: Sequence[int], box: Box, from_last: bool = False) -> str:
+def ends(folding: Sequence[int], box: Box, from_last: bool = False) -> str:
+    """How to tell the end to start from."""
+    runs = [len(cubes) + 1 for _, cubes in segments(folding, box, from_last)]
+    if runs == runs[::-1]:
+        return "Both ends of this snake are alike."
+    enough = max(3, 1 + next(at for at, run in enumerate(runs) if run != runs[-1 - at]))
+    ours, theirs = (", ".join(map(str, lengths[:enough])) for lengths in (runs, runs[::-1]))
+    return (
+        f"From cube {box.cells - 1 if from_last else 0}, the straight runs have {ours} cubes, counting both corners; "
+        f"from the other end, {theirs}."
+    )
+
+
+def beginning(folding: Sequence[int], box: Box, from_last: bool = False) -> str:
     first = box.cells - 1 if from_last else 0
     x, y, z = box.positions[folding[first]] + 1
     kind = KINDS_OF_CELL[box.walls[folding[first]]]
-    lines = [
-        f"Put cube {first} in layer {x}, row {y}, column {z} ({'an' if kind[0] in 'ei' else 'a'} {kind} cell). Then go:"
-    ]
+    return f"Put cube {first} in layer {x}, row {y}, column {z} ({'an' if kind[0] in 'ei' else 'a'} {kind} cell)."
+
+
+def instructions(folding: Sequence[int], box: Box, from_last: bool = False) -> str:
+    lines = [ends(folding, box, from_last), beginning(folding, box, from_last)]
     for number, (way, cubes) in enumerate(segments(folding, box, from_last), 1):
-        lines.append(f"{number:>4}. {len(cubes)} {way}, to cube {cubes[-1]}")
+        lines.append(f"  step {number:>2}: go {len(cubes)} {way}, to cube {cubes[-1]}")
     return "\n".join(lines)
 
 

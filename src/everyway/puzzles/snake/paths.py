@@ -116,9 +116,9 @@ def _directions(text: str, box: Box | None) -> Iterator[Path]:
 
 def _instructions(text: str, box: Box | None) -> Iterator[Path]:
     """As `show` prints them, from either end."""
-    runs = re.findall(r"([0-9]+ [a-z]+)(?: from you| you)?, to cube ([0-9]+)", text)
-    for path in _directions(" ".join(run for run, _ in runs), box):
-        yield Path(path.places[::-1] if runs[-1][1] == "0" else path.places)
+    runs = re.findall(r"([0-9]+) (?:cubes? )?([a-z]+)(?: from you| you)?, to cube ([0-9]+)", text)
+    for path in _directions(" ".join(length + way for length, way, _ in runs), box):
+        yield Path(path.places[::-1] if runs[-1][2] == "0" else path.places)
 
 
 def _coordinates(text: str, box: Box | None) -> Iterator[Path]:

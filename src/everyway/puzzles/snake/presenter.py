@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 import pandas as pd
-from markupsafe import Markup
 
 from everyway.core.errors import ResultError
 from everyway.core.options import Option
@@ -24,10 +23,20 @@ from everyway.puzzles.snake.symmetry import CONVENTIONS
 
 BoxOption = Annotated[str | None, Option("The box, if it is not a cube.", "XxYxZ")]
 FEW_CLASSES = 12
-MOST_LISTED = 200
+MOST_LISTED = 100
+
+
+_GLOSSARY = {
+    "Joints": "A snake spelt cube by cube, without its two ends: S where the cord runs straight, T where it turns, "
+    "and ? for either.",
+    "The plain C search": "A short program of this project that tries every way, one cube at a time.",
+    "Up to rotation, up to reversal": "Other ways to count foldings. The first tells mirror images apart, unlike "
+    "classes. The second also counts a folding as one with itself read from the other end.",
+}
 
 
 class SnakePresenter(Presenter):
+    title, glossary = "Snake cubes", _GLOSSARY
     introduction = (
         "A snake cube is a chain of small cubes on a cord, which either runs straight through a cube or turns a "
         "right angle in it. A solution, or folding, packs the chain into a box. Turning or mirroring the box gives "
@@ -39,6 +48,9 @@ class SnakePresenter(Presenter):
         'For a snake, "up to rotation" leaves out mirroring, and "up to reversal" adds reading the chain from its '
         "other end."
     )
+
+    def question(self, puzzle: Any) -> str:
+        return f"Ways to fold the snake {identify(puzzle.joints, puzzle.box) or puzzle.joints} into a {puzzle.box} box"
 
     def read(
         self,
@@ -85,14 +97,28 @@ class SnakePresenter(Presenter):
     def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
         from everyway.puzzles.snake import pictures
 
-        return [pictures.classes(examples, tally["classes"], puzzle.box)] if len(examples) else []
+        return [
+            pictures.cord(row, f"Class {at} of {tally['classes']:,}.", puzzle.box) for at, row in enumerate(examples, 1)
+        ]
 
 
 class SurveyPresenter(Presenter):
+    title, glossary = "Surveys", _GLOSSARY
     introduction = (
         "A survey walks every path through all the cells of a box, and groups the paths by the snake that each one "
         "is a folding of. It finds every snake that can be made for that box, and how many ways each one folds."
     )
+
+    def question(self, puzzle: Any) -> str:
+        return f"Ways to fold any snake at all into a {puzzle.box} box"
+
+    def explain(self, figure: str) -> str:
+        return {
+            "snakes": "snakes that fold",
+            "palindromes": "snakes that are alike from both ends",
+            "unique": "snakes with just one folding",
+            "most_foldings": "most foldings of any snake",
+        }.get(figure, f"snakes with {figure.removeprefix('straights_')} straight joints")
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         joints, classes, _ = row
@@ -107,22 +133,27 @@ class SurveyPresenter(Presenter):
     def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
         from everyway.puzzles.snake import pictures
 
-        return [pictures.histograms(histogram(tally, "straights"), histogram(tally, "up_to_reversal"))]
+        return pictures.histograms(histogram(tally, "straights"), histogram(tally, "up_to_reversal"))
 
 
 class ManyPresenter(Presenter):
+    title, glossary = "Files of snakes", _GLOSSARY
     introduction = (
         "Each of these datasets is a file of snakes. S is a cube that the cord runs straight through, and T one in "
         "which it turns. Effort is the number of partial foldings that the search had to try."
     )
+
+    def question(self, puzzle: Any) -> str:
+        return f"Ways to fold the {counted(len(puzzle.lines), 'snake')} of {puzzle.name}, added up"
 
     def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
         return Tally(("snake", *row) for row in frame.nlargest(MOST_LISTED, "effort").itertuples(index=False))
 
     def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
         snakes = pd.DataFrame([key[1:] for key in tally if isinstance(key, tuple)], columns=puzzle.schema.names)
+        hardest = snakes.sort_values("line").nlargest(MOST_LISTED, "effort")
         some = "" if len(puzzle.lines) <= MOST_LISTED else f" {MOST_LISTED} hardest"
-        return [Exhibit(f"The{some} snakes.", snakes.sort_values("line").nlargest(MOST_LISTED, "effort"))]
+        return [Exhibit(f"The{some} snakes.", hardest.rename(columns=self.explain))]
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         joints = puzzle.joints[puzzle.lines.index(row[0])]
@@ -141,10 +172,9 @@ def histogram(tally: Mapping[Any, int], column: str) -> dict[int, int]:
 
 def shown(folding: Sequence[int], box: Box, from_end: bool = False) -> Shown:
     def exhibits() -> list[Exhibit]:
-        from everyway.puzzles.snake.viewer import viewer
+        from everyway.puzzles.snake.page import stepper
 
-        caption = "Drag to turn the box. Move the slider to add one segment at a time."
-        return [Exhibit(caption, Markup(viewer(folding, box, from_end)))]
+        return [stepper(folding, box, from_end)]
 
     title = f"A folding of {rules.joints_of(folding, box)} in a {box} box"
     return Shown(title, describe(folding, box, from_end), fields={"folding": folding}, exhibits=exhibits)

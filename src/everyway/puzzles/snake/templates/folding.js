@@ -1,0 +1,95 @@
+// Draws the CUBES laid so far in the BOX. A place is [up, towards you, right].
+const START = { turn: -0.42, tilt: 0.42 };
+const UNIT = 100;
+const stepper = document.querySelector(".stepper");
+const picture = document.querySelector(".view");
+let view = { ...START };
+let step = 1;
+
+// Gives [right, down, towards the eye].
+function project(place, { turn, tilt }) {
+  const [up, front, right] = place.map((at, axis) => (at - (BOX[axis] - 1) / 2) * UNIT);
+  const near = front * Math.cos(turn) - right * Math.sin(turn);
+  return [
+    right * Math.cos(turn) + front * Math.sin(turn),
+    near * Math.sin(tilt) - up * Math.cos(tilt),
+    near * Math.cos(tilt) + up * Math.sin(tilt),
+  ];
+}
+
+// The four corners of a face of a cuboid, on the `side` (-1 or 1) of an axis.
+function face(centre, halves, axis, side) {
+  return [[-1, -1], [-1, 1], [1, 1], [1, -1]].map((signs) =>
+    centre.map((at, other) => at + halves[other] * (other === axis ? side : signs[(other - axis + 2) % 3])));
+}
+
+function draw(svg, upTo, current, from) {
+  const points = (places) => places.map((place) => project(place, from).slice(0, 2).map(Math.round)).join(" ");
+  const depth = (place) => project(place, from)[2];
+  const centre = BOX.map((side) => (side - 1) / 2), halves = BOX.map((side) => side / 2);
+  const facing = [0, 1, 2].map((axis) => (depth(centre.map((at, other) => at + (other === axis))) > 0 ? 1 : -1));
+  const reach = Math.hypot(...halves) * UNIT * 1.02, letters = reach / 11;
+  const label = (place, text, style) => {
+    const [x, y] = project(place, from);
+    return `<text x="${x}" y="${y}" font-size="${letters}" paint-order="stroke" stroke-width="${letters / 5}" ${style}>${text}</text>`;
+  };
+
+  const walls = facing.map((side, axis) =>
+    `<polygon points="${points(face(centre, halves, axis, -side))}" fill="${axis ? "#fafbfc" : "#eef1f5"}" stroke="#c4c9d0" stroke-width="2"/>`);
+  const solids = [], labels = [label([-0.5, BOX[1] - 0.1, centre[2]], "you", 'fill="#57606a"')];
+  CUBES.filter((cube) => cube.step <= upTo).forEach((cube, at) => {
+    // Earlier cubes are small and clear, so that none hides the new segment.
+    const isNew = cube.step === current, half = isNew ? 0.3 : 0.17;
+    const shades = isNew ? ["#ef7d8c", "#d1495b", "#a83243"] : ["#c9d9e8", "#9db8d2", "#7799ba"];
+    const faces = facing.map((side, axis) => `<polygon points="${points(face(cube.place, [half, half, half], axis, side))}" fill="${shades[axis]}"/>`);
+    solids.push([depth(cube.place), `<g class="cube${isNew ? " new" : ""}" opacity="${isNew ? 1 : 0.6}">${faces.join("")}</g>`]);
+    if (at) {
+      const link = [CUBES[at - 1].place, cube.place];
+      const style = isNew ? 'stroke="#7d1626" stroke-width="14"' : 'stroke="#1f4e79" stroke-width="6" opacity=".55"';
+      solids.push([Math.min(...link.map(depth)) + 1, `<polyline points="${points(link)}" stroke-linecap="round" ${style}/>`]);
+    }
+    if (isNew) labels.push(label(cube.place, cube.number, 'fill="#fff" stroke="#7d1626" font-weight="bold"'));
+    else if (!at || CUBES[at + 1]?.step === current) labels.push(label(cube.place, cube.number, 'fill="#1f4e79" stroke="#fff"'));
+  });
+  solids.sort((one, other) => one[0] - other[0]);
+  svg.setAttribute("viewBox", [-reach, -reach, 2 * reach, 2 * reach].join(" "));
+  svg.innerHTML = [...walls, ...solids.map((solid) => solid[1]), ...labels].join("");
+}
+
+function redraw() {
+  draw(picture, step, step, view);
+}
+
+stepper.addEventListener("step", (event) => {
+  step = event.detail;
+  for (const cube of document.querySelectorAll("[data-from]")) {
+    cube.classList.toggle("laid", Number(cube.dataset.from) < step);
+    cube.classList.toggle("new", Number(cube.dataset.from) === step);
+  }
+  redraw();
+});
+
+let pointer = null, before = null;
+picture.addEventListener("pointerdown", (event) => {
+  pointer = event;
+  before = { ...view };
+  picture.setPointerCapture(event.pointerId);
+});
+picture.addEventListener("pointermove", (event) => {
+  if (pointer?.pointerId !== event.pointerId) return;
+  view.turn += (event.clientX - pointer.clientX) / 100;
+  view.tilt = Math.min(Math.max(view.tilt + (event.clientY - pointer.clientY) / 100, -1.5), 1.5);
+  pointer = event;
+  redraw();
+});
+// The browser took the touch for scrolling.
+picture.addEventListener("pointercancel", () => {
+  view = before;
+  redraw();
+});
+picture.addEventListener("lostpointercapture", () => (pointer = null));
+document.getElementById("reset").addEventListener("click", () => {
+  view = { ...START };
+  redraw();
+});
+draw(document.querySelector(".whole"), Infinity, 0, START);
