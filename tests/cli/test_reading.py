@@ -231,6 +231,6 @@ def test_many_rows_at_once(command, tmp_path):
         (6, True),
     ]
     assert (result.status, "error: line 5: " in result.err) == (2, True)
-    solve(Roulette(12)).head(5).roulette.notes().to_csv(tmp_path / "notes.csv")
+    solve(Roulette(12)).head(5).roulette.notes().iloc[:, [5, *range(5), *range(6, 12)]].to_csv(tmp_path / "notes.csv")
     table = command("check", "--each", "--file", "notes.csv")
     assert (table.status, table.out.count("An all-interval row")) == (0, 5)

@@ -2,13 +2,17 @@
 
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 from processes import REPOSITORY, installed
 
+from everyway.audit.recount import recount
 from everyway.report import pages
+from everyway.runner.cluster import Cluster
+from everyway.store.layout import Store
 
 HOSTILE = "=<img src=x onerror=alert(1)> | *b* $x^$ [red]"
 PHONE = {"width": 390, "height": 720}
@@ -107,18 +111,12 @@ def test_the_records_say_how_each_was_confirmed(command, visit, tmp_path):
     assert "second method" in largest.inner_text()
 
 
-def test_many_datasets_make_a_small_page(store, command, monkeypatch):
-    """Each dataset past those with pictures adds little."""
-    monkeypatch.setattr(pages, "MOST_TIMED", 1)
-    monkeypatch.setattr(pages, "MOST_PICTURED", 1)
-    names, sizes = [f"king-{number}" for number in range(6)], []
-    for name in names:
-        shutil.copytree(store / "snake-king", store / name)
-    for some in (names[:1], names):
-        command("report", store, *some)
-        sizes.append((store / "report.html").stat().st_size)
-    monkeypatch.undo()
-    assert pages.MOST_PICTURED * sizes[0] + 300 * (sizes[1] - sizes[0]) / 5 < 3e6
+def test_300_datasets_make_a_page_of_under_3_mb(store):
+    found = recount(Store.at(store).dataset("snake-king"), Cluster())
+    page = pages.report_page(
+        [found._replace(summary=replace(found.summary, name=f"s{n}", solutions=n)) for n in range(300)]
+    )
+    assert (len(page) < 3e6, page.count('class="answer '), "more have no pictures" in page) == (True, 300, True)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from everyway.core.errors import InputError, ResultError
 from everyway.core.options import Option, read_text
 from everyway.core.presenter import Shown
 from everyway.core.puzzle import Puzzle
-from everyway.core.typed import Unrecognised, lines
+from everyway.core.typed import Unrecognised, briefly, lines
 from everyway.core.words import say
 from everyway.report import files
 from everyway.store.layout import Store
@@ -47,7 +47,8 @@ def read_solution(text: str, options: dict[str, Any]) -> list[Shown]:
     if found:
         return sorted(found, key=lambda shown: (shown.doubt, shown.fault is not None))
     if errors:
-        raise Unrecognised("\n".join(["the form of this is unknown.", *map(str, errors)]))
+        forms = (str(error).partition("\n")[2] for error in errors)
+        raise Unrecognised("\n".join([f"the form of this is unknown: {briefly(errors[0])}", *forms]))
     raise InputError(f"--{' and --'.join(given)} belong to different puzzles.")
 
 
@@ -91,8 +92,8 @@ def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
         try:
             shown = read_solution(line, options)[0]
         except InputError as error:
-            say(f"error: line {number}: {error}")
-            status, verdict, fields = 2, "Not read", {"is_solution": None, "error": str(error)}
+            say(f"error: line {number}: {briefly(error)}")
+            status, verdict, fields = 2, "Not read", {"is_solution": None, "error": briefly(error)}
         else:
             status, verdict, fields = max(status, 1 if shown.fault else 0), _verdict(shown), _fields(shown)
         if json:

@@ -3,8 +3,7 @@
 import csv
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
 from itertools import accumulate
 
 from everyway.core.errors import InputError
@@ -24,18 +23,26 @@ _AROUND = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
         r"(?<=[\])}])[;,]?[ \t]*(?:#|//|%|-- ).*",  # a comment after a list
-        r"(?<!\S)(?:#|//)[ \t].*[a-z]{3}.*|/\*.*[a-z]{3}.*\*/",  # a comment in words
-        r",\s*dtype\s*=\s*[\w.'\"]+",
+        r"(?<!\S)(?:#|//)[ \t].{0,80}?[a-z]{3}.*|/\*.{0,80}?[a-z]{3}.*?\*/",  # a comment in words
+        r",\s{0,99}dtype ?= ?[\w.'\"]+",
         r"\A\s*[a-z_][\w .:<>\[\],*&]{0,60}?(?::=|=|<-)(?=[^=]*\Z)",  # a variable
         r"\A\s*[a-z_][\w ]{0,20}:(?=\s[^:]*\Z)",  # a label
-        r"[\s,;]+(?:true|false)[\s,;]+[0-9]+\s*\Z",  # the two flags that end a dataset's row
+        r"[\s,;]{1,9}(?:true|false)[\s,;]+[0-9]+\s*\Z",  # the two flags that end a dataset's row
     )
 ]
-_CONSTRUCTOR = re.compile(r"\s*(?:new\s+)?(?:[A-Za-z_][\w.:<>]*(?:\[\])?!?|\\\w+[^{]*)?(?:\s*(?=\{))?(?=[(\[{])")
+_CONSTRUCTOR = re.compile(r"\s*+(?:new\s+)?(?:[A-Za-z_][\w.:<>]*(?:\[\])?!?|\\\w+[^{]*)?(?:\s*(?=\{))?(?=[(\[{])")
+
+# A line of nothing but # and dots is a snake's marks, and no comment.
+_SKIPPED = re.compile(r"[\s,;]*|sep=.|(?!#[#.]*\.[#.]*#[#.]{20,}$)#.*")
 
 
 class Unrecognised(InputError):
-    """The text is in no form that a reader knows. The message lists those that it does."""
+    """The text is in no form that a reader knows. After the cause, on its first line, it lists those."""
+
+
+def briefly(error: InputError) -> str:
+    """For one line among many."""
+    return str(error).partition("\n")[0] if isinstance(error, Unrecognised) else str(error)
 
 
 def unwrap(text: str) -> str:
@@ -71,26 +78,24 @@ def words(text: str, word: str = r"[^\W_]+") -> list[str]:
     return pieces[1::2]
 
 
-def lines(text: str) -> Iterator[tuple[int, str]]:
+def lines(text: str) -> list[tuple[int, str]]:
     """The inputs of a file that has one a line, by number. Under a CSV header, only columns such as `move_1` count."""
-    if len(found := re.split("\r\n|\r|\n", text)) > MOST_LINES + 1:
-        raise InputError(f"--each takes up to {MOST_LINES:,} lines, and this has {len(found):,}.")
-    columns: list[int] | None = None
-    delimiter = ","
-    for number, line in enumerate(map(str.strip, found), 1):
-        # A # may be one of a snake's two marks.
-        if not line.strip(",;") or (line.startswith("#") and not re.fullmatch(r"#[#.]*\.[#.]*#[#.]{20,}", line)):
-            continue
-        line = found[number - 1]
-        if columns is None:
-            delimiter = max(",;\t", key=line.count)
-            header = next(csv.reader([line], delimiter=delimiter))
-            columns = [at for at, name in enumerate(header) if re.fullmatch("[a-z]+_[0-9]+|joints", name.strip())]
-            if columns:
-                continue
-        if columns:
-            cells = next(csv.reader([line], delimiter=delimiter))
-            line = " ".join(cells[at] for at in columns if at < len(cells))
-        yield number, line
-    if columns is None:
-        raise InputError("there is nothing to read: every line is blank or a comment.")
+    if len(every := re.split("\r\n|\r|\n", text)) > MOST_LINES + 1:
+        raise InputError(f"--each takes up to {MOST_LINES:,} lines, and this has {len(every):,}.")
+    found = [(number, line) for number, line in enumerate(every, 1) if not _SKIPPED.fullmatch(line.strip())]
+    header = found[0][1] if found else ""
+    delimiter = max(",;\t", key=header.count)
+
+    def cells(line: str) -> list[str]:
+        return [cell.strip() for cell in next(csv.reader([line[: MOST_CHARACTERS + 1]], delimiter=delimiter), [])]
+
+    families = defaultdict(list)
+    for at, name in enumerate(cells(header.lower())):
+        if named := re.fullmatch("(move|pitch|note|cell|step)[_ ]?([0-9]{1,3})|joints", name):
+            families[named[1]].append((int(named[2] or 0), at))
+    if columns := sorted(max(families.values(), key=len, default=[])):
+        rows = ((number, dict(enumerate(cells(line)))) for number, line in found[1:])
+        found = [(number, " ".join(row.get(at) or "blank" for _, at in columns)) for number, row in rows]
+    if not found:
+        raise InputError("there is nothing to read: every line is blank, a comment or a header.")
+    return found

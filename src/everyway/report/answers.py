@@ -21,7 +21,7 @@ GLOSSARY = {
 
 class Answer(NamedTuple):
     question: str
-    count: str
+    figure: str
     unit: str
     verdict: str
     standing: str

@@ -20,14 +20,18 @@ from everyway.core.templating import templates
 from everyway.report import tables
 from everyway.report.answers import GLOSSARY, answers, overall
 
-MOST_PICTURED, MOST_TIMED, MOST_MARKS = 24, 12, 100
-"""Datasets with pictures, rows of the chart of tasks, and marks in a row. They keep the page under 3 MB."""
+PICTURE_BYTES = 1_500_000
+"""Once its puzzle has had its share of these, a dataset gets no pictures."""
+MOST_TIMED, MOST_MARKS = 12, 100
+"""Rows of the chart of tasks, and marks in a row."""
 _ANSWERED = ("verdict", "solutions", "classes", "known", "source of the known count")
 
 
 def data_url(picture: Figure) -> str:
     out = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "everyway"}):
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "everyway"}), warnings.catch_warnings():
+        # Text stays text in these pictures, so it is the browser's fonts that count.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
         picture.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return "data:image/svg+xml;base64," + base64.b64encode(out.getvalue()).decode()
 
@@ -62,10 +66,7 @@ _TEMPLATES.tests["table"] = lambda content: isinstance(content, pd.DataFrame)
 
 
 def _page(template: str, **values: Any) -> str:
-    with warnings.catch_warnings():
-        # Text stays text in these pictures, so it is the browser's fonts that count.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
-        return _TEMPLATES.get_template(template).render(values)
+    return _TEMPLATES.get_template(template).render(values)
 
 
 def solution_page(shown: Shown) -> str:
@@ -77,7 +78,7 @@ def report_page(recounts: Sequence[Recount]) -> str:
     for found in recounts:
         if found.puzzle:
             families[type(found.puzzle)].append((found.puzzle, found))
-    room = MOST_PICTURED // max(1, len(families))
+    room = PICTURE_BYTES // max(1, len(families))
     sections = [_section(family, members, room) for family, members in families.items() if family.introduction]
     others = {
         found.summary.name: [{"figure": name, "value": value} for name, value in figures.items()]
@@ -108,12 +109,11 @@ def report_page(recounts: Sequence[Recount]) -> str:
 
 
 def _section(family: type[Puzzle], members: Sequence[tuple[Puzzle, Recount]], room: int) -> dict[str, Any]:
-    return {
-        "family": family,
-        "datasets": [
-            (found.summary.name, puzzle.labels, puzzle.exhibits(found.tally, found.examples))
-            for puzzle, found in members[:room]
-        ],
-        "more": len(members[room:]),
-        "overview": family.overview([(puzzle, found.summary.figures) for puzzle, found in members]),
-    }
+    show, datasets = _TEMPLATES.get_template("parts.html").module.show, []  # type: ignore[attr-defined]
+    for puzzle, found in members:
+        if room > 0:
+            figures = [show(exhibit) for exhibit in puzzle.exhibits(found.tally, found.examples)]
+            datasets.append((found.summary.name, puzzle.labels, figures))
+            room -= sum(map(len, figures))
+    overview = family.overview([(puzzle, found.summary.figures) for puzzle, found in members])
+    return {"family": family, "datasets": datasets, "more": len(members) - len(datasets), "overview": overview}

@@ -15,6 +15,7 @@ SOLUTIONS = {
     ),
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489}
+_RECORD_CLASSES = {20: 158_606_672, 22: 7_463_959_028, 24: 663_280_361_168}
 _FIXED = {"R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464}, "IQ": {10: 16, 12: 120, 14: 0, 16: 0, 18: 16_152}}
 
 
@@ -24,6 +25,8 @@ def of_ring(ring: int) -> dict[str, Known]:
     known = {"solutions": SOLUTIONS[ring]} if ring in SOLUTIONS else {}
     if ring in CLASSES:
         known["classes"] = BySecondMethod(CLASSES[ring], "this project only: by listing, and by Burnside's lemma")
+    if ring in _RECORD_CLASSES:
+        known["classes"] = ByEarlierRun(_RECORD_CLASSES[ring], "this project only: Burnside's lemma")
     return known
 
 

@@ -102,7 +102,7 @@ def entries(words: Sequence[str], ring: int | None, letters: str | None) -> list
 
 
 def _unrecognised(cause: str) -> typed.Unrecognised:
-    return typed.Unrecognised(f"{KNOWN_FORMS}\n  But {cause}")
+    return typed.Unrecognised(f"{cause}\n{KNOWN_FORMS}")
 
 
 def _ring(values: Moves, ring: int | None) -> int:

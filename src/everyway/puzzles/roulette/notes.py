@@ -33,9 +33,9 @@ def plain_signs(text: str) -> str:
         text = re.sub("(?=[A-H])", " ", text)
     text = text.lower().translate(str.maketrans({"\u266f": "#", "\u266d": "b", "\u266e": ""}))
     text = re.sub(
-        r"[\s-]*(?:sharp|di[e\u00e8]s(?:e|is))", "#", re.sub(r"[\s-]*(?:flat|b[e\u00e9]mol(?:le)?)", "b", text)
+        r"[\s-]{0,3}(?:sharp|di[e\u00e8]s(?:e|is))", "#", re.sub(r"[\s-]{0,3}(?:flat|b[e\u00e9]mol(?:le)?)", "b", text)
     )
-    if re.search(r"[^-][\s,;]+[^-\s]", text) or len(text.strip()) < 4:  # Then a hyphen is music21's flat sign.
+    if re.search(r"[^-][\s,;]{1,9}[^-\s]", text) or len(text.strip()) < 4:  # Then a hyphen is music21's flat sign.
         text = re.sub(r"(?<=\b[a-g])-(?=[0-9]?(?:[\s,;'\")\]]|$))", "b", text)
     return text
 

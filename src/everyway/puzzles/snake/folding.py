@@ -32,7 +32,7 @@ def judge(text: str, box: Box | None = None, snake: str | None = None) -> Judged
     if text.count("cells ") > 1:
         raise InputError("this holds several foldings. Put the cells of each on one line, and give --each.")
     if not (paths := read_paths(text, box)):
-        raise typed.Unrecognised(KNOWN_FORMS)
+        raise typed.Unrecognised(f"it is not nearly a path through a box.\n{KNOWN_FORMS}")
     form, path = next(iter(paths.items()))
     if len(path.places) > MOST_CELLS:
         raise InputError(f"read as {FORMS[form].description}, this has more than the limit of {MOST_CELLS} cubes.")

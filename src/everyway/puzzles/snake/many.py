@@ -70,7 +70,7 @@ class Snakes(Puzzle):
                     raise InputError(f"this fills a {reading.box} box; give that with --box.")
                 snakes[number] = reading.joints
             except InputError as error:
-                say(f"error: line {number}: {error}")
+                say(f"error: line {number}: {typed.briefly(error)}")
                 bad_lines.append(number)
         if not snakes:
             raise InputError("no line holds a snake.")

@@ -69,12 +69,12 @@ def _lengths(each: int, first: int, last: int, symbols: list[str], cubes: int) -
         steps = [abs(length) + each for length in lengths]
         steps[0] += first
         steps[-1] += last
-        if min(steps) >= 1 and (signs := sum(length < 0 for length in lengths)) != 1:
+        if min(steps) >= 1 and sum(steps) < 2 * cubes and (signs := sum(length < 0 for length in lengths)) != 1:
             yield Guess("T".join("S" * (length - 1) for length in steps), ", signs apart" if signs else "", signs > 0)
 
 
 def _rows(symbols: list[str], cubes: int) -> Iterator[Guess]:
-    if (lengths := _numbers(symbols)) and min(lengths) >= 1:
+    if (lengths := _numbers(symbols)) and min(lengths) >= 1 and sum(lengths) == cubes:
         steps = "d".join("r" * (length - 1) for length in lengths)
         yield Guess("".join("S" if into == out else "T" for into, out in pairwise(steps)), doubtful=True)
 

@@ -116,7 +116,7 @@ def _directions(text: str, box: Box | None) -> Iterator[Path]:
 
 def _instructions(text: str, box: Box | None) -> Iterator[Path]:
     """As `show` prints them, from either end."""
-    runs = re.findall(r"([0-9]+) (?:cubes? )?([a-z]+)(?: from you| you)?, to cube ([0-9]+)", text)
+    runs = re.findall(r"\b([0-9]{1,3}) (?:cubes? )?([a-z]+)(?: from you| you)?, to cube ([0-9]+)", text)
     for path in _directions(" ".join(length + way for length, way, _ in runs), box):
         yield Path(path.places[::-1] if runs[-1][2] == "0" else path.places)
 
@@ -141,7 +141,7 @@ def _coordinates(text: str, box: Box | None) -> Iterator[Path]:
 
 def _numbers(text: str) -> list[int]:
     """From 0, if the text is nearly an order of some numbers from 0 or 1."""
-    if not re.fullmatch(r"(?:[\s,;()\[\]{}'\"|/>]|[0-9]{1,3}+(?:\s*->?\s+|->?(?=[0-9]))?)++", text):
+    if not re.fullmatch(r"(?:[\s,;()\[\]{}'\"|/>]|[0-9]{1,3}+(?![0-9])(?:\s*->?\s+|->?(?=[0-9]))?)++", text):
         return []
     found = [int(number) for number in re.findall("[0-9]+", text)]
     if not 2 <= len(found) <= MOST_CELLS or 4 * len(set(found)) < 3 * len(found):
@@ -159,14 +159,14 @@ def _in_best_box(cells: Sequence[int], size: int, box: Box | None) -> Path:
 
 def _cells(text: str, box: Box | None) -> Iterator[Path]:
     """Also where `show` or `--json` has put them among other things."""
-    labelled = re.findall(r'(?:^\s*cells|"folding": *\[)([0-9, ]+)', text, re.MULTILINE)
+    labelled = re.findall(r'(?:^ *+cells|"folding": *\[)([0-9, ]+)', text, re.MULTILINE)
     if cells := _numbers(labelled[0] if len(labelled) == 1 else text):
         yield _in_best_box(cells, max(cells) + 1, box)
 
 
 def _layers(text: str, box: Box | None) -> Iterator[Path]:
     """Under headings, layers may stand side by side in several bands."""
-    bands = re.split(r"(?im)^\W*((?:(?:layer|level|z *=) *[0-9]+(?: \(bottom\))?[^\w\n]*)+)$", text)
+    bands = re.split(r"(?im)^[^\w\n]*+((?:(?:layer|level|z *=) *[0-9]+(?: \(bottom\))?[^\w\n]*)+)$", text)
     ordered = "" if bands[0].strip().startswith("Seen from above") else bands[0]
     for headings, band in zip(bands[1::2], bands[2::2], strict=True):
         across, rows = len(re.findall("[0-9]+", headings)), [line.split() for line in band.splitlines()]
