@@ -43,7 +43,7 @@ def circle(moves: Sequence[int], ring: int) -> Exhibit:
 def exhibits(ring: int, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
     found = [circle(example, ring) for example in examples.tolist()]
     names = (burnside.figure(member, ring) for member in symmetry.group(ring)[1:])
-    if fixed := {name: tally[key] for name in names for key in (name, ("fixed", name)) if key in tally}:
+    if fixed := {name: tally["fixed", name] for name in names if ("fixed", name) in tally}:
         found.append(_subgroups(ring, {"solutions": tally["solutions"], **fixed}))
     if ("move", 1, 1) in tally:
         found.append(_heat_map(ring, tally))
