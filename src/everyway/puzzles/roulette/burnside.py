@@ -63,3 +63,24 @@ def classes(ring: int, figures: Mapping[str, int], letters: str = "IMRQ") -> tup
     members = group(ring, letters)
     fixed = sum(figures.get(figure(member, ring), 0) for member in members[1:])
     return divmod(figures["solutions"] + fixed, len(members))
+
+
+def _by_subgroup(ring: int, figures: Mapping[str, int]) -> dict[str, tuple[int, int]]:
+    """The whole group first. Empty for a dataset that didn't count the fixed games."""
+    counted = any(name.startswith("fixed_by_") for name in figures)
+    return {letters: classes(ring, figures, letters) for letters in reversed(SUBGROUPS) if counted}
+
+
+def faults(ring: int, figures: Mapping[str, int]) -> list[str]:
+    wrong = [letters for letters, (_, remainder) in _by_subgroup(ring, figures).items() if remainder]
+    return [
+        f"Burnside's sum for {letters} doesn't divide by that group's order, so a count is wrong"
+        for letters in wrong[:1]
+    ]
+
+
+def class_figures(ring: int, figures: Mapping[str, int]) -> dict[str, int]:
+    found = {} if faults(ring, figures) else _by_subgroup(ring, figures)
+    return {
+        "classes" if letters == "IMRQ" else f"classes_under_{letters}": number for letters, (number, _) in found.items()
+    }

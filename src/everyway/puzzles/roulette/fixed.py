@@ -61,9 +61,8 @@ class FixedSearch(Search):
             parents, labels, played = play(boards, self.ring, self.ring + 2 - 2 * depth, pegs=pegs)
             boards = np.vstack([played, boards[3][parents]])
             boards[0] &= ~(1 << angles * self.unit % self.ring)[labels]
-            boards[1] &= ~(1 << np.arange(2 * self.ring) % self.ring)[
-                boards[3] + (self.factor * angles % self.ring)[boards[2]]
-            ]
+            twice_round = 1 << np.arange(2 * self.ring) % self.ring  # Looking up is faster than dividing.
+            boards[1] &= ~twice_round[boards[3] + (self.factor * angles % self.ring)[boards[2]]]
         if depth + 1 < self.height:
             return Step(parents, labels, boards)
         onward = self._partner(boards[3], boards[2] if self.form & BACKWARDS else 0)

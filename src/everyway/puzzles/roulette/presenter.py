@@ -69,7 +69,7 @@ class RoulettePresenter(Presenter):
                 name.removeprefix(beginning): n for name, n in summary.figures.items() if name.startswith(beginning)
             }
             if found:
-                yield f"{title} {'; '.join(f'{name}: {found[name]:,}' for name in sorted(found, key=len))}."
+                yield f"{title} {'; '.join(f'{name}: {found[name]:,}' for name in sorted(sorted(found), key=len))}."
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         return judged(Game(tuple(row), puzzle.ring))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from itertools import islice
 from numbers import Integral
@@ -45,6 +45,7 @@ class Roulette(Puzzle):
     ring: int = 12
     start: Sequence[int | None] | str = ()
     cut: int | None = None
+    _: KW_ONLY
     fixed_by: str | None = None
     sample: int | None = None
     seed: int | None = None
@@ -69,7 +70,8 @@ class Roulette(Puzzle):
         pattern = Pattern() if start in (None, "[]") else Pattern.parse(str(start), check_ring(ring), letters)
         if start and re.findall(r"\w+|[-?]", start) != str(pattern).split():
             say(f"Read as the {'pitches' if pattern.pitches else 'moves'} {pattern}.")
-        return cls(ring, str(pattern) if pattern.pitches else pattern.moves, cut, fixed_by, sample, seed)
+        entries = str(pattern) if pattern.pitches else pattern.moves
+        return cls(ring, entries, cut, fixed_by=fixed_by, sample=sample, seed=seed)
 
     def __post_init__(self) -> None:
         settle = partial(object.__setattr__, self)
@@ -86,12 +88,9 @@ class Roulette(Puzzle):
             settle("cut", None)
         if self.sample is None and self.seed is not None:
             raise InputError("--seed chooses a sample; add --sample N, or leave it out.")
-        for option, least, most in (
-            (("sample", 1, MOST_ROWS), ("seed", 0, 2**63 - 1)) if self.sample is not None else ()
-        ):
-            if not isinstance(value := getattr(self, option) or 0, Integral) or not least <= int(value) <= most:
-                raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
-            settle(option, int(value))
+        if self.sample is not None:
+            settle("sample", _whole("sample", self.sample, 1, MOST_ROWS))
+            settle("seed", _whole("seed", self.seed or 0, 0, 2**63 - 1))
 
     @cached_property
     def pattern(self) -> Pattern:
@@ -103,8 +102,8 @@ class Roulette(Puzzle):
     @property
     def options(self) -> dict[str, Any]:
         """Without the newer ones where they are unused, so that stored datasets are still the same puzzle."""
-        always = ("ring", "start", "cut")
-        return {name: value for name, value in super().options.items() if name in always or value is not None}
+        unused = [name for name in ("fixed_by", "sample", "seed") if getattr(self, name) is None]
+        return {name: value for name, value in super().options.items() if name not in unused}
 
     @property
     def name(self) -> str:
@@ -168,28 +167,12 @@ class Roulette(Puzzle):
 
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
         figures = super().figures(tally)
-        if (
-            "classes" not in figures
-            and any(name.startswith("fixed_by_") for name in figures)
-            and not self.faults(figures)
-        ):
-            for letters in reversed(burnside.SUBGROUPS):
-                name = "classes" if letters == "IMRQ" else f"classes_under_{letters}"
-                figures[name] = burnside.classes(self.ring, figures, letters)[0]
-        return figures
+        return figures | burnside.class_figures(self.ring, figures)
 
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         if self.sample and figures[SAMPLED] != self.sample:
             return [f"it has {figures[SAMPLED]:,} rows, not {self.sample:,}"]
-        counted = any(name.startswith("fixed_by_") for name in figures)
-        wrong = [
-            letters for letters in burnside.SUBGROUPS if counted and burnside.classes(self.ring, figures, letters)[1]
-        ]
-        return (
-            [f"Burnside's sum for {wrong[-1]} doesn't divide by that group's order, so a count is wrong"]
-            if wrong
-            else []
-        )
+        return burnside.faults(self.ring, figures)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         holes, stops, angle = (np.zeros(len(frame), np.uint32) for _ in range(3))
@@ -204,10 +187,8 @@ class Roulette(Puzzle):
         if self.start:
             legal &= self.pattern.fits(frame[self.columns].to_numpy(), self.ring)
         if self.fixed_by:
-            rows, at = (
-                frame[self.columns].to_numpy(),
-                symmetry.group(self.ring).index(symmetry.named(self.fixed_by, self.ring)),
-            )
+            rows, fixing = frame[self.columns].to_numpy(), symmetry.named(self.fixed_by, self.ring)
+            at = symmetry.group(self.ring).index(fixing)
             legal &= (next(islice(self.images(rows), at, None)) == rows).all(axis=1)
         return legal
 
@@ -220,3 +201,9 @@ class Roulette(Puzzle):
             for unit in rules.units(self.ring):
                 product = wide * unit
                 yield (product - product // self.ring * self.ring).astype(np.uint8).T
+
+
+def _whole(option: str, value: object, least: int, most: int) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"--{option} must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)
