@@ -214,16 +214,13 @@ def add_block(_: Any, sums: Any, table: Any, at: Any, masks: Any, mask_at: Any, 
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         total, source, start, mask, mask_start, closed = args
-        for offset in map(_I64, range(0, BLOCK, 16)):
-            target = _address(context, builder, sums, total, offset, 16)
-            values = builder.load(_address(context, builder, table, source, builder.add(start, offset), 16), align=1)
-            values = builder.zext(values, target.type.pointee)
-            flags = builder.load(_address(context, builder, masks, mask, builder.add(mask_start, offset), 16), align=1)
-            flags = builder.and_(
-                builder.zext(flags, values.type), _splat(builder, builder.trunc(closed, values.type.element), 16)
-            )
+        for offset in map(_I64, range(0, BLOCK, 32)):
+            target = _address(context, builder, sums, total, offset, 32)
+            values = builder.load(_address(context, builder, table, source, builder.add(start, offset), 32), align=1)
+            flags = builder.load(_address(context, builder, masks, mask, builder.add(mask_start, offset), 32), align=1)
+            flags = builder.and_(flags, _splat(builder, builder.trunc(closed, _I8), 32))
             values = builder.select(builder.icmp_unsigned("==", flags, flags.type(None)), values, values.type(None))
-            builder.store(builder.add(builder.load(target, align=1), values), target, align=1)
+            builder.store(builder.add(builder.load(target, align=1), builder.zext(values, target.type.pointee)), target, align=1)
         return context.get_dummy_value()
 
     return types.void(sums, table, types.int64, masks, types.int64, types.int64), emit

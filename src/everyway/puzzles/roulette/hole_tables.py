@@ -120,12 +120,15 @@ def _finish_halves(
                 latest = lowest_bit(latests)
                 latests &= latests - 1
                 start, stop = bounds[visited, latest, 0], bounds[visited, latest, 1]
-                for tail in range(found):
-                    holes = tails[tail, 1] | steps[latest, tails[tail, 0]]
-                    if count_bits(holes) > orders.shape[1]:
-                        length = _sift_list(lists, start, stop, holes, holes ^ flip, dropped, pending, length)
-                        if length >= PENDING:
-                            halves, length = halves + _count_into(table, pending, length), 0
+                usable = 0
+                for tail in range(found):  # A loop of its own, since a branch on this would often be mispredicted.
+                    tails[usable, 2] = holes = tails[tail, 1] | steps[latest, tails[tail, 0]]
+                    usable += count_bits(holes) > orders.shape[1]
+                for tail in range(usable):
+                    holes = tails[tail, 2]
+                    length = _sift_list(lists, start, stop, holes, holes ^ flip, dropped, pending, length)
+                if length >= PENDING:
+                    halves, length = halves + _count_into(table, pending, length), 0
         halves += _count_into(table, pending, length)
     return halves
 
@@ -233,10 +236,10 @@ class HoleTables:
         lengths = moves, len(holes) - 1 - moves
         self.lists = np.empty(_list_size(max(lengths)), np.uint32)
         self.bounds = np.empty((1 << LONGEST, LONGEST + 1, 2), np.int32)
-        # Below PENDING, the buffer takes one more list, which is no longer than the orders of its angles.
-        self.pending = np.empty(PENDING + perm(LISTED - 1) + LANES, np.uint32)
+        # Below PENDING, the buffer takes one more list for each tail. No list is longer than its angles' orders.
+        self.pending = np.empty(PENDING + perm(_tail(LONGEST) - 1) * perm(LISTED - 1) + LANES, np.uint32)
         self.orders = [np.array(list(permutations(range(tail))), np.int64) for tail in range(_tail(LONGEST))]
-        self.tails = np.empty((len(self.orders[-1]), 2), np.int64)
+        self.tails = np.empty((len(self.orders[-1]), 3), np.int64)
         # Untouched pages cost nothing, so the wide tables take memory only once they are needed.
         self.tables = [[np.empty((max(1, ends), self.size + BLOCK), width) for ends in lengths] for width in WIDTHS]
 
