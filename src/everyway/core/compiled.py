@@ -220,7 +220,9 @@ def add_block(_: Any, sums: Any, table: Any, at: Any, masks: Any, mask_at: Any, 
             flags = builder.load(_address(context, builder, masks, mask, builder.add(mask_start, offset), 32), align=1)
             flags = builder.and_(flags, _splat(builder, builder.trunc(closed, _I8), 32))
             values = builder.select(builder.icmp_unsigned("==", flags, flags.type(None)), values, values.type(None))
-            builder.store(builder.add(builder.load(target, align=1), builder.zext(values, target.type.pointee)), target, align=1)
+            builder.store(
+                builder.add(builder.load(target, align=1), builder.zext(values, target.type.pointee)), target, align=1
+            )
         return context.get_dummy_value()
 
     return types.void(sums, table, types.int64, masks, types.int64, types.int64), emit

@@ -1,5 +1,6 @@
 """Which puzzles there are: those imported, and those that an installed package declares."""
 
+from functools import cache
 from importlib.metadata import entry_points
 
 from everyway.core.errors import InputError
@@ -8,10 +9,15 @@ from everyway.core.puzzle import Puzzle
 GROUP = "everyway.puzzles"
 
 
+@cache
+def _installed() -> list[str]:
+    return sorted(entry_points(group=GROUP).names)
+
+
 def kinds() -> list[str]:
     """Those that can be asked for by name. One whose `from_options` is None is made by another's."""
     imported = [kind for kind, family in Puzzle.kinds.items() if vars(family).get("from_options", True)]
-    return list(dict.fromkeys([*imported, *sorted(entry_points(group=GROUP).names)]))
+    return list(dict.fromkeys([*imported, *_installed()]))
 
 
 def family(kind: str) -> type[Puzzle] | None:

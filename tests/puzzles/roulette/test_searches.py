@@ -85,7 +85,7 @@ def test_a_table_that_wraps_round_is_filled_again_with_wider_entries():
     """Halves on the even angles all fill the same holes, so they pile up in one entry."""
     tables, angles = hole_tables.HoleTables(28, tuple(range(1, 28)), 13), list(range(2, 28, 2))
     sums = [(sum(found for _, found in tables.fill(ours, angles, 0)), ours.sum()) for ours, _ in tables.tables]
-    assert [(halves, halves == kept) for halves, kept in sums] == [(89328, False), (89328, False), (89328, True)]
+    assert [(halves, halves == kept) for halves, kept in sums] == [(89328, False), (89328, True)]
 
 
 @pytest.mark.parametrize("wrapping", [1, 2, 4])

@@ -7,13 +7,14 @@ is a sum of products of shifted tables.
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import chain, permutations
-from math import perm
+from math import comb, perm
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from everyway.core.compiled import BLOCK, LANES, add_block, count_bits, dot_block, inline, kernel, lowest_bit, sift
+from everyway.puzzles.roulette.moves import typical_half_games
 
 Array = NDArray[Any]
 
@@ -240,8 +241,12 @@ class HoleTables:
         self.pending = np.empty(PENDING + perm(_tail(LONGEST) - 1) * perm(LISTED - 1) + LANES, np.uint32)
         self.orders = [np.array(list(permutations(range(tail))), np.int64) for tail in range(_tail(LONGEST))]
         self.tails = np.empty((len(self.orders[-1]), 3), np.int64)
+        # The largest entry is some ten times the mean, so past this a byte would too often be tried in vain.
+        longer = max(1, *lengths)
+        mean = typical_half_games(ring, longer) * ring / longer / comb(ring - 1, longer)
+        widths = list(WIDTHS)[1 if mean > 15 else 0 :]
         # Untouched pages cost nothing, so the wide tables take memory only once they are needed.
-        self.tables = [[np.empty((max(1, ends), self.size + BLOCK), width) for ends in lengths] for width in WIDTHS]
+        self.tables = [[np.empty((max(1, ends), self.size + BLOCK), width) for ends in lengths] for width in widths]
 
     def count(self, first: list[int], second: list[int]) -> Iterator[tuple[int, int]]:
         """The games made of a half on the angles `first`, a move, and a mirrored half on the angles `second`.
