@@ -154,6 +154,8 @@ def test_rows_in_every_form(seed):
         ("3 3 3 3 2*2 2 3 3 2 2 3 2 3 2 2 3", "'*' after '2'"),
         (f"{GREEN}\n{GREEN}", "give --each"),
         (drawn(laid_flat(GREEN), "#", " ").replace("###", "# #", 1), "If it is a drawing"),
+        ("#######\n######\n####  ##\n########", "If it is a drawing"),
+        ("XOXOXOX\nOXOXOX\nXOXO  XO\nOXOXOXOX", "If it is a drawing"),
         (" ".join(str(n * n % 17) for n in range(40)), "form of this snake is unknown"),
     ],
 )

@@ -84,17 +84,21 @@ def _candidates(text: str, box: Box | None, notation: str | None) -> Iterator[Re
                 return
     if notation is None and _is_drawn(text):
         return
-    for symbols in marks.spellings(text.lower()):
+    for symbols in map(list, dict.fromkeys(map(tuple, marks.spellings(text.lower())))):
+        plausible = [shape for shape in boxes if box or shape.cells / 4 <= len(symbols) <= 2 * shape.cells]
         for name, (how, reader) in marks.FORMS.items():
-            for shape in boxes if notation in (None, name) else []:
+            for shape in plausible if notation in (None, name) else []:
                 for joints, detail, doubtful in reader(symbols, shape.cells):
                     yield Reading(joints, shape, how + detail, doubtful=doubtful and not notation)
 
 
 def _is_drawn(text: str) -> bool:
-    """Whether its lines begin at so many places that the layout must mean something."""
-    indents = {len(line) - len(line.lstrip(" \t.")) for line in text.splitlines() if line.strip(" \t.")}
-    return len(indents) > 3 and bool(re.search(r"[^\s.-]", text))
+    """Whether the layout must mean something: lines begin at many places, or differ in nothing but their shape."""
+    lines = [line.rstrip() for line in text.splitlines() if line.strip(" \t.")]
+    if len({len(line) - len(line.lstrip(" \t.")) for line in lines}) > 3 and re.search(r"[^\s.-]", text):
+        return True
+    colours = {((y + x) % 2, mark) for y, line in enumerate(lines) for x, mark in enumerate(line) if mark != " "}
+    return len(colours) <= 2 and len({re.sub(r"\S", "#", line) for line in lines[:-1]}) > 1
 
 
 def _likeliest(readings: list[Reading]) -> list[Reading]:
