@@ -11,7 +11,7 @@ import typer
 
 from benchmarks import foresight, pruning, rings, scale, simulate, speed
 from benchmarks.measure import Bench, Line
-from everyway.core.compiled import HAS_AVX2
+from everyway.core.compiled import HAS_AVX2, HAS_AVX512
 from everyway.runner.identity import IDENTITY
 
 
@@ -40,9 +40,7 @@ def benchmark(
     chosen = parts or (["speed"] if quick else list(sections))
     if not set(chosen) <= set(sections):
         raise typer.BadParameter(f"the parts are {', '.join(sections)}")
-    print(
-        f"{platform.machine()}, {'with' if HAS_AVX2 else 'without'} AVX2;", ", ".join(map(" ".join, IDENTITY.items()))
-    )
+    print(f"{platform.machine()}, AVX2 {HAS_AVX2}, AVX-512 {HAS_AVX512};", ", ".join(map(" ".join, IDENTITY.items())))
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         speed.warm_up(bench)

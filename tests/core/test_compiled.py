@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+from everyway.core.compiled import HAS_AVX512
+
 SCRIPT = """
 from everyway import Roulette, Snake, solve
 from everyway.core.compiled import HAS_AVX2
@@ -16,6 +18,14 @@ def test_a_processor_without_vector_instructions_and_with_nowhere_to_cache_gives
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic", **nowhere}
     done = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("False 2755968 192 33760\n", "")
+
+
+def test_a_count_with_narrower_vectors_than_this_processors_gives_the_same(python, tmp_path):
+    narrower = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2", "NUMBA_CACHE_DIR": str(tmp_path)}
+    python(
+        SCRIPT.partition("print")[0] + "assert count == 2755968",
+        env=narrower if HAS_AVX512 else None,
+    )
 
 
 def test_without_compiling_the_import_works_and_a_search_says_why_not(python):

@@ -23,10 +23,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _PROCESSOR = cpu_target.target_context.codegen().magic_tuple()
 HAS_AVX2 = "+avx2" in _PROCESSOR[2].split(",")
+HAS_AVX512 = "+avx512f" in _PROCESSOR[2].split(",")
 # Unlike processors that share a cache folder would otherwise race for the same file names.
 _CACHE_TAG = hashlib.sha256(Path(__file__).read_bytes() + repr(_PROCESSOR).encode()).hexdigest()[:8]
 
-LANES = 8
+LANES = 16 if HAS_AVX512 else 8
 """How many masks `sift` takes at once."""
 BLOCK = 256
 """How many table entries `add_block` and `dot_block` take at once."""
@@ -89,8 +90,13 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 def _store_kept(builder: Any, values: Any, kept: Any, address: Any) -> None:
-    """AVX2: store a 256-bit vector with the lanes named by the bits of `kept` moved to its front."""
+    """Store a vector with the lanes named by the bits of `kept` moved to its front. AVX2 needs a table for that."""
     lanes, words = values.type.count, ir.VectorType(_I32, 8)
+    if lanes * values.type.element.width == 512:
+        flags = builder.bitcast(builder.trunc(kept, ir.IntType(lanes)), ir.VectorType(ir.IntType(1), lanes))
+        compress = f"llvm.x86.avx512.mask.compress.v{lanes}i{values.type.element.width}"
+        builder.store(_call(builder, compress, values.type, values, values, flags), address, align=4)
+        return
     name, span = f"everyway_front_{lanes}", 8 // lanes
     if name not in builder.module.globals:
         orders = [sorted(range(8), key=lambda w: ~bits >> (w // span) & 1) for bits in range(1 << lanes)]

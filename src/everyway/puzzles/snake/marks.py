@@ -60,7 +60,9 @@ def _marks(first: int, last: int, symbols: list[str], cubes: int) -> Iterator[Gu
 def _numbers(symbols: Sequence[str]) -> list[int]:
     """A last -1 only closes the list."""
     symbols = symbols[:-1] if symbols[-1:] == ["-1"] and sum(symbol[0] == "-" for symbol in symbols) == 1 else symbols
-    return [int(symbol) for symbol in symbols] if all(re.fullmatch("[-+]?[0-9]{1,3}", one) for one in symbols) else []
+    return (
+        [int(symbol) for symbol in symbols] if re.fullmatch("(?: [-+]?[0-9]{1,3})+", " ".join(["", *symbols])) else []
+    )
 
 
 def _lengths(each: int, first: int, last: int, symbols: list[str], cubes: int) -> Iterator[Guess]:

@@ -104,7 +104,7 @@ def _directions(text: str, box: Box | None) -> Iterator[Path]:
     if re.fullmatch(r"[^\w+-]*(?:[xyzXYZ][^a-zA-Z+-]*)+", text) and not text.islower() and not text.isupper():
         text = re.sub("[xyz]", r"-\g<0>", text)  # Only the letter case can tell the two ways apart.
     text = NEUTRAL.sub(" ", text.lower())
-    for alphabet in _ALPHABETS:
+    for alphabet in _ALPHABETS if text.strip(" 0123456789") else []:
         way = "|".join(map(re.escape, sorted(alphabet, key=len, reverse=True)))
         for one in (rf"(?P<way>{way}) *+(?P<length>[0-9]{{0,2}}+)", rf"(?P<length>[0-9]{{0,2}}+) *+(?P<way>{way})"):
             if not re.sub(one, "", text).strip(" -/|:>" if "x" not in way else " "):
