@@ -15,10 +15,10 @@ def roulette(bench: Bench) -> Iterator[Line]:
     plain = bench.baseline("roulette_plain", 16)
     yield Line("Ring 16: whole games, move by move", f"{plain.nodes:,}")
     for work, search, maps in (
-        ("… half-games, joined", CountingByLists(16, 8), 1),
-        ("… one set of angles for each orbit of the units (I and M)", CountingByLists(16, 8), 8),
-        ("… and of reversal (R): what a listing does", CountingByLists(16, 8), 16),
-        ("… the last three moves of a half at once: what a count does", Counting(16, 8), 16),
+        ("… half-games, joined", CountingByLists(16, 8, revision=1), 1),
+        ("… one set of angles for each orbit of the units (I and M)", CountingByLists(16, 8, revision=1), 8),
+        ("… and of reversal (R): what a listing does", CountingByLists(16, 8, revision=1), 16),
+        ("… the last three moves of a half at once: what a count does", Counting(16, 8, revision=1), 16),
     ):
         search.maps = search.maps[:maps]
         counts: Counter[str] = Counter()
