@@ -185,6 +185,7 @@ def test_a_snake_that_folds_only_by_an_unlikely_reading_is_not_called_unfoldable
         ("0 1 4 2.5 9", 2, "'.' after '2'"),
         (f"{ROW}\n{ROW}", 2, "--each"),
         (" ".join(str(n * n % 17) for n in range(63)), 2, "A folding can be"),
+        (drawn(laid_flat(GREEN), "#", " "), 1, f"to be folded: everyway snake {GREEN}"),
         ("hello there", 2, "A game or row can be"),
     ],
 )

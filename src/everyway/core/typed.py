@@ -93,7 +93,8 @@ def lines(text: str) -> list[tuple[int, str]]:
     for at, name in enumerate(cells(header.lower())):
         if named := re.fullmatch("(move|pitch|note|cell|step)[_ ]?([0-9]{1,3})|joints", name):
             families[named[1]].append((int(named[2] or 0), at))
-    if columns := sorted(max(families.values(), key=len, default=[])):
+    if families:
+        columns = sorted(families[max(families, key=lambda word: len(families[word]))])
         rows = ((number, dict(enumerate(cells(line)))) for number, line in found[1:])
         found = [(number, " ".join(row.get(at) or "blank" for _, at in columns)) for number, row in rows]
     if not found:

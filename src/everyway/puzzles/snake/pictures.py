@@ -33,7 +33,7 @@ def cord(folding: Rows, caption: str, box: Box) -> Exhibit:
     colours = [colour for link in far_first for colour in ("white", CORD(link / len(links)))]
     widths = np.array([6, 3]) * min(1, 2 * scale)
     axes.add_collection(LineCollection(list(outline[:, :, :2]), colors=charts.FAINT, linewidths=0.7, zorder=1))
-    axes.add_collection(LineCollection(lines, colors=colours, linewidths=widths, capstyle="round"))
+    axes.add_collection(LineCollection(list(lines), colors=colours, linewidths=widths, capstyle="round"))
     axes.plot(*places[folding[0], :2], "o", color=charts.ACCENT, markersize=10, markeredgecolor="white")
     left, bottom = places[:, :2].min(axis=0) - 0.35
     axes.set(xlim=(left, left + width), ylim=(bottom, bottom + height))

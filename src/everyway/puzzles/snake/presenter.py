@@ -69,6 +69,8 @@ class SnakePresenter(Presenter):
         doubt = 2 if (thin or wrong) and "cells" not in text else 0
         if found.fault:
             brief = f"Read as {how}, in a {found.box} box: {' '.join(','.join(map(str, at)) for at in path.places)}"
+            if joints and 1 in path.extent and 1 not in found.box:
+                brief += f"\nIt lies flat. If it is a snake to be folded: everyway snake {joints}"
             return Shown("Not a folding", brief=brief, fault=found.fault, fields=fields, doubt=doubt)
         entry = identify(path.joints, found.box)
         lines = [f"Read as {how}: cells {','.join(map(str, found.cells))}"]
