@@ -14,6 +14,7 @@ from everyway.core import registry
 from everyway.core.errors import InputError, ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.words import say
+from everyway.runner.execute import RESUME
 from everyway.runner.identity import IDENTITY
 
 
@@ -61,7 +62,7 @@ class _Stopped(BaseException):
 def _stop(number: int, _: object) -> None:
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))  # A second Ctrl-C doesn't wait for the workers.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    say(f"\nStopped by {signal.Signals(number).name}. Finished parts are kept: run the same command again to resume.")
+    say(f"\nStopped by {signal.Signals(number).name}. {RESUME}")
     raise _Stopped
 
 

@@ -27,6 +27,11 @@ def _all_differ(values: NDArray[np.int16], ring: int) -> NDArray[np.bool_]:
     return np.asarray(seen == (1 << ring) - 2)
 
 
+def _holes_and_stops(moves: NDArray[np.int16], ring: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The two halves of the rules: whether each game fills every hole, and whether it stops at every angle."""
+    return _all_differ(moves, ring), _all_differ(moves.cumsum(axis=1, dtype=np.int16) % ring, ring)
+
+
 @accessor("roulette")
 class Games:
     """For a frame with the columns `move_1`…, or `pitch_0`… or `note_0`… in any transposition."""
@@ -41,16 +46,16 @@ class Games:
             part = numbered(self._frame, "move", 1)
             return part, whole_numbers(part), check_ring(part.shape[1] + 1)
         part = numbered(self._frame, word, 0)
-        ring, named = check_ring(part.shape[1]), part.astype(str) if word == "note" else part
+        ring, named = check_ring(part.shape[1]), part
         if word == "note":
-            named = named.apply(lambda column: column.map({name: _pitch(name) for name in column.unique()}))
+            named = part.astype(str).apply(lambda column: column.map({name: _pitch(name) for name in column.unique()}))
         pitches = whole_numbers(named)
         return part, np.where((pitches < 0).any(axis=1, keepdims=True), -1, np.diff(pitches, axis=1) % ring), ring
 
     def _rows(self, solutions: bool = True) -> tuple[Rows, int]:
         """Without `solutions`, any order of the moves will do, or of the pitches."""
         part, moves, ring = self._read()
-        holes, stops = _all_differ(moves, ring), _all_differ(moves.cumsum(axis=1, dtype=np.int16) % ring, ring)
+        holes, stops = _holes_and_stops(moves, ring)
         right = holes & stops if solutions else holes if "move_1" in part else stops & (moves > 0).all(axis=1)
         require(right, part, f"a solution on a ring of {ring}, as its {part.shape[1]} columns imply")
         return moves.astype(np.uint8), ring
@@ -61,8 +66,8 @@ class Games:
     def is_solution(self) -> "pd.Series[bool]":
         """Whether each row is an all-interval row. No row is an error here."""
         _, moves, ring = self._read()
-        right = _all_differ(moves, ring) & _all_differ(moves.cumsum(axis=1, dtype=np.int16) % ring, ring)
-        return pd.Series(right, self._frame.index, name="is_solution")
+        holes, stops = _holes_and_stops(moves, ring)
+        return pd.Series(holes & stops, self._frame.index, name="is_solution")
 
     def moves(self) -> pd.DataFrame:
         """`move_1`…: the intervals of each row."""
