@@ -11,7 +11,7 @@ import typer
 
 from benchmarks import foresight, pruning, rings, scale, simulate, speed
 from benchmarks.measure import Bench, Line
-from everyway.core.compiled import HAS_AVX2, HAS_AVX512
+from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
 from everyway.runner.identity import IDENTITY
 
 

@@ -8,7 +8,8 @@ from benchmarks.speed import KING, generated_snakes
 from everyway.core.tree import ROOT, walk
 from everyway.puzzles.roulette.counting import Counting, CountingByLists
 from everyway.puzzles.snake.chain import Chain
-from everyway.puzzles.snake.search import starts_backwards
+from everyway.puzzles.snake.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
+from everyway.puzzles.snake.order import cheapest_order
 
 
 def roulette(bench: Bench) -> Iterator[Line]:
@@ -36,18 +37,21 @@ def _size(chain: Chain) -> tuple[int, int]:
 def snake(bench: Bench) -> Iterator[Line]:
     plain = bench.baseline("snake_plain", *KING.box, KING.joints)
     yield Line("`king`: cube by cube", f"{plain.nodes:,}")
-    for work, symmetric, prune in (("… whole segments", False, False), ("… one folding of each class", True, False)):
-        leaves, nodes = _size(Chain(KING.joints, KING.box, symmetric, prune))
+    for work, symmetric in (("… whole segments", False), ("… one folding of each class", True)):
+        leaves, nodes = _size(Chain(KING.joints, KING.box, rule=NO_PRUNING, symmetric=symmetric))
         agree(work, leaves * (48 if symmetric else 1), plain.solutions)
         yield Line(work, f"{nodes:,}")
     yield Line(
         "… dead ends and the end's colour (`snake_pruned`)",
         f"{bench.baseline('snake_pruned', *KING.box, KING.joints).nodes:,}",
     )
-    yield Line("… and the kinds of joint that remain", f"{_size(Chain(KING.joints, KING.box))[1]:,}")
-    first = cheaper = 0
+    for work, rule in (("… and the kinds of joint that remain", BY_CELLS), ("… and forced links", BY_LINKS)):
+        yield Line(work, f"{_size(Chain(KING.joints, KING.box, rule=rule))[1]:,}")
+    first = cheapest = 0
     for one in generated_snakes(8):
-        first += _size(Chain(one.joints, one.box))[1]
-        cheaper += _size(Chain(one.joints[::-1] if starts_backwards(one.joints, one.box) else one.joints, one.box))[1]
+        orders = "", cheapest_order(one.joints, one.box)
+        (leaves, forwards), (again, chosen) = (_size(Chain(one.joints, one.box, order, BY_LINKS)) for order in orders)
+        agree(one.joints, leaves, again)
+        first, cheapest = first + forwards, cheapest + chosen
     yield Line("Eight generated snakes: from the first cube", f"{first:,}")
-    yield Line("… from the end that looks cheaper", f"{cheaper:,}")
+    yield Line("… in the order that looks cheapest", f"{cheapest:,}")

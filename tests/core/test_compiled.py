@@ -2,11 +2,11 @@ import os
 import subprocess
 import sys
 
-from everyway.core.compiled import HAS_AVX512
+from everyway.core.compiled.instructions import HAS_AVX512
 
 SCRIPT = """
 from everyway import Roulette, Snake, solve
-from everyway.core.compiled import HAS_AVX2
+from everyway.core.compiled.instructions import HAS_AVX2
 from everyway.core.tree import ROOT
 count = sum(batch.counts.get("solutions", 0) for batch in Roulette(16).search("count").batches(ROOT))
 print(HAS_AVX2, count, len(solve(Snake.parse("king-39"))), len(solve(Snake("?" * 16, "2x3x3"))))

@@ -40,6 +40,10 @@ PINNED = {
     "snake from its end": (Snake.parse("cubra-red"), "classes", {"backwards": True}, 1, "544a81eda9e949fd"),
     "free joints": (Snake("?" * 10, "2x2x3"), "count", {"backwards": False}, 1, "e7a4b7acb9adac27"),
     "large box": (WIDE, "classes", {"backwards": False}, 1, "2fdcd5f6935cae26"),
+    "snake from within": (Snake.parse("cubra-red"), "classes", {"order": "FBB" * 7 + "F"}, 2, "487ad4d05517c57e"),
+    "palindrome from within": (Snake.parse("cubra-purple"), "all", {"order": "BF" * 11}, 2, "afdbaae515713255"),
+    "free joints from within": (Snake("?" * 10, "2x2x3"), "count", {"order": "BFFBFFBFFBF"}, 2, "0709876ae1598f60"),
+    "large box from within": (WIDE, "classes", {"order": "FFBBFFFFFBBFFFFBFFBFFF"}, 2, "f96c90d35d8d114e"),
     "survey": (Survey("2x3x3"), "all", {}, 1, "2d833cf73a3c27ab"),
 }
 

@@ -22,6 +22,7 @@ from everyway.core.words import counted, number, say
 from everyway.report import files
 from everyway.runner.cluster import Cluster, OutOfTime
 from everyway.runner.execute import RESUME, DatasetError
+from everyway.runner.first import first_row
 from everyway.runner.request import Request, Split, Storing
 from everyway.store.layout import Store
 from everyway.store.shards import Shard
@@ -153,12 +154,16 @@ def _estimate_cells(summary: Summary) -> dict[str, str]:
 
 def _first(request: Request, running: Running) -> None:
     puzzle = request.puzzle
-    if not puzzle.presenter.first or request.mode != "all" or running.dry_run or running.shard or running.time_limit:
+    if not puzzle.presenter.first or request.mode != "all" or running.dry_run or running.shard:
         raise InputError(
-            "--first prints one solution; it doesn't go with --each, --count, --classes, --dry-run, --shard or "
-            "--time-limit."
+            "--first prints one solution; it doesn't go with --each, --count, --classes, --dry-run or --shard."
         )
-    shown = puzzle.presenter.first(puzzle)
+    try:
+        with running.cluster() as cluster:
+            shown = puzzle.presenter.first(puzzle, first_row(puzzle, cluster))
+    except OutOfTime:
+        say(f"Stopped for the time limit of {running.time_limit}. No solution was found, but there may be one.")
+        raise Exit(3) from None
     if running.json:
         details = {**shown.fields, **puzzle.labels}
         print_json(Summary(puzzle.name, 0 if shown.fault else None, tasks=0, details=details).as_dict())

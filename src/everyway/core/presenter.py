@@ -58,7 +58,7 @@ class Presenter:
     read: Callable[..., Shown] | None = None
     """Judges a typed solution for `check` and `show`. Its parameters after the text become their options."""
     first: Callable[..., Shown] | None = None
-    """Finds one solution of a puzzle, for `--first`."""
+    """Shows the row that `--first` found for a puzzle; or, given None, that there is none."""
 
     def question(self, puzzle: Any) -> str:
         """What was counted, in words. Datasets that give the same answer to one question are reported together."""

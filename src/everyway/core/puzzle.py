@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from everyway.core.hunt import Try
 from everyway.core.presenter import Exhibit, Presenter
 from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.source import Hashed
@@ -60,6 +61,10 @@ class Puzzle(Hashed, ABC):
     def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
         """For a caller who stops after `limit` rows. Override it if those can be had sooner."""
         return self.search(mode).batches(ROOT)
+
+    def tries(self) -> Try | None:
+        """A way for `--first` to share out its search among workers. Without one it takes `first_batches`."""
+        return None
 
     def images(self, rows: Rows) -> Iterator[Rows]:
         """The rows under each symmetry, the identity included."""

@@ -151,14 +151,17 @@ class Sample(NamedTuple):
     exact: bool
 
 
+def spread_over(beam: int) -> NDArray[np.float64]:
+    """A seeded fraction from each of `beam` equal stretches. They fall anew on each level, so one draw serves all."""
+    return (np.arange(beam) + np.random.default_rng(0).uniform(0, 0.999, beam)) / beam
+
+
 def sample(tree: Tree, prefixes: Rows, beam: int) -> Sample:
     """Estimate by descending level by level, thinning each to `beam` boards at random (seeded).
 
     Lone random descents nearly all die early in these trees; a beam replaces the dead with the living.
     """
-    # One board from each of `beam` equal stretches. The stretches fall anew on each level, so one draw serves all.
-    picks = (np.arange(beam) + np.random.default_rng(0).uniform(0, 0.999, beam)) / beam
-    boards, weight = descend(tree, prefixes), 1.0
+    picks, boards, weight = spread_over(beam), descend(tree, prefixes), 1.0
     owners = np.arange(boards.shape[1])
     widths, under = [float(len(owners))], np.bincount(owners, minlength=len(prefixes)).astype(np.float64)
     nodes, many = np.zeros(len(prefixes)), len(prefixes) > 1

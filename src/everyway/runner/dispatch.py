@@ -8,7 +8,7 @@ import sys
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -47,7 +47,7 @@ def dispatch(
     label: str,
     seconds: float,
     before: int = 0,
-) -> Iterator[tuple[int, T | Failure]]:
+) -> Generator[tuple[int, T | Failure], None, None]:
     """Run `call(task)()` for each task on the workers, and yield the results as they come.
 
     `seconds` is roughly the size of the job that they belong to, and `before` how many of its tasks are done.
@@ -110,7 +110,7 @@ class _Window:
         self.terms = {
             "python": sys.version_info[:2],
             "identity": {key: IDENTITY[key] for key in MUST_AGREE},
-            "needs": cloudpickle.dumps(needs._replace(folder=needs.folder.patient())),
+            "needs": cloudpickle.dumps(needs._replace(folder=needs.folder and needs.folder.patient())),
             "topic": self.topic,
         }
         self.running: dict[str, tuple[int, Future[None]]] = {}

@@ -44,8 +44,8 @@ get_worker().log_event(topic, {"key": key, "status": status, "value": value, "ho
 class Needs(NamedTuple):
     """What a worker must have, besides the driver's everyway."""
 
-    folder: Folder
-    witness: str
+    folder: Folder | None = None
+    witness: str = ""
     """A file in the folder that the worker must see."""
     code: Mapping[type, str | None] = {}
     """As from `outside_code`."""
@@ -77,7 +77,7 @@ def _lack(pickled: bytes) -> str | None:
         return f"lacks code that the driver has ({error})"
     if other := sorted({cls.__module__ for cls, source in needs.code.items() if vars(cls).get("_source") != source}):
         return f"runs other code than the driver (in {', '.join(other)})"
-    if not needs.folder.has(needs.witness):
+    if needs.folder and not needs.folder.has(needs.witness):
         return f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store"
     worker = get_worker()
     limit = min(worker.memory_manager.memory_limit or memory.limit(), memory.limit()) / worker.state.nthreads

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.core.compiled import kernel, shift_down
+from everyway.core.compiled import kernel
+from everyway.core.compiled.instructions import shift_down
 
 Bytes = NDArray[np.uint8]
 """Shape (bytes of a row, rows)."""

@@ -34,7 +34,7 @@ def test_effort_is_as_the_manual_defines_it(compute, tmp_path):
 
     def kept(laid):
         if len(laid) == 1 or joints[len(laid) - 2 : len(laid) - 1] != "S":
-            if len(laid) > 1 and pruning.is_hopeless(laid, joints, box):
+            if len(laid) > 1 and pruning.Board(dict(enumerate(laid)), joints, box).fails_by_cells():
                 return
             yield min(tuple(image[laid]) for image in box.symmetries())
         for cell in range(box.cells):

@@ -1,8 +1,10 @@
+import random
+from collections import Counter, defaultdict
 from math import prod
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from processes import rows_of
 from toys import random_path
@@ -11,8 +13,9 @@ from everyway import Snake, load, run, solve
 from everyway.core.tree import ROOT, descend
 from everyway.puzzles.snake import pruning, rules
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.chain import Chain
+from everyway.puzzles.snake.chain import Chain, stops_of
 from everyway.puzzles.snake.first import first_folding, why_none
+from everyway.puzzles.snake.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
 from everyway.puzzles.snake.notation import misfit
 
 BOXES = [
@@ -43,37 +46,72 @@ def snakes(draw):
 fitting_snakes = snakes().filter(lambda snake: misfit(snake[0], Box(*snake[1])) is None)
 
 
+def orders(joints, chance=None):
+    """One from each place where the search can begin."""
+    segments, chance = len(stops_of(joints)) - 1, chance or random.Random(joints)
+    return ["".join(chance.sample("B" * back + "F" * (segments - back), segments)) for back in range(segments + 1)]
+
+
+def rows_found(snake, **method):
+    batches = [batch.columns for batch in snake.search("all", **method).batches(ROOT)]
+    return sorted(tuple(row) for columns in batches if columns for row in np.transpose(columns[:-2]).tolist())
+
+
 @given(fitting_snakes)
-def test_rows_are_those_of_the_plain_search_from_either_end(plain, snake):
+@example(("TTTTSTSTTTTTTTTTTTSTSTTTT", (3, 3, 3)))
+@example(("??????????", (2, 3, 2)))
+@example(("T?TSTT?", (3, 1, 3)))
+@example(("", (1, 2, 1)))
+def test_rows_are_those_of_the_plain_search_wherever_it_begins(plain, snake):
     joints, sides = snake
     expected = plain("snake", *sides, joints)
-    for backwards in (False, True):
-        batches = [batch.columns for batch in Snake(joints, sides).search("all", backwards=backwards).batches(ROOT)]
-        assert (
-            sorted(tuple(row) for columns in batches if columns for row in np.transpose(columns[:-2]).tolist())
-            == expected
-        )
+    for method in [{"backwards": False}, {"backwards": True}, *({"order": order} for order in orders(joints))]:
+        assert rows_found(Snake(joints, sides), **method) == expected, method
     found = first_folding(joints, Box(*sides))
-    assert tuple(found.tolist()) in expected if expected else found is None
+    assert tuple(found) in expected if expected else found is None
     assert not expected or why_none(joints, Box(*sides)) is None
 
 
-@pytest.mark.parametrize("sides", [(2, 3, 4), (3, 3, 5), (1, 5, 5), (2, 3, 11)])
-def test_the_kernels_drop_just_the_boards_that_the_plain_rule_drops(sides):
-    """Every child of every board on the way to a folding, which must itself be kept."""
-    path = random_path(sides, 3)
+@pytest.mark.parametrize("joints", ["TTTTSTSTTTTTTTTTTTSTSTTTT", "?TTTSTSTTTTT?TTTTTSTSTTT?"])
+def test_reversal_is_counted_alike_wherever_it_begins(joints):
+    def counts(**method):
+        return sum(
+            (Counter(batch.counts) for batch in Snake(joints).search("count", **method).batches(ROOT)), Counter()
+        )
+
+    rows = solve(Snake(joints))
+    expected = Snake(joints).count_rows(rows, "all")["up_to_reversal"]
+    assert expected < rows.is_canonical.sum()
+    assert {counts(order=order)["up_to_reversal"] for order in orders(joints)} == {expected}
+
+
+@pytest.mark.parametrize("sides", [(2, 3, 4), (3, 3, 3), (3, 4, 4), (1, 6, 6), (3, 5, 5), (4, 3, 6)])
+def test_the_kernels_drop_just_the_boards_that_the_plain_rules_drop(sides):
+    """At each depth, some boards of each verdict. The way to a known folding must be kept."""
+    path, chance, seen = random_path(sides, 3), random.Random(0), set()
     joints = "".join("?" if cube % 7 == 3 else joint for cube, joint in enumerate(rules.joints_of(path, sides)))
-    chains = [Chain(joints, Box(*sides), symmetric=False, prune=prune) for prune in (False, True)]
-    stops, dropped = chains[0].stops, 0
-    for depth in range(1, len(stops)):
-        prefix, laid = np.array([[path[cube] for cube in stops[:depth]]], np.uint8), path[: stops[depth - 1] + 1]
-        tried, kept = (chain.advance(depth, descend(chain, prefix).copy()).labels.tolist() for chain in chains)
-        assert path[stops[depth]] in kept
-        for end in tried:
-            segment = np.linspace(laid[-1], end, stops[depth] - stops[depth - 1] + 1, dtype=int).tolist()
-            assert pruning.is_hopeless(laid + segment[1:], joints, sides) == (end not in kept)
-        dropped += len(tried) - len(kept)
-    assert dropped
+    for order in chance.sample(orders(joints), 150 // len(path)):
+        chains = [Chain(joints, Box(*sides), order, rule, symmetric=False) for rule in (NO_PRUNING, BY_CELLS, BY_LINKS)]
+        cubes, prefixes = chains[0].laid, {(path[chains[0].laid[0]],)}
+        for depth in range(1, len(cubes)):
+            parents, verdicts = sorted(prefixes), defaultdict(list)
+            boards = descend(chains[0], np.array(parents, np.uint8)).copy()
+            tried, by_cells, by_links = (
+                {(*parents[at], int(label)) for at, label in zip(*chain.advance(depth, boards)[:2], strict=True)}
+                for chain in chains
+            )
+            for prefix in sorted(tried):
+                verdicts[prefix not in by_cells, prefix not in by_links].append(prefix)
+            for verdict, alike in verdicts.items():
+                for prefix in chance.sample(alike, min(len(alike), 3)):
+                    stops, ends = zip(*sorted(zip(cubes, prefix, strict=False)), strict=True)
+                    laid = {cube: round(np.interp(cube, stops, ends)) for cube in range(stops[0], stops[-1] + 1)}
+                    plainly = pruning.Board(laid, joints, sides)
+                    assert (plainly.fails_by_cells(), plainly.fails_by_links()) == verdict
+            known = tuple(path[cube] for cube in cubes[: depth + 1])
+            assert known in by_links
+            prefixes, seen = {known, *chance.sample(sorted(by_links), min(len(by_links), 100))}, seen | set(verdicts)
+    assert seen == {(False, False), (False, True), (True, True)}
 
 
 @settings(max_examples=15)
@@ -144,17 +182,20 @@ def test_no_corner_start_is_assumed():
 
 
 @pytest.mark.parametrize(
-    "sides", [(1, 8, 9), (1, 5, 13), (2, 3, 11), (1, 2, 64), (2, 1, 128), (3, 3, 8), (2, 8, 8), (1, 16, 16), (1, 8, 8)]
+    "box", ["1x8x8", "1x5x13", "2x3x11", "1x8x9", "3x3x8", "1x2x64", "2x8x8", "3x43x1", "2x1x128", "1x16x16"]
 )
-def test_boxes_of_several_words_agree_with_the_plain_search(sides, plain):
+def test_boxes_of_several_words_agree_with_the_plain_search(box, plain):
+    sides = Box.parse(box)
     path = random_path(sides, 1, shuffles=40 if 1 in sides and prod(sides) < 80 else 0)
     joints = rules.joints_of(path, sides)
     rows = rows_of(solve(Snake(joints, sides)))
     assert tuple(path) in rows
     assert rows == plain("snake", *sides, joints)
+    for order in orders(joints)[:: 1 + len(joints) // 20]:
+        assert rows_found(Snake(joints, sides), order=order) == rows, order
 
 
-@pytest.mark.parametrize(("sides", "free"), [((5, 5, 5), 0), ((6, 6, 6), 0), ((6, 6, 6), 214)])
+@pytest.mark.parametrize(("sides", "free"), [((5, 5, 5), 0), ((6, 6, 6), 0), ((4, 4, 9), 142)])
 def test_one_folding_of_a_large_snake(sides, free):
     joints = "?" * free or rules.joints_of(random_path(sides, 0, shuffles=0), sides)
-    assert rules.is_folding(first_folding(joints, Box(*sides)).tolist(), joints, sides)
+    assert rules.is_folding(first_folding(joints, Box(*sides)), joints, sides)

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.compiled import BLOCK, LANES, add_block, count_bits, dot_block, inline, kernel, lowest_bit, sift
+from everyway.core.compiled import inline, kernel
+from everyway.core.compiled.instructions import BLOCK, LANES, add_block, count_bits, dot_block, lowest_bit, sift
 from everyway.puzzles.roulette.moves import typical_half_games
 
 Array = NDArray[Any]

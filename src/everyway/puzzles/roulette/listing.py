@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.compiled import kernel, lowest_bit
+from everyway.core.compiled import kernel
+from everyway.core.compiled.instructions import lowest_bit
 from everyway.core.search import Batch, Mode, Output
 from everyway.core.tree import Rows
 from everyway.puzzles.roulette import symmetry

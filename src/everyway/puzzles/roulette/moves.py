@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.compiled import kernel, lowest_bit
+from everyway.core.compiled import kernel
+from everyway.core.compiled.instructions import lowest_bit
 from everyway.core.search import Batch, Mode, Search
 from everyway.core.tree import ROOT, Boards, Rows, Step, Tree, paths, sample, walk
 from everyway.puzzles.roulette import symmetry

@@ -57,11 +57,10 @@ class RoulettePresenter(Presenter):
     ) -> Shown:
         return judged(*readings(text, ring, letters))
 
-    def first(self, puzzle: Any) -> Shown:
-        for batch in puzzle.first_batches("all", 1):
-            if batch.columns and len(batch.columns[0]):
-                return self.show(puzzle, [int(column[0]) for column in batch.columns[:-2]])
-        return Shown("", fault="There is no such solution: every way was tried.", fields={"moves": None})
+    def first(self, puzzle: Any, row: list[int] | None) -> Shown:
+        if row is None:
+            return Shown("", fault="There is no such solution: every way was tried.", fields={"moves": None})
+        return self.show(puzzle, row)
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         for beginning, title in (("fixed_by_", "Games fixed by"), ("classes_under_", "Classes under")):

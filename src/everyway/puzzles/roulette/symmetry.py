@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.compiled import inline, kernel, lowest_bit
+from everyway.core.compiled import inline, kernel
+from everyway.core.compiled.instructions import lowest_bit
 from everyway.core.errors import InputError
 from everyway.core.tree import Rows
 from everyway.puzzles.roulette.rules import units

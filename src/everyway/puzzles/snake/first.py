@@ -1,76 +1,87 @@
-"""Find one folding, in this process; or say why there is none.
+"""Find one folding, or say why there is none.
 
-In a large box, depth-first search loses itself under an early mistake. So first come beams that keep only the
-boards whose free cells are most compact, each wider than the last; the whole tree is walked only if they fail.
+In a large box, depth-first search loses itself under an early mistake. So each try of the hunt is a beam, which keeps
+only the most promising boards of each level.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.tree import ROOT, Boards, Frontier, Rows, sample, walk
+from everyway.core.hunt import PIECES, WHOLE, Catch, Try, hunt, pieces_to
+from everyway.core.tree import ROOT, Frontier, sample
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.chain import Chain
-from everyway.puzzles.snake.kernels import count_links
-from everyway.puzzles.snake.search import SnakeSearch, starts_backwards
+from everyway.puzzles.snake.chain import Chain, stops_of
+from everyway.puzzles.snake.kernels import NO_PRUNING
+from everyway.puzzles.snake.order import cheapest_order
+from everyway.puzzles.snake.search import SnakeSearch
 
-BEAMS = (1 << 8, 1 << 11, 1 << 14, 1 << 16, 1 << 18)
+BEAM, QUICK_BEAM = 1 << 15, 1 << 9
 
 
-def first_folding(joints: str, box: Box) -> NDArray[np.uint8] | None:
-    """The least row of some class, or None if the snake doesn't fold."""
-    if _counting_argument(joints, box):
-        return None
-    cheaper = starts_backwards(joints, box)
-    searches = [SnakeSearch(joints, box, "classes", backwards) for backwards in (cheaper, not cheaper)]
-    for width in BEAMS:
-        for search in searches:
-            if len(found := _beam(search, width)):
-                return search.least_rows(found[:1])[0]  # type: ignore[no-any-return]
-    for level, _ in walk(searches[0], ROOT, searches[0].height):
-        if level is not None:
-            return searches[0].least_rows(level.paths()[:1])[0]  # type: ignore[no-any-return]
-    return None
+def tries(joints: str, box: Box, begin: int | None = None) -> Try:
+    """Each finds the least row of some class."""
+    return partial(_try, joints, box, cheapest_order(joints, box, begin))
+
+
+def first_folding(joints: str, box: Box) -> list[int] | None:
+    return hunt(tries(joints, box))
 
 
 @lru_cache(maxsize=64)
 def folds(joints: str, box: Box) -> bool | None:
     """None if a few seconds don't tell."""
-    search = SnakeSearch(joints, box, "classes", starts_backwards(joints, box))
-    if search.estimate(ROOT)[0].sum() < 3:
+    if SnakeSearch(joints, box, "classes", cheapest_order(joints, box)).estimate(ROOT)[0].sum() < 3:
         return first_folding(joints, box) is not None
-    return bool(len(_beam(search, 1 << 14))) or None
+    return tries(joints, box)(WHOLE).row is not None or None
 
 
-def _beam(chain: Chain, width: int) -> Rows:
-    random = np.random.default_rng(width)
-    level = Frontier(0, chain.root(), np.zeros(1, np.intp), ROOT, None)
-    for depth in range(chain.height):
-        parents, labels, boards = chain.advance(depth, level.boards)
-        chain.release()
-        best = np.argsort(2 * random.random(len(parents)) - _compactness(chain, boards))[:width]
-        level.boards = boards[:, :0]  # only the way back is needed of a finished level
-        level = Frontier(depth + 1, boards.take(best, axis=1), parents[best], labels[best], level)
-    return level.paths()
+def _try(joints: str, box: Box, order: str, share: int) -> Catch:
+    if _counting_argument(joints, box):
+        return Catch(None, True)
+    search = SnakeSearch(joints, box, "classes", order)
+    if share == WHOLE and (catch := _beam(search, [], QUICK_BEAM)) != (None, False):
+        return catch
+    return _beam(search, pieces_to(share), BEAM)
 
 
-def _compactness(chain: Chain, boards: Boards) -> NDArray[np.int64]:
-    links = np.empty(boards.shape[1], np.int64)
-    count_links(np.ascontiguousarray(boards), chain.geometry, chain.box.strides, links)
-    return links
+def _beam(search: SnakeSearch, pieces: list[int], width: int) -> Catch:
+    """Where a level is too wide, it is dealt out and the next of the `pieces` kept. Past the last, the best are."""
+    parents, labels, boards = search.advance(0, search.root())
+    thorough = True
+    level = Frontier(1, boards, parents, labels, Frontier(0, search.root(), np.zeros(1, np.intp), ROOT, None))
+    for depth in range(1, search.height):
+        growth = search.growth(depth)
+        parents, labels, boards = growth(level.boards)
+        kept = np.arange(len(parents))
+        while len(kept) > width and pieces:
+            kept = kept[pieces.pop(0) :: PIECES]
+        if len(kept) > width:
+            kept, thorough = kept[_best(growth.scores()[kept], width)], False
+        level.boards = level.boards[:, :0].copy()  # Of a finished level, only the way back is needed.
+        level = Frontier(depth + 1, boards.take(kept, axis=1), parents[kept], labels[kept], level)
+    return Catch(search.least_rows(level.paths()[:1])[0].tolist() if len(level) else None, thorough)
+
+
+def _best(scores: NDArray[np.int64], width: int) -> NDArray[np.intp]:
+    """Where the highest are, with ties taken from all over. Counting them is several times faster than sorting."""
+    behind = scores.max() - scores
+    last = np.searchsorted(np.bincount(behind).cumsum(), width)
+    better, tied = np.flatnonzero(behind < last), np.flatnonzero(behind == last)
+    room = width - len(better)
+    return np.hstack([better, tied[np.arange(room) * len(tied) // room]])
 
 
 def why_none(joints: str, box: Box) -> str | None:
     """A quick reason why the snake doesn't fold, if there is one."""
     if reason := _counting_argument(joints, box):
         return reason
-    for backwards in (False, True):
-        chain = Chain(joints[::-1] if backwards else joints, box, prune=False)
+    for side in "FB":
+        chain = Chain(joints, box, side * (len(stops_of(joints)) - 1), NO_PRUNING)
         found = sample(chain, ROOT, 4096)
         if found.exact and not found.widths[-1]:
-            cube = chain.stops[int(np.argmin(found.widths)) - 1]
-            first, last = (box.cells - 1 - cube, box.cells - 1) if backwards else (0, cube)
+            first, last = sorted((chain.laid[0], chain.laid[int(np.argmin(found.widths)) - 1]))
             if last - first < box.cells - 1:
                 return f"cubes {first} to {last} can't lie in the box together, even without the rest"
     return None

@@ -1,189 +1,227 @@
-"""One step of the snake search: lay the next segment on many boards, and drop those that can't be finished.
+"""One step of the snake search: lay a segment on many boards, and drop those that can't be finished.
 
-A board is its free cells as a bit mask. Taking boards one at a time is bound by mispredicted branches, so each
-stage here is a loop over all boards with no branch in it, which the compiler turns into vector instructions.
-Boxes of up to 64 cells fit one word and have a kernel of their own; both prune by the rule of `pruning.py`.
+A board is its free cells as a bit mask of one to four words, and a tag. Taking boards one at a time is bound by
+mispredicted branches, so each stage here is a loop over many boards, a vector at a time, with no branch in it.
+The rules are those of `pruning.py`.
 """
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.compiled import count_bits, inline, keep, kernel, place, shift_down
+from everyway.core.compiled import inline, kernel
+from everyway.core.compiled.lanes import BOARDS, Bits, Columns, traced
 
 Array = NDArray[Any]
-Numbers = tuple[int, ...]
-Pair = tuple[int, int]
+Arrays = tuple[Array, ...]
 
-# Rows of `geometry`: for each axis the cells with a neighbour above, then below; and the black cells.
-ABOVE, BELOW, BLACK = 0, 3, 6
-# A board's tag: its head's cell in the low byte, a bit for the axis that the head came along, the state's
-# number, and the position of the board's parent.
-AXIS_SHIFT, STATE_SHIFT, PARENT_SHIFT = 8, 16, 32
+# A tag holds, from its lowest bit: the label; the back head and the front one, each as 4 * its cell's bit + the axis
+# that it came along; the group of maps that keep every cube so far; whether the first cube's cell is white; and the
+# position of the board's parent.
+LABEL, HEAD, AXIS, GROUP = 255, 1023, 3, 7
+BACK_SHIFT, FRONT_SHIFT, GROUP_SHIFT, WHITE_SHIFT, PARENT_SHIFT = 8, 18, 28, 31, 32
+
+NO_PRUNING, BY_CELLS, BY_LINKS = range(3)
+_BATCH = 256
+"""So many boards' children are judged while they are still in the first-level cache."""
+
+Geometry = tuple[Any, Any]
+"""For each axis, its stride and the cells that have a neighbour so many bits above them; and the black cells."""
+Axes = Sequence[tuple[Bits, Bits]]
+Flags = tuple[Any, ...]
 
 
 class Ahead(NamedTuple):
-    """The chain beyond the head. Neighbours differ in colour, as on a chessboard, so every cube's colour is known."""
+    """The cubes that are still to be laid. Neighbours differ in colour, so those of even number have one colour."""
 
-    must_turn: bool
-    """At the head itself."""
-    end_on_other: bool
-    """The last cube has the other colour than the head."""
-    turn_on_same: bool
-    """Some joint ahead, of the head's colour, may be a turn. Likewise the rest."""
-    turn_on_other: bool
-    straight_on_same: bool
-    straight_on_other: bool
+    back_grows: Any
+    front_grows: Any
+    back_turns: Any
+    """The head must leave the axis that it came along."""
+    front_turns: Any
+    last_is_even: Any
+    even_turns: Any
+    """Some joint of even number that is left may be a turn. Likewise the rest."""
+    odd_turns: Any
+    even_straights: Any
+    odd_straights: Any
 
     @classmethod
-    def of(cls, joints: str, head: int) -> "Ahead":
-        other, same = set(joints[head::2]), set(joints[head + 1 :: 2])
+    def of(cls, joints: str, back: int, front: int) -> "Ahead":
+        """With the cubes from `back` to `front` laid."""
+        left = f".{joints}."
+        back_turns, front_turns = left[back] == "T", left[front] == "T"
+        left = left[:back] + "." * (front + 1 - back) + left[front + 1 :]
+        even, odd = set(left[::2]), set(left[1::2])
         return cls(
-            must_turn=joints[head - 1 : head] == "T",
-            end_on_other=(len(joints) + 1 - head) % 2 == 1,
-            turn_on_same=bool(same - {"S"}),
-            turn_on_other=bool(other - {"S"}),
-            straight_on_same=bool(same - {"T"}),
-            straight_on_other=bool(other - {"T"}),
+            back > 0,
+            front <= len(joints),
+            back_turns,
+            front_turns,
+            len(joints) % 2 == 1,
+            *(bool(kinds & {joint, "?"}) for joint in "TS" for kinds in (even, odd)),
         )
 
 
-@inline
-def _all_if(flag: bool) -> int:
-    """Every bit, or none."""
-    return -int(flag)
+class _Ways(NamedTuple):
+    """The cells that have, of some links, so many or such a pair."""
+
+    one: Bits
+    turn: Bits
+    straight: Bits
+    three: Bits
+
+    @classmethod
+    def of(cls, links: Sequence[Bits], axes: Axes) -> "_Ways":
+        """`links` has for each axis the lower cell of each link."""
+        below = [link << stride for link, (stride, _) in zip(links, axes, strict=True)]
+        x, y, z = (up | down for up, down in zip(links, below, strict=True))
+        across_x, across_y, across_z = (up & down for up, down in zip(links, below, strict=True))
+        turn, straight = x & y | z & (x | y), across_x | across_y | across_z
+        return cls(x | y | z, turn, straight, turn & straight | x & y & z)
+
+    @property
+    def two(self) -> Bits:
+        return self.turn | self.straight
 
 
-@inline
-def _judge(free: int, other: int, ahead: Ahead, x: Pair, y: Pair, z: Pair) -> Pair:
-    """The free cells that could hold no joint that is left, and those of them that couldn't be the end either.
-
-    `x`, `y` and `z` are the cells with a way out upwards and downwards along that axis, and `other` those of
-    the other colour than the head's.
-    """
-    along_x, along_y, along_z = x[0] | x[1], y[0] | y[1], z[0] | z[1]
-    turns = along_x & along_y | along_z & (along_x | along_y)
-    straights = x[0] & x[1] | y[0] & y[1] | z[0] & z[1]
-    turns &= _all_if(ahead.turn_on_same) & ~other | _all_if(ahead.turn_on_other) & other
-    straights &= _all_if(ahead.straight_on_same) & ~other | _all_if(ahead.straight_on_other) & other
-    ends = free & ~(turns | straights)
-    return ends, ends & (other ^ _all_if(ahead.end_on_other) | ~(along_x | along_y | along_z))
+def _heads_and_links(free: Bits, tag: Bits, axes: Axes, ahead: Ahead) -> tuple[Bits, list[Bits]]:
+    """The heads that still grow, and where the cord could yet run."""
+    back, front = tag >> BACK_SHIFT, tag >> FRONT_SHIFT
+    heads = [
+        free.bit((head & HEAD) >> 2) & grows for head, grows in ((back, ahead.back_grows), (front, ahead.front_grows))
+    ]
+    barred = [(back | ~ahead.back_turns) & AXIS, (front | ~ahead.front_turns) & AXIS]
+    links = []
+    for number, (stride, inner) in enumerate(axes):
+        open_cells = free | heads[0] & (barred[0] ^ number).any() | heads[1] & (barred[1] ^ number).any()
+        links.append(open_cells & open_cells >> stride & inner)
+    return heads[0] | heads[1], links
 
 
-@inline
-def _open_along(axis: int, free: int, head: int, tag: int, must_turn: bool) -> int:
-    """The cells that a cube may be joined to along an axis: the free ones, and the head unless it must leave it."""
-    return free | head & ~(_all_if(must_turn) & -(tag >> AXIS_SHIFT + axis & 1))
+def _judge(free: Bits, even: Bits, ways: _Ways, ahead: Ahead) -> tuple[Bits, Bits]:
+    """The free cells that nothing could fill, and those that may hold an end of the chain."""
+    turns = ways.turn & (even & ahead.even_turns | ~even & ahead.odd_turns)
+    straights = ways.straight & (even & ahead.even_straights | ~even & ahead.odd_straights)
+    ends = unfilled = may_end = free & ~(turns | straights)
+    for colour in (even & ahead.back_grows, (~even ^ ahead.last_is_even) & ahead.front_grows):
+        candidates = unfilled & colour
+        unfilled, may_end = unfilled ^ candidates.lowest(), may_end | colour & ~candidates.any()
+    return unfilled | ends & ~ways.one, may_end
 
 
-@kernel
-def advance_narrow(
-    free: Array,
-    tags: Array,
-    out_free: Array,
-    out_tags: Array,
-    doomed: Array,
-    segments: Array,
-    span: int,
-    geometry: Numbers,
-    strides: Numbers,
-    ahead: Ahead,
-    prune: bool,
-) -> int:
-    """Returns how many new boards live. `segments` has `span` entries for each state."""
-    placed = 0
-    for i in range(len(free)):
-        at = (tags[i] >> STATE_SHIFT & 0xFFFF) * span
-        placed = place(free[i], i << PARENT_SHIFT, segments, at, out_free, out_tags, placed)
-        if span > 8:
-            placed = place(free[i], i << PARENT_SHIFT, segments, at + 8, out_free, out_tags, placed)
-    if not prune:
-        return placed
-    for i in range(placed):
-        board, tag = out_free[i], out_tags[i]
-        head = 1 << (tag & 63)
-        x = _open_along(0, board, head, tag, ahead.must_turn)
-        y = _open_along(1, board, head, tag, ahead.must_turn)
-        z = _open_along(2, board, head, tag, ahead.must_turn)
-        ends, lost = _judge(
-            board,
-            geometry[BLACK] ^ -(head & geometry[BLACK] != 0),
-            ahead,
-            (shift_down(x, strides[0]) & geometry[ABOVE], x << strides[0] & geometry[BELOW]),
-            (shift_down(y, strides[1]) & geometry[ABOVE + 1], y << strides[1] & geometry[BELOW + 1]),
-            (shift_down(z, strides[2]) & geometry[ABOVE + 2], z << strides[2] & geometry[BELOW + 2]),
-        )
-        # The chain has one end left, so a second cell that could only be the end is as bad as one that can't.
-        doomed[i] = lost | ends & (ends - 1)
-    alive = 0
-    for i in range(0, placed, 4):
-        alive = keep(doomed, i, placed, out_free, out_tags, alive)
-    return alive
+def _hopeless(free: Bits, tag: Bits, geometry: Geometry, ahead: Ahead, follow_links: bool) -> Bits:
+    axes, black = geometry
+    even = black ^ (tag & 1 << WHITE_SHIFT).any()
+    heads, links = _heads_and_links(free, tag, axes, ahead)
+    ways = _Ways.of(links, axes)
+    lost, may_end = _judge(free, even, ways, ahead)
+    if not follow_links:
+        return lost
+    needy = free & ~may_end & ~ways.three | (free | heads) & ~ways.two
+    forced = [link & (needy | needy >> stride) for link, (stride, _) in zip(links, axes, strict=True)]
+    taken = _Ways.of(forced, axes)
+    full = taken.two | taken.one & heads
+    links = [
+        sure | link & ~(full | full >> stride) for link, sure, (stride, _) in zip(links, forced, axes, strict=True)
+    ]
+    ways = _Ways.of(links, axes)
+    return lost | taken.three | heads & (taken.two | ~ways.one) | _judge(free, even, ways, ahead)[0]
 
 
-@inline
-def _window(out: Array, board: int, axis: int, must_turn: bool, first: int) -> int:
-    """64 of a board's open cells, from cell `first` on; cells outside the box are closed."""
-    words, tag, cells = len(out) - 1, out[len(out) - 1, board], 0
-    for word in (first >> 6, (first >> 6) + 1):
-        if 0 <= word < words and 64 * word - first < 64:
-            head = ((tag & 255) >> 6 == word) << (tag & 63)
-            part = _open_along(axis, out[word, board], head, tag, must_turn)
-            cells |= shift_down(part, first - 64 * word) if 64 * word <= first else part << 64 * word - first
-    return cells
-
-
-@inline
-def _ways_out(out: Array, board: int, word: int, axis: int, stride: int, geometry: Array, must_turn: bool) -> Pair:
-    return (
-        _window(out, board, axis, must_turn, 64 * word + stride) & geometry[ABOVE + axis, word],
-        _window(out, board, axis, must_turn, 64 * word - stride) & geometry[BELOW + axis, word],
-    )
-
-
-@kernel
-def advance_wide(
-    boards: Array, out: Array, cells: Array, tags: Array, geometry: Array, strides: Numbers, ahead: Ahead, prune: bool
-) -> int:
-    """`advance_narrow` for boards of several words and then a tag."""
-    words, placed, alive = len(boards) - 1, 0, 0
-    for i in range(boards.shape[1]):
-        state = boards[words, i] >> STATE_SHIFT & 0xFFFF
-        for choice in range(cells.shape[1]):
-            clash = 0
-            for word in range(words):
-                clash |= cells[state, choice, word] & ~boards[word, i]
-                out[word, placed] = boards[word, i] ^ cells[state, choice, word]
-            out[words, placed] = tags[state, choice] | i << PARENT_SHIFT
-            placed += clash == 0
-    if not prune:
-        return placed
-    for i in range(placed):
-        head, possible_ends, doomed = out[words, i] & 255, 0, 0
-        head_is_black = -(geometry[BLACK, head >> 6] >> (head & 63) & 1)
-        for word in range(words):
-            ends, lost = _judge(
-                out[word, i],
-                geometry[BLACK, word] ^ head_is_black,
-                ahead,
-                _ways_out(out, i, word, 0, strides[0], geometry, ahead.must_turn),
-                _ways_out(out, i, word, 1, strides[1], geometry, ahead.must_turn),
-                _ways_out(out, i, word, 2, strides[2], geometry, ahead.must_turn),
+@traced
+def _place(
+    boards: Columns, first: Bits, last: Bits, step: tuple[Columns, Bits, Bits, Bits], out: Columns, to: Bits
+) -> Bits:
+    """Append the children that fit, of a vector's worth of *fours*: each is a parent, and four of its segments."""
+    (table, eights, shift, written), tried = step, []
+    for four in (first, last)[: BOARDS // 4]:
+        parent = four >> eights
+        free, tag = boards.one(parent)
+        cells, heads = table.some(((tag >> shift & HEAD) << eights | four & eights) * 4, 4)
+        tried.append(
+            (
+                free.spread(4),
+                (tag & ~written & (1 << PARENT_SHIFT) - 1 | parent << PARENT_SHIFT).spread(4),
+                cells,
+                heads,
             )
-            possible_ends += count_bits(ends)
-            doomed |= lost
-        for word in range(words + 1):
-            out[word, alive] = out[word, i]
-        alive += (doomed == 0) & (possible_ends <= 1)
-    return alive
+        )
+    free, tags, cells, heads = (reduce(Bits.beside, parts) for parts in zip(*tried, strict=True))
+    return out.append(to, free ^ cells, tags | heads & written, cells & ~free, (last + ~first + 2) * 4)
+
+
+@traced
+def _keep_by_cells(out: Columns, at: Bits, boards: Bits, to: Bits, geometry: Geometry, ahead: Flags) -> Bits:
+    free, tag = out.some(at, BOARDS)
+    return out.append(to, free, tag, _hopeless(free, tag, geometry, Ahead(*ahead), follow_links=False), boards)
+
+
+@traced
+def _keep_by_links(out: Columns, at: Bits, boards: Bits, to: Bits, geometry: Geometry, ahead: Flags) -> Bits:
+    free, tag = out.some(at, BOARDS)
+    return out.append(to, free, tag, _hopeless(free, tag, geometry, Ahead(*ahead), follow_links=True), boards)
+
+
+@inline
+def _keep_least(out: Arrays, start: int, stop: int, groups: Array) -> int:
+    """Of children that a map still exchanges, keep the least. `groups` has the group after each cell, or -1."""
+    to = start
+    for at in range(start, stop):
+        tag = out[-1][at]
+        group = groups[tag >> GROUP_SHIFT & GROUP, tag & LABEL]
+        for words in out:
+            words[to] = words[at]
+        out[-1][to] = tag & ~(GROUP << GROUP_SHIFT) | group << GROUP_SHIFT
+        to += group >= 0
+    return to
 
 
 @kernel
-def count_links(boards: Array, geometry: Array, strides: Numbers, links: Array) -> None:
-    """For each board, how many free cells have a free neighbour above them, over the three axes."""
-    for i in range(boards.shape[1]):
-        links[i] = 0
-        for word in range(len(boards) - 1):
-            for axis in range(3):
-                above = _window(boards, i, axis, False, 64 * word + strides[axis]) & geometry[ABOVE + axis, word]
-                links[i] += count_bits(boards[word, i] & above)
+def lay(
+    boards: Arrays,
+    out: Arrays,
+    step: tuple[Arrays, int, int, int],
+    groups: Array,
+    geometry: Geometry,
+    ahead: Flags,
+    rule: int,
+) -> int:
+    """Returns how many new boards live. `table` has `choices` segments for each value of the head at `shift`."""
+    eights, alive = step[1], 0
+    for first in range(0, len(boards[0]), _BATCH):
+        stop, start, placed, symmetric = min(first + _BATCH, len(boards[0])), alive, alive, 0
+        for four in range(first << eights, stop << eights, BOARDS // 4):
+            placed = _place(boards, four, min(four + BOARDS // 4, stop << eights) - 1, step, out, placed)
+        for parent in range(first, stop):
+            symmetric |= boards[-1][np.uint64(parent)]
+        if symmetric & GROUP << GROUP_SHIFT:
+            placed = _keep_least(out, start, placed, groups)
+        if rule == BY_LINKS:
+            for at in range(start, placed, BOARDS):
+                alive = _keep_by_links(out, at, min(BOARDS, placed - at), alive, geometry, ahead)
+        elif rule == BY_CELLS:
+            for at in range(start, placed, BOARDS):
+                alive = _keep_by_cells(out, at, min(BOARDS, placed - at), alive, geometry, ahead)
+        else:
+            alive = placed
+    return alive
+
+
+@traced
+def _score(boards: Columns, at: Bits, scores: Columns, geometry: Geometry, ahead: Flags) -> Bits:
+    (free, tag), (axes, _) = boards.some(at, BOARDS), geometry
+    x, y, z = links = _heads_and_links(free, tag, axes, Ahead(*ahead))[1]
+    ways = _Ways.of(links, axes)
+    narrow, dead_ends = (free & ~ways.three).count(), (free & ~ways.two).count()
+    return scores.store(at, (x.count() + y.count() + z.count()) * 3 + narrow * -2 + dead_ends * -14)
+
+
+@kernel
+def score(boards: Arrays, alive: int, scores: Arrays, geometry: Geometry, ahead: Flags) -> None:
+    """How promising each board is (docs/algorithms.md). The arrays need a vector's slack."""
+    for at in range(0, alive, BOARDS):
+        _score(boards, at, scores, geometry, ahead)

@@ -10,8 +10,8 @@ from everyway.core.options import Option
 from everyway.core.presenter import Exhibit, Presenter, Shown
 from everyway.core.search import Tally
 from everyway.core.summary import Summary
-from everyway.core.tree import ROOT, Rows
-from everyway.core.words import counted, duration, say
+from everyway.core.tree import Rows
+from everyway.core.words import counted
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify, nearest
@@ -52,6 +52,9 @@ class SnakePresenter(Presenter):
     def question(self, puzzle: Any) -> str:
         return f"Ways to fold the snake {identify(puzzle.joints, puzzle.box) or puzzle.joints} into a {puzzle.box} box"
 
+    def manner(self, puzzle: Any) -> str:
+        return "" if puzzle.begin is None else f"begins at cube {puzzle.begin} and so walks quite another tree"
+
     def read(
         self,
         text: str,
@@ -79,12 +82,10 @@ class SnakePresenter(Presenter):
         whole = shown(found.cells, found.box, from_end)
         return whole._replace(brief="\n".join(lines), fields=fields, doubt=doubt)
 
-    def first(self, puzzle: Any) -> Shown:
-        seconds = float(puzzle.search("classes").estimate(ROOT)[0].sum())
-        say(f"Every solution would take an estimated {duration(seconds)} on one core; looking for one.")
-        if (found := first_folding(puzzle.joints, puzzle.box)) is None:
+    def first(self, puzzle: Any, row: list[int] | None) -> Shown:
+        if row is None:
             return Shown("", fault=_no_folding(puzzle), fields={"folding": None})
-        return shown(found.tolist(), puzzle.box)
+        return shown(row, puzzle.box)
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         return shown(row, puzzle.box, options["from_end"])
@@ -127,7 +128,7 @@ class SurveyPresenter(Presenter):
         if (found := first_folding(joints, puzzle.box)) is None:
             raise ResultError(f"the survey holds the snake {joints}, but that doesn't fold.")
         title = f"{joints}, in one of its {classes:,} classes"
-        return shown(found.tolist(), puzzle.box, options["from_end"])._replace(title=title)
+        return shown(found, puzzle.box, options["from_end"])._replace(title=title)
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         yield f"They are the foldings of {counted(summary.figures['snakes'], 'snake')}."
@@ -161,7 +162,7 @@ class ManyPresenter(Presenter):
         joints = puzzle.joints[puzzle.lines.index(row[0])]
         if (found := first_folding(joints, puzzle.box_of(joints))) is None:
             return Shown(f"Line {row[0]}", f"{joints} has no folding.")
-        return shown(found.tolist(), puzzle.box_of(joints), options["from_end"])
+        return shown(found, puzzle.box_of(joints), options["from_end"])
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         yield f"Of {counted(summary.figures['snakes'], 'snake')}, {summary.figures['foldable']:,} can be folded."

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
+from everyway.core.hunt import Try, hunt
 from everyway.core.options import Option, read_text
 from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
@@ -23,31 +24,39 @@ from everyway.puzzles.snake import notation as notations
 from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify
-from everyway.puzzles.snake.first import first_folding
+from everyway.puzzles.snake.first import tries
 from everyway.puzzles.snake.known import PATHS
 from everyway.puzzles.snake.many import Snakes
+from everyway.puzzles.snake.order import cheapest_order
 from everyway.puzzles.snake.presenter import BoxOption, SnakePresenter
-from everyway.puzzles.snake.search import SnakeSearch, starts_backwards
+from everyway.puzzles.snake.search import SnakeSearch
 
 _TYPED = Option("A catalogue name, or the snake in any notation.", "NAME|NOTATION", positional=True, field="joints")
 
 
 @dataclass(frozen=True, init=False)
 class Snake(Puzzle):
-    """The foldings of a chain into a box. `joints` has `S`, `T` or `?` for each inner cube."""
+    """The foldings of a chain into a box. `joints` has `S`, `T` or `?` for each inner cube.
+
+    `begin` is the cube at which the search begins. Any gives the same rows; by default the cheapest is estimated.
+    """
 
     joints: str
     box: Box
+    begin: int | None = None
 
     kind: ClassVar[str] = "snake"
     presenter: ClassVar[Presenter] = SnakePresenter()
 
-    def __init__(self, joints: str, box: str | Sequence[int] | None = None) -> None:
+    def __init__(self, joints: str, box: str | Sequence[int] | None = None, *, begin: int | None = None) -> None:
         if not re.fullmatch("[ST?]*", joints):
             raise InputError("joints are the letters S, T and ?; Snake.parse reads names and other notations.")
         reading = notations.read(joints, None if box is None else Box.parse(box), "joints")
         object.__setattr__(self, "joints", reading.joints)
         object.__setattr__(self, "box", reading.box)
+        if begin is not None and (type(begin) is not int or not 0 <= begin < reading.box.cells):
+            raise InputError(f"--begin must be a cube from 0 to {reading.box.cells - 1}, not {begin!r}.")
+        object.__setattr__(self, "begin", begin)
 
     @classmethod
     def parse(cls, text: str, box: str | Sequence[int] | None = None, notation: str | None = None) -> "Snake":
@@ -63,24 +72,32 @@ class Snake(Puzzle):
         box: BoxOption = None,
         notation: Annotated[str | None, Option(f"How it is written: {', '.join(notations.NOTATIONS)}.")] = None,
         each: Annotated[bool, Option("There is one snake on each line; store a row of counts for each.")] = False,
+        begin: Annotated[int | None, Option("Begin the search at this cube.  [default: by estimate]", "CUBE")] = None,
     ) -> Puzzle:
         """Every folding of a snake cube."""
         if (snake is None) == (file is None):
             raise InputError("give either snake (a name such as king, its joints or its segment lengths) or file.")
         text, shape = read_text(file) if file else snake or "", None if box is None else Box.parse(box)
+        if each and begin is not None:
+            raise InputError("--begin doesn't go with --each; leave one out.")
         if each:
             return Snakes.parse(text, shape, notation)
         reading = notations.read(text, shape, notation)
         if reading.how != notations.BY_NAME:
             say(str(reading))
-        return cls(reading.joints, reading.box)
+        return cls(reading.joints, reading.box, begin=begin)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Without `begin` where it is unused, so that stored datasets are still the same puzzle."""
+        return {name: value for name, value in super().options.items() if value is not None}
 
     @property
     def name(self) -> str:
-        entry = identify(self.joints, self.box)
+        entry, begin = identify(self.joints, self.box), "" if self.begin is None else f"-begin-{self.begin}"
         if entry and not entry.backwards:
-            return f"snake-{entry.name}"
-        return f"snake-{self.box}-{hashlib.sha256(self.joints.encode()).hexdigest()[:8]}"
+            return f"snake-{entry.name}{begin}"
+        return f"snake-{self.box}-{hashlib.sha256(self.joints.encode()).hexdigest()[:8]}{begin}"
 
     @property
     def columns(self) -> list[str]:
@@ -91,15 +108,18 @@ class Snake(Puzzle):
         return {"joints": self.joints, "box": str(self.box)}
 
     def search(self, mode: Mode, **method: Any) -> Search:
-        backwards = method["backwards"] if method else starts_backwards(self.joints, self.box)
-        return SnakeSearch(self.joints, self.box, mode, backwards)
+        method = method or {"order": cheapest_order(self.joints, self.box, self.begin)}
+        return SnakeSearch(self.joints, self.box, mode, **method)
 
     def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
         maps = self.box.symmetries()
         if limit > (len(maps) if mode == "all" else 1):
             yield from super().first_batches(mode, limit)
-        elif (found := first_folding(self.joints, self.box)) is not None:
-            yield Batch.of(*symmetry.expand(found[None], maps))
+        elif (found := hunt(self.tries())) is not None:
+            yield Batch.of(*symmetry.expand(np.array([found], np.uint8), maps))
+
+    def tries(self) -> Try:
+        return tries(self.joints, self.box, self.begin)
 
     def known(self) -> dict[str, Known]:
         if entry := identify(self.joints, self.box):

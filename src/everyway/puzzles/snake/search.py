@@ -1,4 +1,4 @@
-"""The search for one snake's foldings, from whichever end is cheaper."""
+"""The search for one snake's foldings."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,40 +6,33 @@ from typing import Any
 import numpy as np
 
 from everyway.core.search import Batch, Mode, Output, Search
-from everyway.core.tree import ROOT, Rows, paths, sample, walk
+from everyway.core.tree import Rows, paths, walk
 from everyway.puzzles.snake import symmetry
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.chain import Chain
+from everyway.puzzles.snake.chain import Chain, stops_of
+from everyway.puzzles.snake.kernels import BY_CELLS, BY_LINKS
 
 CLASSES_A_BATCH = 2048
 
 
-def starts_backwards(joints: str, box: Box) -> bool:
-    """Whether the tree from the last cube looks smaller. The two can differ a hundredfold."""
-
-    def nodes(chain: str, beam: int) -> float:
-        return float(sample(Chain(chain, box), ROOT, beam).nodes[0])
-
-    # In a small tree, looking further would cost more than it could save.
-    if joints == joints[::-1] or (forwards := nodes(joints, 256)) < 1e6:
-        return False
-    if min(forwards, backwards := nodes(joints[::-1], 256)) < 2e7:
-        return backwards < forwards
-    return nodes(joints[::-1], 4096) < nodes(joints, 4096)
-
-
 class SnakeSearch(Chain, Search):
-    def __init__(self, joints: str, box: Box, mode: Mode, backwards: bool) -> None:
-        super().__init__(joints[::-1] if backwards else joints, box)
-        self.snake, self.mode, self.backwards, self.maps = joints, mode, backwards, box.symmetries()
-        self.beam = 1024 if self.words == 1 else 8192  # A narrow beam dies out early in a large box.
-        self.node_seconds = 1e-8 if self.words == 1 else 4e-8 * self.words
+    """Revision 2 has an `order`. Revision 1 grows from one end, the last cube if `backwards`, and prunes less."""
+
+    def __init__(self, joints: str, box: Box, mode: Mode, order: str = "", backwards: bool = False) -> None:
+        self.revision = 2 if order else 1
+        self._method: dict[str, Any] = {"order": order} if order else {"backwards": backwards}
+        from_an_end = ("B" if backwards else "F") * (len(stops_of(joints)) - 1)
+        super().__init__(joints, box, order or from_an_end, BY_LINKS if order else BY_CELLS)
+        self.mode, self.maps, words = mode, box.symmetries(), self.segments.words
+        self.beam = 1024 if words == 1 else 8192  # A narrow beam dies out early in a large box.
+        # Revision 1 keeps its costs, so that a lost plan comes out the same again.
+        self.node_seconds = 1.2e-8 * words if order else 1e-8 if words == 1 else 4e-8 * words
         self.rows_a_class = {"all": len(self.maps), "classes": 1, "count": 0}[mode]
         self.leaf_seconds = 1e-8 * box.cells * self.rows_a_class
 
     @property
     def method(self) -> dict[str, Any]:
-        return {"backwards": self.backwards}
+        return self._method
 
     def output(self, leaves: float) -> Output:
         return Output(
@@ -47,13 +40,13 @@ class SnakeSearch(Chain, Search):
         )
 
     def least_rows(self, labels: Rows) -> Rows:
-        """The least row of each leaf's class, from the snake's own first cube whichever end was searched."""
+        """The least row of each leaf's class. The leaf is only least in the order in which its cubes were laid."""
         rows = self.foldings(labels)
-        return symmetry.least_images(rows[:, ::-1], self.maps) if self.backwards else rows
+        return symmetry.least_images(rows, self.maps) if "B" in self.order else rows
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         maps = len(self.maps)
-        if self.mode == "count" and not symmetry.reads_both_ways(self.snake):
+        if self.mode == "count" and not symmetry.reads_both_ways(self.joints):
             for level, nodes in walk(self, prefixes, self.height):
                 found = len(level or ())
                 yield Batch({"nodes": nodes, "solutions": found * maps, "classes": found, "up_to_reversal": found})
@@ -69,4 +62,4 @@ class SnakeSearch(Chain, Search):
                 elif self.mode == "classes":
                     yield Batch.of(least, np.ones(len(least), np.bool_), np.full(len(least), maps))
                 else:
-                    yield Batch({"up_to_reversal": symmetry.count_up_to_reversal(least, self.snake, self.box)})
+                    yield Batch({"up_to_reversal": symmetry.count_up_to_reversal(least, self.joints, self.box)})

@@ -1,10 +1,7 @@
-"""Tables of where a segment can lie, with the box's symmetry built in.
+"""A box as the kernel sees it: which bit each cell is, where a segment can lie, and what symmetry is left.
 
-The chain's head is in a *state*: its cell, the axis it came along, and the maps of the box that keep every cube
-placed so far. Of the directions that those maps exchange, the tables hold only the one to the least cell. So
-the kernels meet each class once, as its least row, and need know nothing of symmetry.
-
-Once only the identity is left, as it is after a few cubes, a state's number is 3 * cell + axis.
+Some *group* of the box's maps keeps every cube laid so far. Of the cells that it exchanges, a segment may end only in
+the least, so the search meets each class once. After a few cubes only the identity is left, which is group 0.
 """
 
 from functools import lru_cache
@@ -13,28 +10,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from everyway.core.tree import Boards
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.kernels import AXIS_SHIFT, STATE_SHIFT
+from everyway.puzzles.snake.kernels import BACK_SHIFT, FRONT_SHIFT, GROUP_SHIFT, WHITE_SHIFT, Arrays, Geometry
 
 # The six directions, in order of the cell that they lead to.
 _AXES, _SIGNS = np.array([0, 1, 2, 2, 1, 0]), np.array([-1, -1, -1, 1, 1, 1])
-_IDENTITY = 1
 
 Words = NDArray[np.int64]
 
 
 class Table(NamedTuple):
-    """Each way to lay one kind of segment. Choices come in fours, padded with a segment that never fits."""
+    """Each way to lay one kind of segment, as a board: its cells, and a tag with both heads at its end."""
 
-    cells: Words
-    """Shape (state, choice, word)."""
-    tags: Words
-    """Shape (state, choice)."""
-    fours: Words
-    """For boards of one word: four choices' cells, then their tags, and so on."""
+    segments: Arrays
+    choices: int
+    """For each head. They come in fours, padded with a segment that never fits."""
 
 
-def words_of(chosen: NDArray[np.bool_]) -> Words:
+def _words_of(chosen: NDArray[np.bool_]) -> Words:
     """Each row of flags as the bits of 64-bit words."""
     padded = np.zeros((len(chosen), -(-chosen.shape[1] // 64) * 64), np.bool_)
     padded[:, : chosen.shape[1]] = chosen
@@ -43,68 +37,70 @@ def words_of(chosen: NDArray[np.bool_]) -> Words:
 
 class Segments:
     def __init__(self, box: Box, symmetric: bool) -> None:
-        cells, places, sides = np.arange(box.cells), box.positions, np.array(box)
-        black = places.sum(axis=1) % 2 == 0
-        self.geometry = words_of(np.vstack([(places < sides - 1).T, (places > 0).T, black]))
-        self._bits = words_of(np.eye(box.cells, dtype=np.bool_))
+        places, sides = box.positions, np.array(box)
+        self.cells, self._white = box.cells, places.sum(axis=1) % 2 == 1
+        # Bits run along the shortest side first, so that no neighbour is as far as a word away.
+        shortest = np.argsort(sides, kind="stable")
+        strides = np.cumprod([1, *sides[shortest[:2]]])[np.argsort(shortest)]
+        self._bit = places @ strides
+        self._masks = _words_of(self._bit[:, None] == np.arange(box.cells))
+        axes = tuple((int(strides[axis]), self._mask(places[:, axis] < sides[axis] - 1)) for axis in range(3))
+        self.geometry: Geometry = axes, self._mask(~self._white)
+        self.words = self._masks.shape[1]
+
         self._steps = _SIGNS * np.array(box.strides)[_AXES]
         self._room = np.where(_SIGNS < 0, places[:, _AXES], (sides - 1 - places)[:, _AXES])
-        # For each cell, a bit for each map that sends it to a lesser cell, and for each that keeps it.
-        images = box.symmetries()[: None if symmetric else 1].T
-        self._lowering, self._keeping = (
-            words_of(images < cells[:, None])[:, 0],
-            words_of(images == cells[:, None])[:, 0],
-        )
-
-        # An odd box has one black cell too many, so the chain starts and ends on black.
-        starts = np.flatnonzero((self._lowering == 0) & (black | (box.cells % 2 == 0)))
-        self._symmetric = self._symmetric_states(starts.tolist())
-        plain = np.array([cells.repeat(3), np.arange(3 * box.cells) % 3, np.full(3 * box.cells, _IDENTITY)])
-        self._states = np.hstack([plain, np.array(list(self._symmetric), np.int64).reshape(-1, 3).T])
-        self._full = np.bitwise_or.reduce(self._bits)
-        tags = self._tags(starts, np.zeros_like(starts), self._keeping[starts])
-        self.first_boards: Words = np.vstack([(self._full ^ self._bits[starts]).T, tags])
+        self.groups, self._first_groups = _groups(box.symmetries()[: None if symmetric else 1])
         self._tables: dict[tuple[bool, int], Table] = {}
+
+    def first_boards(self, cube: int) -> Boards:
+        """Where that cube can lie, if it is laid first."""
+        cube_0_is_white = self._white ^ bool(cube % 2)
+        # An odd box has one black cell too many, so the chain starts and ends on black.
+        cells = np.flatnonzero((self._first_groups >= 0) & ~(cube_0_is_white & bool(self.cells % 2)))
+        tags = self._tags(cells, 0) | self._first_groups[cells] << GROUP_SHIFT | cube_0_is_white[cells] << WHITE_SHIFT
+        return np.array([*(np.bitwise_or.reduce(self._masks) ^ self._masks[cells]).T, tags])
 
     def table(self, turn: bool, length: int) -> Table:
         if (turn, length) not in self._tables:
-            cell, axis, maps = self._states[:, :, None]
-            fits = self._room[cell[:, 0]] >= length
-            fits &= maps & self._lowering[cell + self._steps * fits] == 0
-            if turn:
-                fits &= axis != _AXES
-            state, way = np.nonzero(fits)
-            choice = (fits.cumsum(axis=1) - 1)[state, way]
-            covered = cell[state] + self._steps[way, None] * np.arange(1, length + 1)
+            fits = (self._room[:, None] >= length) & ~(turn & (np.arange(3)[:, None] == _AXES))
+            cell, axis, way = np.nonzero(fits)
+            choice = fits.cumsum(axis=2)[cell, axis, way] - 1
+            covered = cell[:, None] + self._steps[way, None] * np.arange(1, length + 1)
 
-            width = 4 if choice.max(initial=0) < 4 else 8
-            cells, tags = np.tile(self._full, (len(fits), width, 1)), np.zeros((len(fits), width), np.int64)
-            cells[state, choice] = np.bitwise_or.reduce(self._bits[covered], axis=1)
-            tags[state, choice] = self._tags(covered[:, -1], _AXES[way], maps[state, 0] & self._keeping[covered[:, -1]])
-            fours = np.hstack([cells[:, :, 0].reshape(-1, 4), tags.reshape(-1, 4)]).ravel()
-            self._tables[turn, length] = Table(cells, tags, fours)
+            choices = 4 if choice.max(initial=0) < 4 else 8
+            segments = np.full((self.words + 1, 4 * self.cells * choices), -1, np.int64)
+            at = (4 * self._bit[cell] + axis) * choices + choice
+            segments[:-1, at] = np.bitwise_or.reduce(self._masks[covered], axis=1).T
+            segments[-1, at] = self._tags(covered[:, -1], _AXES[way])
+            self._tables[turn, length] = Table(tuple(segments), choices)
         return self._tables[turn, length]
 
-    def _tags(self, cell: Words, axis: Words, maps: Words) -> Words:
-        numbers = 3 * cell + axis
-        for at in np.flatnonzero(maps != _IDENTITY).tolist():
-            numbers[at] = self._symmetric[cell.item(at), axis.item(at), maps.item(at)]
-        return cell | 1 << AXIS_SHIFT + axis | numbers << STATE_SHIFT
+    def _mask(self, chosen: NDArray[np.bool_]) -> tuple[int, ...]:
+        return tuple(np.bitwise_or.reduce(self._masks[chosen]).tolist())
 
-    def _symmetric_states(self, starts: list[int]) -> dict[tuple[int, int, int], int]:
-        """Number the states that some map besides the identity keeps, by stepping out from the first cubes."""
-        lowering, keeping, room = self._lowering.tolist(), self._keeping.tolist(), self._room.tolist()
-        ways = list(zip(self._steps.tolist(), _AXES.tolist(), strict=True))
-        numbers: dict[tuple[int, int, int], int] = {}
-        waiting = [(cell, 0, keeping[cell]) for cell in starts]
-        while waiting:
-            cell, _, maps = state = waiting.pop()
-            if maps != _IDENTITY and state not in numbers:
-                numbers[state] = 3 * len(room) + len(numbers)
-                for (step, axis), free in zip(ways, room[cell], strict=True):
-                    if free and not maps & lowering[cell + step]:
-                        waiting.append((cell + step, axis, maps & keeping[cell + step]))
-        return numbers
+    def _tags(self, cell: Words, axis: Words | int) -> Words:
+        head = 4 * self._bit[cell] + axis
+        return np.asarray(cell | head << BACK_SHIFT | head << FRONT_SHIFT)
+
+
+def _groups(maps: NDArray[np.uint8]) -> tuple[Words, Words]:
+    """For each group and cell, the group that is left with a cube there, or -1; and the same for all the maps.
+
+    A least cell is kept by the maps that some of the box's three basic mirrors make, so there are eight groups at most.
+    """
+    cells = np.arange(maps.shape[1])[:, None]
+    lowering, keeping = (_words_of(flags)[:, 0].tolist() for flags in (cells > maps.T, cells == maps.T))
+    numbers = {1: 0}  # A group is a bit for each of its maps.
+
+    def after(group: int) -> list[int]:
+        pairs = zip(lowering, keeping, strict=True)
+        return [-1 if group & lower else numbers.setdefault(group & keep, len(numbers)) for lower, keep in pairs]
+
+    first, rows = after((1 << len(maps)) - 1), list[list[int]]()
+    while len(rows) < len(numbers):
+        rows.append(after(list(numbers)[len(rows)]))
+    return np.array(rows), np.array(first)
 
 
 segments_of = lru_cache(maxsize=16)(Segments)
