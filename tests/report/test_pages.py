@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
-from processes import REPOSITORY, installed
+from processes import REPOSITORY, finished_records, installed
 
 from everyway.audit.recount import recount
 from everyway.report import pages
@@ -100,7 +100,7 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
 
 
 def test_the_records_say_how_each_was_confirmed(command, visit, tmp_path):
-    command("report", shutil.copytree(REPOSITORY / "results" / "records", tmp_path / "records"))
+    command("report", shutil.copytree(REPOSITORY / "results" / "records", tmp_path / "records"), *finished_records())
     page = visit(tmp_path / "records" / "report.html")
     published, ours, largest = page.locator(".answer").all()
     colours = {one.locator(".verdict").evaluate("e => getComputedStyle(e).color") for one in (published, ours)}

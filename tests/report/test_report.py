@@ -1,6 +1,6 @@
 import csv
 
-from processes import REPOSITORY
+from processes import REPOSITORY, finished_records
 
 from everyway import Roulette, Snake, Survey, run
 
@@ -43,7 +43,7 @@ def test_every_kind_of_dataset_can_be_reported_and_verified(client, tmp_path, co
 
 
 def test_the_committed_records_are_whole(command):
-    verified = command("verify", REPOSITORY / "results" / "records", "--json")
+    verified = command("verify", REPOSITORY / "results" / "records", *finished_records(), "--json")
     found = {line["name"]: line["solutions"] for line in verified.json}
     assert verified.status == 0
     assert found["roulette-22-count"] == found["roulette-22-cut-12-count"]
