@@ -1,12 +1,10 @@
 """Whether the range that `--dry-run` prints holds the real cost, on jobs of a minute or more."""
 
-import json
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmarks.measure import Bench, Line
+from benchmarks.snakes import LARGE
 
-LARGE = json.loads(Path(__file__).with_name("large-snakes.json").read_text())
 JOBS = {
     "Ring 18, listed": ("roulette", "--ring", 18),
     "Ring 20, the games that begin 1, 2": ("roulette", "--ring", 20, "--start", "1,2"),
@@ -16,8 +14,8 @@ JOBS = {
     "Ring 26, fixed by R, counted": ("roulette", "--ring", 26, "--fixed-by", "R", "--count"),
     "Survey 3x3x4": ("survey", "3x3x4"),
     "Survey 2x2x11": ("survey", "2x2x11"),
-    "A 4x4x5 snake": ("snake", LARGE["speed"][0]["joints"], "--box", "4x4x5"),
-    "A 5x5x5 snake": ("snake", LARGE["speed"][1]["joints"]),
+    "A 4x4x5 snake": ("snake", LARGE["speed"][0]["joints"], "--box", "4x4x5", "--begin", 79),
+    "A 5x5x5 snake": ("snake", LARGE["speed"][2]["joints"], "--begin", 0),
 }
 
 

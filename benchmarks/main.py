@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import foresight, pruning, rings, scale, simulate, speed
+from benchmarks import foresight, pruning, rings, scale, simulate, snakes, speed
 from benchmarks.measure import Bench, Line
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
 from everyway.runner.identity import IDENTITY
@@ -17,27 +17,27 @@ from everyway.runner.identity import IDENTITY
 
 def benchmark(
     parts: Annotated[list[str] | None, typer.Argument(help="Only these parts (docs/performance.md).")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Only speed, with five generated snakes.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Only speed, and five generated snakes.")] = False,
 ) -> None:
     """Run everyway beside plain C searches, check that the answers agree, and print the ratios."""
-    generated = partial(speed.generated, how_many=5 if quick else 20)
+    generated = partial(snakes.generated, how_many=5 if quick else 20)
     sections: dict[str, list[Callable[[Bench], Iterator[Line]]]] = {
         "speed": [
             speed.counting,
             speed.listing,
             speed.classifying,
             speed.king,
-            generated,
             speed.survey,
             speed.default_job,
         ],
+        "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],
         "rings": [rings.against_earlier, rings.without_listing],
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],
         "ring-26": [simulate.ring_26],
     }
-    chosen = parts or (["speed"] if quick else list(sections))
+    chosen = parts or (["speed", "snakes"] if quick else list(sections))
     if not set(chosen) <= set(sections):
         raise typer.BadParameter(f"the parts are {', '.join(sections)}")
     print(f"{platform.machine()}, AVX2 {HAS_AVX2}, AVX-512 {HAS_AVX512};", ", ".join(map(" ".join, IDENTITY.items())))

@@ -71,7 +71,8 @@ class Bench:
         self.folder = folder
         self._baselines: dict[tuple[object, ...], Baseline] = {}
         for source in (Path(__file__).parent / "baselines").glob("*.c"):
-            subprocess.run(["cc", "-O3", "-march=native", source, "-o", folder / source.stem], check=True)
+            for name, flags in ((source.stem, []), (f"{source.stem}_wide", ["-DWIDE"])):
+                subprocess.run(["cc", "-O3", "-march=native", *flags, source, "-o", folder / name], check=True)
 
     def fresh(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from benchmarks.measure import Bench, Line, agree
-from benchmarks.speed import KING, generated_snakes
+from benchmarks.snakes import KING, generated_snakes
 from everyway.core.tree import ROOT, walk
 from everyway.puzzles.roulette.counting import Counting, CountingByLists
 from everyway.puzzles.snake.chain import Chain

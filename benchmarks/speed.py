@@ -1,27 +1,21 @@
 """Speed on one core, in CPU time, with compiled code cached."""
 
 import os
-import random
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import Bench, Line, agree, cpu
+from benchmarks.snakes import KING, forget
 from everyway import Roulette, Snake, Survey, solve
 from everyway.cli.jobfile import DEFAULT_JOB
-from everyway.core.tree import ROOT
 from everyway.puzzles.roulette.known import SOLUTIONS
-from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.rules import joints_of, steps
-from everyway.puzzles.snake.segments import segments_of
 from everyway.runner.request import Request, Storing
 
-KING = Snake.parse("king")
 COUNT, CLASSES = Storing(count=True), Storing(classes=True)
 
 
@@ -29,6 +23,8 @@ def warm_up(bench: Bench) -> None:
     pa.set_cpu_count(1)
     for request in (Request(Roulette(12)), Request(Roulette(12), COUNT), Request(Survey("2x2x3"))):
         bench.stored(request)
+    for snake in (KING, Snake("?" * 63, "1x5x13")):
+        solve(snake, limit=1)
 
 
 def counting(bench: Bench) -> Iterator[Line]:
@@ -94,7 +90,7 @@ def classifying(bench: Bench) -> Iterator[Line]:
 
 def king(bench: Bench) -> Iterator[Line]:
     def from_scratch() -> int:
-        segments_of.cache_clear()
+        forget()
         return len(solve(KING))
 
     plain = bench.baseline("snake_plain", *KING.box, KING.joints)
@@ -109,35 +105,6 @@ def king(bench: Bench) -> Iterator[Line]:
     )
     stored = cpu(lambda: bench.stored(Request(KING)), 5)[1]
     yield Line("… planned and written as four parts", f"{plain.seconds / stored:,.0f} times ({stored * 1000:.0f} ms)")
-
-
-def generated_snakes(how_many: int) -> Iterator[Snake]:
-    """The joints of random paths through 4x4x4, with 20, 19, … 10 straight ones in turn."""
-    box, chance = Box(4, 4, 4), random.Random(0)
-    beside = [[other for other in range(64) if sum(map(abs, steps([cell, other], box)[0])) == 1] for cell in range(64)]
-    path: list[int] = solve(KING).iloc[0, :64].tolist()
-    for number in range(how_many):
-        shuffled = 0
-        while (shuffled := shuffled + 1) < 2000 or joints_of(path, box).count("S") != 20 - number % 11:
-            path = path[::-1] if chance.random() < 0.5 else path
-            at = path.index(chance.choice(beside[path[0]]))
-            path[:at] = path[at - 1 :: -1]  # Join the end to a neighbour, and turn the loop round.
-        yield Snake(joints_of(path, box), box)
-
-
-def generated(bench: Bench, how_many: int) -> Iterator[Line]:
-    def from_scratch(snake: Snake) -> int:
-        segments_of.cache_clear()
-        return sum(batch.counts["solutions"] for batch in snake.search("count").batches(ROOT))
-
-    ratios = []
-    for snake in generated_snakes(how_many):
-        pruned = bench.baseline("snake_pruned", *snake.box, snake.joints)
-        found, seconds = cpu(partial(from_scratch, snake), 3 if pruned.seconds < 5 else 1)
-        agree(snake.joints, found, pruned.solutions)
-        ratios.append(pruned.seconds / seconds)
-    measured = f"median {median(ratios):.1f} times `snake_pruned`, worst {min(ratios):.1f}"
-    yield Line(f"{how_many} generated 4x4x4 snakes", measured, "1.5 on each", min(ratios) >= 1.5)
 
 
 def survey(bench: Bench) -> Iterator[Line]:

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 
 from everyway.core.errors import ResultError
-from everyway.core.hunt import WHOLE, Catch, Try, hunt
+from everyway.core.hunt import WHOLE, Catch, Try, hunt, pieces_to
 from everyway.core.puzzle import Puzzle
 from everyway.runner.cluster import SMALL_SECONDS, Cluster
 from everyway.runner.dispatch import Failure, dispatch
@@ -27,7 +27,7 @@ def _in_order(cluster: Cluster, attempt: Try, shares: Sequence[int]) -> Iterator
     if shares == [WHOLE]:  # Most puzzles are done before a worker could start.
         yield attempt(WHOLE)
         return
-    label, early, due = "looking for one solution", {}, 0
+    label, early, due = f"looking for one solution, round {1 + len(pieces_to(shares[0]))}", {}, 0
     with closing(
         dispatch(cluster, range(len(shares)), lambda at: partial(attempt, shares[at]), Needs(), label, SMALL_SECONDS)
     ) as results:

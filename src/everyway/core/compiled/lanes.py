@@ -49,8 +49,14 @@ class Bits:
         return self ^ -1
 
     def __add__(self, other: Bits | int) -> Bits:
-        """Word by word, with no carry. Likewise `*`."""
+        """Word by word, with no carry. Likewise `-` and `*`."""
         return self._each(self.builder.add, other)
+
+    def __sub__(self, other: Bits | int) -> Bits:
+        return self._each(self.builder.sub, other)
+
+    def __rsub__(self, other: int) -> Bits:
+        return self._of(_WORD(other)) - self
 
     def __mul__(self, other: Bits | int) -> Bits:
         return self._each(self.builder.mul, other)
@@ -58,12 +64,12 @@ class Bits:
     def __lshift__(self, places: Bits | int) -> Bits:
         """By 1 to 63 places, or 0 if there is one word. Likewise `>>`, which brings in zeros."""
         lowest, *others = self._each(self.builder.shl, places).words
-        carried = self._each(self.builder.lshr, ~places + 65).words
+        carried = self._each(self.builder.lshr, 64 - places).words
         return self._of(lowest, *map(self.builder.or_, others, carried))
 
     def __rshift__(self, places: Bits | int) -> Bits:
         *others, highest = self._each(self.builder.lshr, places).words
-        carried = self._each(self.builder.shl, ~places + 65).words[1:]
+        carried = self._each(self.builder.shl, 64 - places).words[1:]
         return self._of(*map(self.builder.or_, others, carried), highest)
 
     def any(self) -> Bits:
@@ -73,7 +79,7 @@ class Bits:
 
     def lowest(self) -> Bits:
         """The lowest set bit alone."""
-        words = list((self & ~self + 1).words)
+        words = list((self & 0 - self).words)
         for at in range(1, len(words)):
             (words[at],) = (self._of(words[at]) & ~self._of(*self.words[:at]).any()).words
         return self._of(*words)
@@ -85,7 +91,7 @@ class Bits:
             one = self.builder.shl(places.type([1] * BOARDS), places)
             return self.builder.select(self.builder.icmp_unsigned("<", places, size), one, one.type(None))
 
-        return (position + self._of(*(_WORD(-64 * at) for at in range(len(self.words)))))._each(shifted, 64)
+        return (position - self._of(*(_WORD(64 * at) for at in range(len(self.words)))))._each(shifted, 64)
 
     def count(self) -> Bits:
         """How many bits are set."""

@@ -142,16 +142,10 @@ def _place(
         parent = four >> eights
         free, tag = boards.one(parent)
         cells, heads = table.some(((tag >> shift & HEAD) << eights | four & eights) * 4, 4)
-        tried.append(
-            (
-                free.spread(4),
-                (tag & ~written & (1 << PARENT_SHIFT) - 1 | parent << PARENT_SHIFT).spread(4),
-                cells,
-                heads,
-            )
-        )
+        tag = tag & ~written & (1 << PARENT_SHIFT) - 1 | parent << PARENT_SHIFT
+        tried.append((free.spread(4), tag.spread(4), cells, heads))
     free, tags, cells, heads = (reduce(Bits.beside, parts) for parts in zip(*tried, strict=True))
-    return out.append(to, free ^ cells, tags | heads & written, cells & ~free, (last + ~first + 2) * 4)
+    return out.append(to, free ^ cells, tags | heads & written, cells & ~free, (last - first + 1) * 4)
 
 
 @traced
@@ -190,7 +184,11 @@ def lay(
     ahead: Flags,
     rule: int,
 ) -> int:
-    """Returns how many new boards live. `table` has `choices` segments for each value of the head at `shift`."""
+    """Returns how many new boards live.
+
+    `step` is the table of segments; 1 if that has eight for each head and not four; where in a tag the moving head
+    is; and the bits of a tag that a segment's own replace.
+    """
     eights, alive = step[1], 0
     for first in range(0, len(boards[0]), _BATCH):
         stop, start, placed, symmetric = min(first + _BATCH, len(boards[0])), alive, alive, 0
@@ -217,7 +215,7 @@ def _score(boards: Columns, at: Bits, scores: Columns, geometry: Geometry, ahead
     x, y, z = links = _heads_and_links(free, tag, axes, Ahead(*ahead))[1]
     ways = _Ways.of(links, axes)
     narrow, dead_ends = (free & ~ways.three).count(), (free & ~ways.two).count()
-    return scores.store(at, (x.count() + y.count() + z.count()) * 3 + narrow * -2 + dead_ends * -14)
+    return scores.store(at, (x.count() + y.count() + z.count()) * 3 - narrow * 2 - dead_ends * 14)
 
 
 @kernel
