@@ -96,9 +96,8 @@ def large(bench: Bench) -> Iterator[Line]:
             rate = in_c["nodes"] / pruned.seconds
         theirs = in_c["nodes"] / rate
         ratios.append(theirs / seconds)
-        measured = (
-            f"{ratios[-1]:.1f} times `snake_pruned` ({seconds:.1f} s, {theirs:.0f} s{'' if is_run else ' scaled'})"
-        )
+        how = "" if is_run else ", scaled"
+        measured = f"{ratios[-1]:.1f} times `snake_pruned` ({seconds:.1f} s, {theirs:.0f} s{how})"
         yield Line(f"All foldings of large snake {number}, in {snake.box}", measured, "1.5", ratios[-1] >= 1.5)
     yield Line("… their geometric mean", f"{geometric_mean(ratios):.1f} times", "8", geometric_mean(ratios) >= 8)
 

@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 REPOSITORY = Path(__file__).parent.parent
+LARGE = json.loads((REPOSITORY / "benchmarks" / "large-snakes.json").read_text())
 EVERYWAY = [sys.executable, "-m", "_everyway_launch"]
 TASKS = 8
 """Of the job that a `HandCluster` runs."""

@@ -87,6 +87,8 @@ def refusal(command, tmp_path, monkeypatch):
         ("snake king --clases", "no option --clases"),
         ("snake king --notation runes", "not a notation"),
         ("snake king --first --count", "doesn't go with"),
+        ("snake king --begin 64", "from 0 to 63"),
+        ("snake king --begin 3 --each", "doesn't go with"),
         (f"snake {KING[:30]}X{KING[31:]}", "symbol 31 is 'x'"),
         (f"snake {KING[:-1]}", "63 cubes"),
         (f"snake {'?' * 62} --count --depth 30", "too deep"),

@@ -1,31 +1,46 @@
+import io
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
+
+import pytest
+from processes import LARGE
 
 from everyway.core.compiled.instructions import HAS_AVX512
 
 SCRIPT = """
 from everyway import Roulette, Snake, solve
 from everyway.core.compiled.instructions import HAS_AVX2
-from everyway.core.tree import ROOT
+from everyway.core.tree import ROOT, fingerprint
 count = sum(batch.counts.get("solutions", 0) for batch in Roulette(16).search("count").batches(ROOT))
-print(HAS_AVX2, count, len(solve(Snake.parse("king-39"))), len(solve(Snake("?" * 16, "2x3x3"))))
-"""
+wide = Snake(WIDE, "4x4x5")
+print(HAS_AVX2, count, len(solve(Snake.parse("king-39"))), len(solve(Snake("?" * 16, "2x3x3"))), len(solve(wide)))
+print(fingerprint(wide.search("all")), wide.tries()(1))
+""".replace("WIDE", repr(LARGE["small"][0]["joints"]))
 
 
-def test_a_processor_without_vector_instructions_and_with_nowhere_to_cache_gives_the_same():
+@pytest.fixture(scope="module")
+def here():
+    """What this processor prints."""
+    with redirect_stdout(io.StringIO()) as printed:
+        exec(SCRIPT, {})
+    assert " 2755968 192 33760 576\n" in printed.getvalue()
+    return printed.getvalue().partition(" ")[2]
+
+
+def test_a_processor_without_vector_instructions_and_with_nowhere_to_cache_gives_the_same(here):
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator", "NUMBA_CACHE_DIR": "/dev/null/cache"}
     environment = {**os.environ, "NUMBA_CPU_NAME": "generic", **nowhere}
     done = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("False 2755968 192 33760\n", "")
+    assert (done.stdout, done.stderr) == (f"False {here}", "")
 
 
-def test_a_count_with_narrower_vectors_than_this_processors_gives_the_same(python, tmp_path):
-    narrower = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2", "NUMBA_CACHE_DIR": str(tmp_path)}
-    python(
-        SCRIPT.partition("print")[0] + "assert count == 2755968",
-        env=narrower if HAS_AVX512 else None,
-    )
+@pytest.mark.skipif(not HAS_AVX512, reason="the other tests use AVX2, if this processor has it")
+def test_narrower_vectors_than_this_processors_give_the_same(here):
+    environment = {**os.environ, "NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"}
+    done = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == (f"True {here}", "")
 
 
 def test_without_compiling_the_import_works_and_a_search_says_why_not(python):

@@ -50,7 +50,10 @@ def _answer(question: str, group: list[Recount]) -> Answer:
         grounds.append(f"Known from {tables.sources(summary)}.")
     for other in others:
         how = other.puzzle and other.puzzle.presenter.manner(other.puzzle)
-        grounds.append(f"The run {other.summary.name}{f', which {how},' if how else ''} finds as many solutions.")
+        digest = ", and the same digest" if summary.digest and summary.digest == other.summary.digest else ""
+        grounds.append(
+            f"The run {other.summary.name}{f', which {how},' if how else ''} finds as many solutions{digest}."
+        )
     if summary.solutions is None:
         count, unit = "", tables.answer(summary).capitalize() if summary.complete else "No count"
     else:

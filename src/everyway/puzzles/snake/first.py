@@ -10,19 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everyway.core.hunt import PIECES, WHOLE, Catch, Try, hunt, pieces_to
-from everyway.core.tree import ROOT, Frontier, sample
+from everyway.core.tree import ROOT, Frontier, Rows, sample
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.chain import Chain, stops_of
 from everyway.puzzles.snake.kernels import NO_PRUNING
 from everyway.puzzles.snake.order import cheapest_order
 from everyway.puzzles.snake.search import SnakeSearch
 
-BEAM, QUICK_BEAM = 1 << 15, 1 << 9
+BEAM = 1 << 15
+QUICKER = 64
+"""The very first beam is so many times narrower, which is enough for an easy snake."""
 
 
 def tries(joints: str, box: Box, begin: int | None = None) -> Try:
     """Each finds the least row of some class."""
-    return partial(_try, joints, box, cheapest_order(joints, box, begin))
+    return partial(_try, joints, box, cheapest_order(joints, box, begin), BEAM)
 
 
 def first_folding(joints: str, box: Box) -> list[int] | None:
@@ -37,31 +39,39 @@ def folds(joints: str, box: Box) -> bool | None:
     return tries(joints, box)(WHOLE).row is not None or None
 
 
-def _try(joints: str, box: Box, order: str, share: int) -> Catch:
+def _try(joints: str, box: Box, order: str, width: int, share: int) -> Catch:
     if _counting_argument(joints, box):
         return Catch(None, True)
     search = SnakeSearch(joints, box, "classes", order)
-    if share == WHOLE and (catch := _beam(search, [], QUICK_BEAM)) != (None, False):
-        return catch
-    return _beam(search, pieces_to(share), BEAM)
+    for narrowed in (1 + width // QUICKER, width) if share == WHOLE else (width,):
+        leaves, thorough = beam(search, share, narrowed)
+        if thorough or len(leaves):
+            break
+    return Catch(search.least_rows(leaves[:1])[0].tolist() if len(leaves) else None, thorough)
 
 
-def _beam(search: SnakeSearch, pieces: list[int], width: int) -> Catch:
-    """Where a level is too wide, it is dealt out and the next of the `pieces` kept. Past the last, the best are."""
-    parents, labels, boards = search.advance(0, search.root())
-    thorough = True
-    level = Frontier(1, boards, parents, labels, Frontier(0, search.root(), np.zeros(1, np.intp), ROOT, None))
+def beam(search: Chain, share: int, width: int) -> tuple[Rows, bool]:
+    """Some leaves of a share of the tree, and whether they are all of them.
+
+    Where a level is too wide, it is dealt out into pieces, and the share's kept. Past its last piece, the best are.
+    """
+    pieces = pieces_to(share)
+    root, thorough = Frontier(0, search.root(), np.zeros(1, np.intp), ROOT, None), True
+    parents, labels, boards = search.advance(0, root.boards)
+    level = Frontier(1, boards, parents, labels, root)
     for depth in range(1, search.height):
         growth = search.growth(depth)
-        parents, labels, boards = growth(level.boards)
-        kept = np.arange(len(parents))
-        while len(kept) > width and pieces:
-            kept = kept[pieces.pop(0) :: PIECES]
+        parents, labels, boards = growth(boards)
+        ours = range(len(parents))
+        while len(ours) > width and pieces:
+            ours = ours[pieces.pop(0) :: PIECES]
+        kept = np.arange(ours.start, ours.stop, ours.step)
         if len(kept) > width:
-            kept, thorough = kept[_best(growth.scores()[kept], width)], False
-        level.boards = level.boards[:, :0].copy()  # Of a finished level, only the way back is needed.
-        level = Frontier(depth + 1, boards.take(kept, axis=1), parents[kept], labels[kept], level)
-    return Catch(search.least_rows(level.paths()[:1])[0].tolist() if len(level) else None, thorough)
+            kept, thorough = kept[_best(growth.scores()[ours.start :: ours.step], width)], False
+        if len(kept) < len(parents):
+            boards = np.array([row.take(kept) for row in boards])
+        level = Frontier(depth + 1, root.boards, parents[kept], labels[kept], level)  # Only the way back is kept.
+    return level.paths(), thorough
 
 
 def _best(scores: NDArray[np.int64], width: int) -> NDArray[np.intp]:

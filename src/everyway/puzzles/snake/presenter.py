@@ -53,7 +53,7 @@ class SnakePresenter(Presenter):
         return f"Ways to fold the snake {identify(puzzle.joints, puzzle.box) or puzzle.joints} into a {puzzle.box} box"
 
     def manner(self, puzzle: Any) -> str:
-        return "" if puzzle.begin is None else f"begins at cube {puzzle.begin} and so walks quite another tree"
+        return "" if puzzle.begin is None else f"begins at cube {puzzle.begin} and so grows in another order"
 
     def read(
         self,
