@@ -35,7 +35,7 @@ def benchmark(
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],
-        "ring-26": [simulate.ring_26],
+        "ring-28": [simulate.ring_28],
     }
     chosen = parts or (["speed", "snakes"] if quick else list(sections))
     if not set(chosen) <= set(sections):

@@ -1,4 +1,4 @@
-"""Estimates for ring 26: time a sample of its tasks, and play its plan on clusters that aren't here."""
+"""Estimates for ring 28: time a sample of its sets of angles, and play its plan on clusters that aren't here."""
 
 import heapq
 import math
@@ -11,7 +11,7 @@ from statistics import mean, stdev
 
 from distributed import Client, LocalCluster
 
-from benchmarks.measure import Bench, Line
+from benchmarks.measure import Bench, Line, cpu
 from everyway.cli.jobfile import read_job
 from everyway.core.words import duration
 from everyway.runner import task
@@ -23,8 +23,9 @@ from everyway.runner.request import Split
 from everyway.store.layout import Store
 from everyway.store.markers import Markers
 
-JOB = Path(__file__).parent.parent / "jobs" / "ring-26.toml"
-SAMPLE = 24
+JOB = Path(__file__).parent.parent / "jobs" / "ring-28.toml"
+SAMPLE, SETS = 24, 3
+"""So many tasks are timed, each on so many of its sets."""
 
 
 def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
@@ -36,7 +37,7 @@ def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
     return max(free)
 
 
-def ring_26(bench: Bench) -> Iterator[Line]:
+def ring_28(bench: Bench) -> Iterator[Line]:
     (request,) = read_job(JOB, Split())
     order = Order(request, Store.at(bench.fresh()))
     plan, chance = order.stored_plan(), random.Random(0)
@@ -44,9 +45,8 @@ def ring_26(bench: Bench) -> Iterator[Line]:
     with Markers() as markers:
         marker = markers.place(order.dataset)
         for number in chance.sample(range(header.tasks), 1 + SAMPLE):
-            began = time.monotonic()
-            task.compute(order.dataset, marker, request.puzzle, header, number, plan.of(number))
-            times.append((time.monotonic() - began) / len(plan.of(number)))
+            some = plan.of(number)[chance.sample(range(len(plan.of(number))), SETS)]
+            times.append(cpu(partial(task.recompute, request.puzzle, header, number, some))[1] / SETS)
 
         # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
         # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
@@ -62,10 +62,13 @@ def ring_26(bench: Bench) -> Iterator[Line]:
             done = len(list(calls))
             overhead = (time.process_time() - began) / done
     # The first task also builds tables that a worker keeps, and each worker is charged for that below.
-    each, set_up = times[1:], max(0.0, times[0] - mean(times[1:])) * header.prefixes / header.tasks
+    each, set_up = times[1:], max(0.0, times[0] - mean(times[1:])) * SETS
     seconds = [chance.choice(each) * len(plan.of(number)) for number in range(header.tasks)]
     total, error = mean(each) * header.prefixes, 2 * stdev(each) / mean(each) / SAMPLE**0.5
-    yield Line(f"Ring 26, from {SAMPLE} of its {header.tasks:,} tasks", f"{total / 3600:.1f} core-hours, ±{error:.0%}")
+    yield Line(
+        f"Ring 28, from {SAMPLE * SETS} of its {header.prefixes:,} sets", f"{total / 3600:.0f} core-hours, ±{error:.0%}"
+    )
+    yield Line("Its tables, for each worker, at most", f"{order.search.memory / 2**20:.0f} MiB")
     yield Line("Driver and scheduler, for one task", f"{overhead * 1000:.1f} ms")
     for workers in (10, 100, 1000):
         span = set_up + makespan(seconds, workers, overhead)

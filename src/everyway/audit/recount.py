@@ -1,7 +1,9 @@
 """Recount a dataset from its Parquet files."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +44,21 @@ def recount(dataset: Dataset, cluster: Cluster, puzzle: Puzzle | None = None) ->
     except (ResultError, InputError) as error:
         return Recount(unreadable(dataset, error))
     return recount_parts(dataset, manifest, puzzle, cluster)
+
+
+def held_together(recounts: Sequence[Recount]) -> list[Recount]:
+    """Runs that answer one question in different manners are there to check each other, so they must agree."""
+    runs = defaultdict(list)
+    for found in recounts:
+        if (puzzle := found.puzzle) and found.summary.ok:
+            runs[puzzle.presenter.question(puzzle)].append((puzzle.presenter.manner(puzzle), found.summary))
+    problems = defaultdict(list)
+    for alike in runs.values():
+        for (manner, ours), (other_manner, theirs) in permutations(alike, 2):
+            other_rows = ours.mode == theirs.mode and ours.digest != theirs.digest
+            if manner != other_manner and (ours.solutions != theirs.solutions or other_rows):
+                problems[ours.name].append(f"{theirs.name} answers the same question, and has other solutions")
+    return [found._replace(summary=found.summary.at_odds(problems[found.summary.name])) for found in recounts]
 
 
 def recount_parts(

@@ -9,7 +9,7 @@ from rich.filesize import decimal
 from typer import Argument, Exit
 
 from everyway.audit import verify as verifying
-from everyway.audit.recount import recount
+from everyway.audit.recount import held_together, recount
 from everyway.cli.options import Directory, Json, Names, Where
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.cli.resuming import resume_command
@@ -33,7 +33,7 @@ def report(*, directory: Directory = DEFAULT_OUT, names: Names = None, where: Wh
 
 def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, reused: Mapping[str, int]) -> bool:
     """Print and write the report. Returns whether every dataset is whole and agrees with what is known."""
-    recounts = [recount(dataset, cluster) for dataset in store.datasets(names)]
+    recounts = held_together([recount(dataset, cluster) for dataset in store.datasets(names)])
     summaries = [found.summary for found in recounts]
     if json:
         for summary in summaries:

@@ -3,24 +3,24 @@ import json
 import pytest
 from processes import LARGE
 
-from everyway import InputError, Snake, load, run
+from everyway import Batch, InputError, Snake, load, run
 from everyway.core.tree import ROOT, sample
 from everyway.puzzles.snake import order
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.kernels import GROUP
+from everyway.puzzles.snake.search import SnakeSearch
 from everyway.puzzles.snake.segments import Segments
 
 
-def test_the_chosen_order_beats_both_ends_and_is_always_the_same(monkeypatch):
-    monkeypatch.setattr(order, "BEAMS", (256,))
+def test_the_chosen_order_beats_both_ends_and_is_always_the_same():
     snake = Snake(LARGE["speed"][3]["joints"])
-    chosen = order.cheapest_order.__wrapped__(snake.joints, snake.box)
+    chosen = order.cheapest_order(snake.joints, snake.box, None, order.HASTY_NODES)
     ours, *ends = (
         sample(snake.search("count", order=one), ROOT, 8192).nodes[0]
         for one in (chosen, "F" * len(chosen), "B" * len(chosen))
     )
     assert 3 * ours < min(ends)
-    assert order.cheapest_order.__wrapped__(snake.joints, snake.box) == chosen
+    assert order.cheapest_order.__wrapped__(snake.joints, snake.box, None, order.HASTY_NODES) == chosen
 
 
 def test_a_small_search_pays_for_no_choice(monkeypatch):
@@ -63,3 +63,13 @@ def test_a_beginning_must_be_a_cube(begin):
 @pytest.mark.parametrize("box", ["5x5x5", "6x6x6", "5x7x7", "7x5x7", "3x5x7", "1x15x15", "1x1x255", "4x5x5"])
 def test_a_tag_has_room_for_every_group(box):
     assert len(Segments(Box.parse(box), symmetric=True).groups) <= GROUP + 1
+
+
+def test_a_report_fails_if_two_orders_disagree(command, tmp_path, monkeypatch):
+    joints = "TTTT?TTT??"
+    run(Snake(joints, "2x2x3"), tmp_path, count=True, tasks=1)
+    monkeypatch.setattr(SnakeSearch, "batches", lambda *_: iter([Batch({"solutions": 16, "classes": 1})]))
+    run(Snake(joints, "2x2x3", begin=5), tmp_path, count=True, tasks=1)
+    done = command("report", tmp_path, "--json")
+    assert (done.status, [line["verdict"] for line in done.json]) == (1, ["differs", "differs"])
+    assert "answers the same question" in done.err

@@ -14,17 +14,24 @@ from everyway.core.tree import ROOT, Frontier, Rows, sample
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.chain import Chain, stops_of
 from everyway.puzzles.snake.kernels import NO_PRUNING
-from everyway.puzzles.snake.order import cheapest_order
+from everyway.puzzles.snake.order import HASTY_NODES, cheapest_order
 from everyway.puzzles.snake.search import SnakeSearch
 
 BEAM = 1 << 15
-QUICKER = 64
-"""The very first beam is so many times narrower, which is enough for an easy snake."""
 
 
 def tries(joints: str, box: Box, begin: int | None = None) -> Try:
     """Each finds the least row of some class."""
+    if (catch := _glance(joints, box, begin)).row or catch.thorough:
+        return lambda _: catch
     return partial(_try, joints, box, cheapest_order(joints, box, begin), BEAM)
+
+
+def _glance(joints: str, box: Box, begin: int | None = None) -> Catch:
+    """A narrow beam in a hasty order, which settles an easy snake."""
+    if _counting_argument(joints, box):
+        return Catch(None, True)
+    return _try(joints, box, cheapest_order(joints, box, begin, HASTY_NODES), BEAM // 8, WHOLE)
 
 
 def first_folding(joints: str, box: Box) -> list[int] | None:
@@ -34,19 +41,15 @@ def first_folding(joints: str, box: Box) -> list[int] | None:
 @lru_cache(maxsize=64)
 def folds(joints: str, box: Box) -> bool | None:
     """None if a few seconds don't tell."""
-    if SnakeSearch(joints, box, "classes", cheapest_order(joints, box)).estimate(ROOT)[0].sum() < 3:
-        return first_folding(joints, box) is not None
-    return tries(joints, box)(WHOLE).row is not None or None
+    if (catch := _glance(joints, box)).row or catch.thorough:
+        return catch.row is not None
+    search = SnakeSearch(joints, box, "classes", cheapest_order(joints, box, None, HASTY_NODES))
+    return first_folding(joints, box) is not None if search.estimate(ROOT)[0].sum() < 3 else None
 
 
 def _try(joints: str, box: Box, order: str, width: int, share: int) -> Catch:
-    if _counting_argument(joints, box):
-        return Catch(None, True)
     search = SnakeSearch(joints, box, "classes", order)
-    for narrowed in (1 + width // QUICKER, width) if share == WHOLE else (width,):
-        leaves, thorough = beam(search, share, narrowed)
-        if thorough or len(leaves):
-            break
+    leaves, thorough = beam(search, share, width)
     return Catch(search.least_rows(leaves[:1])[0].tolist() if len(leaves) else None, thorough)
 
 

@@ -24,6 +24,10 @@ STEP_NODES = 1500
 """What a step costs before it has any boards, in nodes. Like the rest, a constant: no machine changes the order."""
 SHARE, MOST_NODES = 0.25, 1e8
 """No try at a better order may cost more than this share of the best so far, or than so many nodes."""
+HASTY_NODES = 1e7
+"""The same, for a caller who may need only a moment of the search."""
+HOPELESS_NODES = 1e22
+"""No order would bring such a search within the limit on work, and refusing it should be quick."""
 
 
 class _Stretch(NamedTuple):
@@ -36,7 +40,7 @@ class _Stretch(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def cheapest_order(joints: str, box: Box, begin: int | None = None) -> str:
+def cheapest_order(joints: str, box: Box, begin: int | None = None, most: float = MOST_NODES) -> str:
     """As far as it pays to find out. With `begin`, it starts from the turn or end at or before that cube."""
     stops = stops_of(joints)
     segments, starts = len(stops) - 1, range(len(stops))
@@ -46,7 +50,7 @@ def cheapest_order(joints: str, box: Box, begin: int | None = None) -> str:
         return float(sample(Chain(joints, box, order, BY_LINKS), ROOT, beam).nodes[0])
 
     def pays(steps: int, beam: int, cost: float) -> bool:
-        return steps * (STEP_NODES + beam) <= min(SHARE * cost, MOST_NODES)
+        return steps * (STEP_NODES + beam) <= min(SHARE * cost, most) and cost < HOPELESS_NODES
 
     if begin is not None:
         start = bisect_right(stops, begin) - 1

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -43,7 +43,7 @@ class Snake(Puzzle):
 
     joints: str
     box: Box
-    begin: int | None = None
+    begin: int | None = field(default=None, kw_only=True)
 
     kind: ClassVar[str] = "snake"
     presenter: ClassVar[Presenter] = SnakePresenter()
@@ -90,7 +90,7 @@ class Snake(Puzzle):
     @property
     def options(self) -> dict[str, Any]:
         """Without `begin` where it is unused, so that stored datasets are still the same puzzle."""
-        return {name: value for name, value in super().options.items() if value is not None}
+        return {name: value for name, value in super().options.items() if (name, value) != ("begin", None)}
 
     @property
     def name(self) -> str:
