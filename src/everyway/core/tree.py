@@ -8,6 +8,7 @@ depth first over such arrays keeps memory bounded and returns to Python every fe
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -151,6 +152,7 @@ class Sample(NamedTuple):
     exact: bool
 
 
+@lru_cache(maxsize=8)
 def spread_over(beam: int) -> NDArray[np.float64]:
     """A seeded fraction from each of `beam` equal stretches. They fall anew on each level, so one draw serves all."""
     return (np.arange(beam) + np.random.default_rng(0).uniform(0, 0.999, beam)) / beam
@@ -166,6 +168,9 @@ def sample(tree: Tree, prefixes: Rows, beam: int) -> Sample:
     widths, under = [float(len(owners))], np.bincount(owners, minlength=len(prefixes)).astype(np.float64)
     nodes, many = np.zeros(len(prefixes)), len(prefixes) > 1
     for depth in range(prefixes.shape[1], tree.height):
+        if not boards.shape[1]:
+            widths.append(0)
+            continue
         if boards.shape[1] > beam:
             kept, weight = (picks * boards.shape[1]).astype(np.intp), weight * boards.shape[1] / beam
             boards, owners = boards.take(kept, axis=1), owners[kept] if many else owners

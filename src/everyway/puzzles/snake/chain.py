@@ -34,7 +34,8 @@ class Growth:
         written = LABEL | HEAD << shift
         if back == front:  # The other head came along the same axis.
             written |= AXIS << BACK_SHIFT | AXIS << FRONT_SHIFT
-        ahead = kernels.Ahead.of(joints, min(back, stop), max(front, stop))
+        back, front = min(back, stop), max(front, stop)
+        ahead, self._joints_left = kernels.Ahead.of(joints, back, front), joints[: max(0, back - 1)] + joints[front:]
         step = table.segments, table.choices // 8, shift, written
         self._position = segments.geometry, tuple(ahead)
         self._arguments = step, segments.groups, *self._position, rule
@@ -52,8 +53,9 @@ class Growth:
 
     def scores(self) -> NDArray[np.int64]:
         """For each child of the latest call: the higher, the likelier that it can be finished."""
-        scores = np.empty(self._alive + _SLACK, np.int64)
-        kernels.score(self._rows, self._alive, (scores,), *self._position)
+        scores, left = np.empty(self._alive + _SLACK, np.int64), self._joints_left
+        straights = left.count("S") + left.count("?") / 5
+        kernels.score(self._rows, self._alive, (scores,), *self._position, straights / max(1, len(left)))
         return scores[: self._alive]
 
 

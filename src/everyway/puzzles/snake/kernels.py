@@ -52,18 +52,11 @@ class Ahead(NamedTuple):
     @classmethod
     def of(cls, joints: str, back: int, front: int) -> "Ahead":
         """With the cubes from `back` to `front` laid."""
-        left = f".{joints}."
-        back_turns, front_turns = left[back] == "T", left[front] == "T"
-        left = left[:back] + "." * (front + 1 - back) + left[front + 1 :]
-        even, odd = set(left[::2]), set(left[1::2])
-        return cls(
-            back > 0,
-            front <= len(joints),
-            back_turns,
-            front_turns,
-            len(joints) % 2 == 1,
-            *(bool(kinds & {joint, "?"}) for joint in "TS" for kinds in (even, odd)),
-        )
+        cubes = f".{joints}."
+        left = cubes[:back] + "." * (front + 1 - back) + cubes[front + 1 :]
+        even, odd = left[::2].replace("?", "ST"), left[1::2].replace("?", "ST")
+        heads = back > 0, front <= len(joints), cubes[back] == "T", cubes[front] == "T"
+        return cls(*heads, len(joints) % 2 == 1, "T" in even, "T" in odd, "S" in even, "S" in odd)
 
 
 class _Ways(NamedTuple):
@@ -210,16 +203,22 @@ def lay(
 
 
 @traced
-def _score(boards: Columns, at: Bits, scores: Columns, geometry: Geometry, ahead: Flags) -> Bits:
+def _score(boards: Columns, at: Bits, scores: Columns, geometry: Geometry, ahead: Flags, straights: Bits) -> Bits:
     (free, tag), (axes, _) = boards.some(at, BOARDS), geometry
     x, y, z = links = _heads_and_links(free, tag, axes, Ahead(*ahead))[1]
     ways = _Ways.of(links, axes)
-    narrow, dead_ends = (free & ~ways.three).count(), (free & ~ways.two).count()
-    return scores.store(at, (x.count() + y.count() + z.count()) * 3 - narrow * 2 - dead_ends * 14)
+    narrow, dead_ends, unbending, open_straights = (
+        (free & cells).count() for cells in (~ways.three, ~ways.two, ~ways.turn, ways.straight)
+    )
+    room = (x.count() + y.count() + z.count()) * 11 - narrow * 7 - dead_ends * 58
+    return scores.store(at, room + unbending * straights + open_straights * (straights - 13))
 
 
 @kernel
-def score(boards: Arrays, alive: int, scores: Arrays, geometry: Geometry, ahead: Flags) -> None:
-    """How promising each board is (docs/algorithms.md). The arrays need a vector's slack."""
+def score(boards: Arrays, alive: int, scores: Arrays, geometry: Geometry, ahead: Flags, straight_share: float) -> None:
+    """How promising each board is, if that share of the joints ahead is straight (docs/algorithms.md).
+
+    The arrays need a vector's slack.
+    """
     for at in range(0, alive, BOARDS):
-        _score(boards, at, scores, geometry, ahead)
+        _score(boards, at, scores, geometry, ahead, int(75 * straight_share))
