@@ -61,7 +61,8 @@ class _Stopped(BaseException):
 
 def _stop(number: int, _: object) -> None:
     signal.signal(signal.SIGINT, lambda *_: os._exit(1))  # A second Ctrl-C doesn't wait for the workers.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # A worker that is restarted now would inherit SIG_IGN, and Python would wait for it for ever as it exits.
+    signal.signal(signal.SIGTERM, lambda *_: None)
     say(f"\nStopped by {signal.Signals(number).name}. {RESUME}")
     raise _Stopped
 
