@@ -64,6 +64,10 @@ def cpu(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
     return result, min(times)
 
 
+def repeats_for(seconds: float) -> int:
+    return 10 if seconds < 0.2 else 3 if seconds < 5 else 1
+
+
 class Bench:
     """A scratch folder with the baselines built in it."""
 
@@ -78,10 +82,10 @@ class Bench:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
     def baseline(self, program: str, *arguments: object) -> Baseline:
-        """Like the product, a baseline that is quick gets the best of three runs."""
+        """Like the product, a baseline that is quick gets the best of several runs."""
         if (key := (program, *arguments)) not in self._baselines:
             runs = [self._native(program, *arguments)]
-            runs += [self._native(program, *arguments) for _ in range(2 if runs[0].seconds < 5 else 0)]
+            runs += [self._native(program, *arguments) for _ in range(repeats_for(runs[0].seconds) - 1)]
             self._baselines[key] = min(runs)
         return self._baselines[key]
 

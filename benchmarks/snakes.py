@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from benchmarks.measure import Bench, Line, agree, cpu
+from benchmarks.measure import Bench, Line, agree, cpu, repeats_for
 from everyway import Snake, solve
 from everyway.core.hunt import Catch, Try, hunt
 from everyway.core.tree import ROOT, walk
@@ -52,7 +52,7 @@ def generated(bench: Bench, how_many: int) -> Iterator[Line]:
     ratios = []
     for snake in generated_snakes(how_many):
         pruned = bench.baseline("snake_pruned", *snake.box, snake.joints)
-        found, seconds = cpu(partial(_count, snake), 3 if pruned.seconds < 5 else 1)
+        found, seconds = cpu(partial(_count, snake), repeats_for(pruned.seconds))
         agree(snake.joints, found, pruned.solutions)
         ratios.append(pruned.seconds / seconds)
     measured = f"median {median(ratios):.1f} times `snake_pruned`, worst {min(ratios):.1f}"
