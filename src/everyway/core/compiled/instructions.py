@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 PROCESSOR = cpu_target.target_context.codegen().magic_tuple()
 HAS_AVX2 = "+avx2" in PROCESSOR[2].split(",")
@@ -18,6 +20,13 @@ BLOCK = 256
 """How many table entries `add_block` and `dot_block` take at once."""
 
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+
+
+def aligned(shape: int | tuple[int, ...], kind: type[np.integer[Any]]) -> NDArray[Any]:
+    """Zeros that begin at a line of the cache, so that no vector of them straddles two."""
+    size = int(np.prod(shape)) * np.dtype(kind).itemsize
+    room = np.zeros(size + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][:size].view(kind).reshape(shape)
 
 
 def _instruction(define: Callable[..., Any]) -> Callable[..., int]:
@@ -119,6 +128,20 @@ def sift(_: Any, masks: Any, at: Any, bits: Any, flip: Any, shift: Any, out: Any
         )
 
     return types.int64(masks, types.int64, types.int64, types.int64, types.int64, out, types.int64), emit
+
+
+@_instruction
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Ask for the BLOCK entries from `at` on, which need not exist, to be brought into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        for offset in map(_I64, range(0, BLOCK, 512 // array.dtype.bitwidth)):
+            line = address(context, builder, array, args[0], builder.add(args[1], offset), 1)
+            line = builder.bitcast(line, _I8.as_pointer())
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), line, _I32(0), _I32(2), _I32(1))
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), emit
 
 
 @_instruction

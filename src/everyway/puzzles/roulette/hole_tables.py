@@ -14,7 +14,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everyway.core.compiled import inline, kernel
-from everyway.core.compiled.instructions import BLOCK, LANES, add_block, count_bits, dot_block, lowest_bit, sift
+from everyway.core.compiled.instructions import (
+    BLOCK,
+    LANES,
+    add_block,
+    aligned,
+    count_bits,
+    dot_block,
+    lowest_bit,
+    prefetch,
+    sift,
+)
 from everyway.puzzles.roulette.moves import typical_half_games
 
 Array = NDArray[Any]
@@ -158,12 +168,15 @@ def _join(
     stride, ramp = size + BLOCK, len(low_holes) - BLOCK
     for block in range(0, size, BLOCK):
         for a in range(len(ends)):
+            prefetch(first, a * stride + block + BLOCK)
+            prefetch(low_holes, ends[a] * size + block + BLOCK)
             for b in range(middles.shape[1]):
                 hole = middles[a, b]
                 shift = hole >> dropped
                 if hole and not shift:
                     add_block(sums, second, b * stride + block, low_holes, ends[a] * size + block, hole)
                 elif hole and not block & shift:
+                    prefetch(second, b * stride + block + shift + BLOCK)
                     add_block(sums, second, b * stride + block + shift, low_holes, ramp, shift & (BLOCK - 1))
             games += dot_block(sums, first, a * stride + block)
     return games
@@ -214,7 +227,7 @@ def _low_holes(ring: int, order: tuple[int, ...], dropped: int, size: int, moves
 
     low_sizes, low_sums = signatures(order[:dropped])
     sizes, sums = signatures(order[dropped:])
-    low_holes = np.zeros(ring * size + BLOCK, np.uint8)
+    low_holes = aligned(ring * size + BLOCK, np.uint8)
     possible = np.flatnonzero(low_sizes <= moves)
     for end in range(ring):
         low = np.zeros((ring + 1, ring), np.uint8)
@@ -236,7 +249,7 @@ class HoleTables:
         self.steps = self.bits[np.arange(ring) - np.arange(ring)[:, None]]
         self.low_holes = _low_holes(ring, order, self.dropped, self.size, moves)
         lengths = moves, len(holes) - 1 - moves
-        self.lists = np.empty(_list_size(max(lengths)), np.uint32)
+        self.lists = aligned(_list_size(max(lengths)), np.uint32)
         self.bounds = np.empty((1 << LONGEST, LONGEST + 1, 2), np.int32)
         # Below PENDING, the buffer takes one more list for each tail. No list is longer than its angles' orders.
         self.pending = np.empty(PENDING + perm(_tail(LONGEST) - 1) * perm(LISTED - 1) + LANES, np.uint32)
@@ -247,7 +260,7 @@ class HoleTables:
         mean = typical_half_games(ring, longer) * ring / longer / comb(ring - 1, longer)
         widths = list(WIDTHS)[1 if mean > 15 else 0 :]
         # Untouched pages cost nothing, so the wide tables take memory only once they are needed.
-        self.tables = [[np.empty((max(1, ends), self.size + BLOCK), width) for ends in lengths] for width in widths]
+        self.tables = [[aligned((max(1, ends), self.size + BLOCK), width) for ends in lengths] for width in widths]
 
     def count(self, first: list[int], second: list[int]) -> Iterator[tuple[int, int]]:
         """The games made of a half on the angles `first`, a move, and a mirrored half on the angles `second`.
@@ -265,7 +278,7 @@ class HoleTables:
             if _add_up(ours.ravel()) + _add_up(theirs.ravel()) == halves:
                 if ours.dtype == np.uint32 and halves * int(theirs.max()) * len(theirs) >= 1 << 63:
                     break
-                sums = np.zeros(BLOCK, WIDTHS[ours.dtype.type])
+                sums = aligned(BLOCK, WIDTHS[ours.dtype.type])
                 games = _join(
                     ours.ravel(), theirs.ravel(), ends, middles, self.low_holes, self.dropped, self.size, sums
                 )
