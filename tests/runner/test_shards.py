@@ -65,6 +65,18 @@ def test_merge_names_the_missing_shards_and_changes_no_source(machines, command,
     assert before == [contents(machine) for machine in machines]
 
 
+@pytest.mark.parametrize("audit", ["verify", "report"])
+def test_an_audit_of_a_shard_fails_and_tells_how_far_it_has_come(machines, command, audit):
+    (status,), audited = command("status", "a", "--json").json, command(audit, "a", "--json")
+    assert (audited.status, audited.json[0]["solutions"]) == (1, None)
+    assert audited.json[0]["nodes"] == status["nodes"] > 0
+    assert audited.json[0]["solutions_so_far"] == status["solutions_so_far"] > 0
+    part = parts(machines[0] / "roulette-12")[0]
+    part.write_bytes(b"")
+    _, out, err = command(audit, "a")
+    assert (out + err).count(f"{part.name} is damaged") == 1
+
+
 def test_merge_checks_every_part(machines, command, tmp_path):
     shutil.copytree(machines[1], tmp_path / "spare")
     part = parts(machines[1] / "roulette-12")[0]

@@ -23,7 +23,7 @@ from everyway.store.folder import StorageError
 from everyway.store.layout import MANIFEST, Dataset
 from everyway.store.manifest import Manifest, Plan, total
 from everyway.store.read import take_stock
-from everyway.store.status import summarise, unreadable
+from everyway.store.status import by_footers, summarise, unreadable
 from everyway.store.stored_puzzle import puzzle_of
 
 
@@ -65,7 +65,9 @@ def recount_parts(
     dataset: Dataset, manifest: Manifest, puzzle: Puzzle, cluster: Cluster, plan: Plan | None = None
 ) -> Recount:
     """Given the plan, every row is checked against the rules too."""
-    header, receipts = manifest.header, manifest.receipts or []
+    header, receipts = manifest.header, manifest.receipts
+    if not receipts:
+        return Recount(by_footers(dataset, manifest, puzzle))
     try:
         inventory, problems = take_stock(dataset, manifest)
     except StorageError as error:
@@ -74,7 +76,7 @@ def recount_parts(
     tally, examples = Tally(), np.empty((0, len(header.columns)), np.uint8)
     for task, found in read_all(
         cluster,
-        list(inventory.sizes) if receipts else [],
+        list(inventory.sizes),
         lambda task: partial(scan, shared, header, puzzle, receipts[task], plan.of(task) if plan else None),
         Needs(dataset, MANIFEST, outside_code(puzzle)),
         f"reading {dataset.name}",
@@ -87,7 +89,7 @@ def recount_parts(
     if not problems and sum(balances.values()) % (1 << 64):
         first = header.part(min(task for task, balance in balances.items() if balance))
         problems.append(f"the rows of {dataset} are not the whole classes of its canonical rows, from {first} on")
-    if problems or not receipts:
+    if problems:
         return Recount(summarise(dataset, header, puzzle, inventory, receipts, None, sorted(problems)))
 
     # What no row speaks of stands as the search counted it: a count's figures, and the zeros of an empty dataset.

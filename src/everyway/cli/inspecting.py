@@ -91,7 +91,7 @@ def _account(summary: Summary, recomputed: Sequence[int]) -> str:
         head = f"FAILED ({summary.verdict})"
     else:
         head = "complete, but NOT VERIFIED"
-    return "\n  ".join([f"{summary.name}: {head}", *summary.problems, *summary.notes])
+    return "\n  ".join([f"{summary.name}: {head}", *dict.fromkeys([*summary.problems, *summary.notes])])
 
 
 def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:

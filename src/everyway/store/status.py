@@ -82,11 +82,19 @@ def unreadable(dataset: Dataset, error: Exception) -> Summary:
 
 
 def status(dataset: Dataset, puzzle: Puzzle | None = None) -> Summary:
-    """How far it has come. This reads the parts' footers, and checks no checksum of theirs."""
+    """How far it has come."""
     try:
         manifest = Manifest.read(dataset)
-        header, found = manifest.header, []
-        puzzle = puzzle or puzzle_of(header)
+        puzzle = puzzle or puzzle_of(manifest.header)
+    except (ResultError, InputError) as error:
+        return unreadable(dataset, error)
+    return by_footers(dataset, manifest, puzzle)
+
+
+def by_footers(dataset: Dataset, manifest: Manifest, puzzle: Puzzle) -> Summary:
+    """This reads the parts' footers, and checks no checksum of theirs."""
+    header, found = manifest.header, []
+    try:
         inventory, problems = take_stock(dataset, manifest)
         with ThreadPoolExecutor(8) as pool, progress(f"reading {dataset.name}", len(inventory.sizes)) as update:
             for receipt in pool.map(lambda task: parts.receipt_of(dataset, header, task, check=False), inventory.sizes):
