@@ -66,7 +66,9 @@ def _store_kept(builder: Any, values: Any, kept: Any, address: Any) -> None:
         table.global_constant, table.linkage = True, "internal"
         table.initializer = kind([words(order) for order in orders])
     order = builder.load(builder.gep(builder.module.globals[name], [_I64(0), kept]))
-    moved = call(builder, "llvm.x86.avx2.permd", words, builder.bitcast(values, words), order)
+    # Empty assembly hides how the values were made, or LLVM would permute each of their operands instead.
+    opaque = builder.asm(ir.FunctionType(words, [words]), "", "=x,0", [builder.bitcast(values, words)], False)
+    moved = call(builder, "llvm.x86.avx2.permd", words, opaque, order)
     builder.store(builder.bitcast(moved, values.type), address, align=4)
 
 

@@ -130,15 +130,15 @@ def _place(
     boards: Columns, first: Bits, last: Bits, step: tuple[Columns, Bits, Bits, Bits], out: Columns, to: Bits
 ) -> Bits:
     """Append the children that fit, of a vector's worth of *fours*: each is a parent, and four of its segments."""
-    (table, eights, shift, written), tried = step, []
-    for four in (first, last)[: BOARDS // 4]:
+    (table, eights, shift, written), fours, tried = step, (first, last)[: BOARDS // 4], []
+    for four in fours:
         parent = four >> eights
         free, tag = boards.one(parent)
         cells, heads = table.some(((tag >> shift & HEAD) << eights | four & eights) * 4, 4)
         tag = tag & ~written & (1 << PARENT_SHIFT) - 1 | parent << PARENT_SHIFT
         tried.append((free.spread(4), tag.spread(4), cells, heads))
     free, tags, cells, heads = (reduce(Bits.beside, parts) for parts in zip(*tried, strict=True))
-    return out.append(to, free ^ cells, tags | heads & written, cells & ~free, (last - first + 1) * 4)
+    return out.append(to, free ^ cells, tags | heads & written, cells & ~free, (fours[-1] - first + 1) * 4)
 
 
 @traced
