@@ -1,4 +1,4 @@
-"""Whether the range that `--dry-run` prints holds the real cost, on jobs of a minute or more."""
+"""Whether the range that `--dry-run` prints holds the real cost, on jobs of half a minute or more."""
 
 from collections.abc import Iterator
 
@@ -14,8 +14,8 @@ JOBS = {
     "Ring 26, fixed by R, counted": ("roulette", "--ring", 26, "--fixed-by", "R", "--count"),
     "Survey 3x3x4": ("survey", "3x3x4"),
     "Survey 2x2x11": ("survey", "2x2x11"),
-    "A 4x4x5 snake": ("snake", LARGE["speed"][0]["joints"], "--box", "4x4x5", "--begin", 79),
-    "A 5x5x5 snake": ("snake", LARGE["speed"][2]["joints"], "--begin", 0),
+    "A 4x4x5 snake, in a costly order": ("snake", LARGE["speed"][0]["joints"], "--box", "4x4x5", "--begin", 79),
+    "A 5x5x5 snake, from its first cube": ("snake", LARGE["speed"][2]["joints"], "--begin", 0),
 }
 
 

@@ -48,6 +48,9 @@ def test_the_committed_records_are_whole(command):
     assert verified.status == 0
     assert found["roulette-22-count"] == found["roulette-22-cut-12-count"]
     assert {"roulette-20-count", "roulette-24-count"} <= set(found)
+    assert {line["verdict"] for line in verified.json} == {"matches"}
+    one, other = (line for line in verified.json if line["name"].startswith("snake-five"))
+    assert (one["digest"], one["nodes"] == other["nodes"]) == (other["digest"], False)
 
 
 def test_a_sample_of_a_record_can_be_recomputed(compute):

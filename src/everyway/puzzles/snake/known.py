@@ -22,6 +22,16 @@ PATHS: dict[tuple[int, ...], dict[str, Known]] = {
 }
 """Directed Hamiltonian paths of a box, by its sorted sides."""
 
+_FIVE = (
+    "TSTTTTTSTTTTTTTTTTTSSSTTTTTSTTTTSTTTTTTSTTSTTTTTSTTTTTTTTSTSTT"
+    "STSTSSTSSTTTSTSSTTTSTSTSSTTSTTTTTTSTSSTTTTTTSSTTTTTSTTTTTTTST"
+)
+_TWO_ORDERS = "this project only: two runs in different orders of growth"
+FOLDINGS: dict[tuple[str, tuple[int, ...]], dict[str, Known]] = {
+    (_FIVE, (5, 5, 5)): {"solutions": ByEarlierRun(48, _TWO_ORDERS), "classes": ByEarlierRun(1, _TWO_ORDERS)}
+}
+"""Of snakes outside the catalogue, by their joints and box."""
+
 _SMALL = {"snakes": 11_487, "palindromes": 77, "up_to_reversal": 51_704, "unique": 3_658, "most_foldings": 142}
 _SMALL |= {f"straights_{n}": snakes for n, snakes in enumerate((24, 235, 1037, 2563, 3444, 2674, 1159, 303, 46, 2), 2)}
 _RECORD = "this project only: results/records"

@@ -25,7 +25,7 @@ from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify
 from everyway.puzzles.snake.first import tries
-from everyway.puzzles.snake.known import PATHS
+from everyway.puzzles.snake.known import FOLDINGS, PATHS
 from everyway.puzzles.snake.many import Snakes
 from everyway.puzzles.snake.order import cheapest_order
 from everyway.puzzles.snake.presenter import BoxOption, SnakePresenter
@@ -124,7 +124,10 @@ class Snake(Puzzle):
     def known(self) -> dict[str, Known]:
         if entry := identify(self.joints, self.box):
             return entry.known
-        return PATHS.get(tuple(sorted(self.box)), {}) if set(self.joints) == {"?"} else {}
+        sides = tuple(sorted(self.box))
+        if set(self.joints) == {"?"}:
+            return PATHS.get(sides, {})
+        return FOLDINGS.get((self.joints, sides)) or FOLDINGS.get((self.joints[::-1], sides), {})
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         return rules.legal(frame[self.columns].to_numpy(np.int16), self.joints, self.box)
