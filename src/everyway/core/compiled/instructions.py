@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 PROCESSOR = cpu_target.target_context.codegen().magic_tuple()
 HAS_AVX2 = "+avx2" in PROCESSOR[2].split(",")
@@ -22,7 +22,7 @@ BLOCK = 256
 _I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
-def aligned(shape: int | tuple[int, ...], kind: type[np.integer[Any]]) -> NDArray[Any]:
+def aligned(shape: int | tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
     """Zeros that begin at a line of the cache, so that no vector of them straddles two."""
     size = int(np.prod(shape)) * np.dtype(kind).itemsize
     room = np.zeros(size + 64, np.uint8)
