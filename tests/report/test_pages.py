@@ -132,7 +132,6 @@ def test_a_view_turned_by_touch_stays_through_a_step_until_it_is_reset(king):
 
     start = floor()
     drag(king, king.locator(".view"), 80, 10)
-    king.wait_for_timeout(100)
     turned = floor()
     king.get_by_role("button", name="Next").tap()
     king.get_by_text("Step 2 of 46").wait_for()

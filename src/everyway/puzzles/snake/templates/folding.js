@@ -69,9 +69,9 @@ stepper.addEventListener("step", (event) => {
   redraw();
 });
 
-let pointer = null, before = null;
+let pointer = null, touched = null, before = null;
 picture.addEventListener("pointerdown", (event) => {
-  pointer = event;
+  pointer = touched = event;
   before = { ...view };
   picture.setPointerCapture(event.pointerId);
 });
@@ -82,6 +82,12 @@ picture.addEventListener("pointermove", (event) => {
   pointer = event;
   redraw();
 });
+// Left to itself, Chromium follows a sideways flick with an unseen fling, which swallows the next tap.
+picture.addEventListener("touchmove", (event) => {
+  if (!pointer || event.touches.length > 1) return;
+  const right = Math.abs(pointer.clientX - touched.clientX), down = Math.abs(pointer.clientY - touched.clientY);
+  if (right > down + 10) event.preventDefault();
+}, { passive: false });
 // The browser took the touch for scrolling.
 picture.addEventListener("pointercancel", () => {
   view = before;
