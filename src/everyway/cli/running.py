@@ -38,7 +38,7 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     if running.dry_run:
         return _dry_run(requests, running)
     files.refuse_overwriting(store)
-    summaries, failure, right = [], None, True
+    summaries, failure = [], None
     with running.cluster() as cluster:
         try:
             for summary in results(requests, store, cluster, shard):
@@ -48,18 +48,21 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
             failure = error
         # Another shard may have completed a dataset since this one left it.
         summaries = [one if one.complete or cluster.ran_out else status(store.dataset(one.name)) for one in summaries]
-        reported = False
-        if all(summary.complete for summary in summaries) and not cluster.ran_out:
-            with suppress(OutOfTime):
-                reused = {summary.name: summary.tasks_reused for summary in summaries}
-                right = report_on(store, [request.name for request in requests], cluster, running.json, reused)
-                reported = True
-    for summary in summaries if running.json and not reported else []:
-        print_json(summary.as_dict())
+        right = _report(store, [request.name for request in requests], summaries, cluster, running.json)
     if failure:
         raise failure
     _end(summaries, running, cluster, right)
     _refuse_bad_lines(requests)
+
+
+def _report(store: Store, names: Sequence[str], summaries: Sequence[Summary], cluster: Cluster, json: bool) -> bool:
+    """Write the report if the job is complete and time is left. Returns False if that finds a fault."""
+    if all(summary.complete for summary in summaries) and not cluster.ran_out:
+        with suppress(OutOfTime):
+            return report_on(store, names, cluster, json, {one.name: one.tasks_reused for one in summaries})
+    for summary in summaries if json else []:
+        print_json(summary.as_dict())
+    return True
 
 
 def _refuse_bad_lines(requests: Sequence[Request]) -> None:
