@@ -49,7 +49,7 @@ def games(search: Search, prefix: Rows) -> int:
 
 
 def confirm(
-    directory: str, name: str, estimates: int = 100, players: int = 200_000, sets: int = 30, seed: int = 0
+    directory: str, name: str, estimates: int = 100, players: int = 200_000, sets: int = 100, seed: int = 0
 ) -> None:
     dataset, chance = Store.at(directory).dataset(name), np.random.default_rng(seed)
     with Cluster() as cluster:

@@ -181,9 +181,3 @@ class HandCluster:
         for process in self.started:
             process.signal_group()
             process.wait()
-
-
-def finished_records():
-    """A long count is committed part by part, so the records may hold one that is not complete yet."""
-    manifests = sorted((REPOSITORY / "results" / "records").glob("*/manifest.json"))
-    return [file.parent.name for file in manifests if json.loads(file.read_text())["complete"]]

@@ -1,6 +1,7 @@
 import csv
+import json
 
-from processes import REPOSITORY, finished_records
+from processes import REPOSITORY
 
 from everyway import Roulette, Snake, Survey, run
 
@@ -43,11 +44,13 @@ def test_every_kind_of_dataset_can_be_reported_and_verified(client, tmp_path, co
 
 
 def test_the_committed_records_are_whole(command):
-    verified = command("verify", REPOSITORY / "results" / "records", *finished_records(), "--json")
+    verified = command("verify", REPOSITORY / "results" / "records", "--json")
     found = {line["name"]: line["solutions"] for line in verified.json}
     assert verified.status == 0
     assert found["roulette-22-count"] == found["roulette-22-cut-12-count"]
     assert {"roulette-20-count", "roulette-24-count"} <= set(found)
+    confirmed = json.loads((REPOSITORY / "results" / "records" / "roulette-26-confirmation.json").read_text())
+    assert found[confirmed["name"]] == confirmed["solutions"]
     assert {line["verdict"] for line in verified.json} == {"matches"}
     one, other = (line for line in verified.json if line["name"].startswith("snake-five"))
     assert (one["digest"], one["nodes"] == other["nodes"]) == (other["digest"], False)

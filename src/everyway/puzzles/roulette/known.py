@@ -13,7 +13,10 @@ SOLUTIONS = {
         21_224_961_132_544,
         f"this project only: two runs with different cuts, and 1% of one redone by a second method; {_UNPUBLISHED}",
     ),
-    26: ByEarlierRun(1_783_067_093_462_496, f"this project only: one run; {_UNPUBLISHED}"),
+    26: ByEarlierRun(
+        1_783_067_093_462_496,
+        f"this project only: one run, an estimate by sampling, and 100 sets redone by a second method; {_UNPUBLISHED}",
+    ),
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489}
 _RECORD_CLASSES = {20: 158_606_672, 22: 7_463_959_028, 24: 663_280_361_168, 26: 37_147_234_704_540}
