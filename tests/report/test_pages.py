@@ -100,15 +100,16 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
 
 
 def test_the_records_say_how_each_was_confirmed(command, visit, tmp_path):
-    slow = shutil.ignore_patterns("roulette-24-cut-13-count", "roulette-26-count")
-    command("report", shutil.copytree(REPOSITORY / "results" / "records", tmp_path / "records", ignore=slow))
+    command("report", shutil.copytree(REPOSITORY / "results" / "records", tmp_path / "records"))
     page = visit(tmp_path / "records" / "report.html")
-    published, ours, largest, snake = page.locator(".answer").all()
+    published, ours, quarter_tones, largest, snake = page.locator(".answer").all()
     colours = {one.locator(".verdict").evaluate("e => getComputedStyle(e).color") for one in (published, ours)}
     assert (len(colours), fits_the_width(page)) == (2, True)
     page.emulate_media(media="print")
     assert "roulette-22-cut-12-count, which cuts each game at move 12" in ours.inner_text()
-    assert "21,224,961,132,544 solutions" in largest.inner_text()
+    assert "21,224,961,132,544 solutions" in quarter_tones.inner_text()
+    assert "second method" in quarter_tones.inner_text()
+    assert "1,783,067,093,462,496 solutions" in largest.inner_text()
     assert "second method" in largest.inner_text()
     assert "finds as many solutions, and the same digest" in snake.inner_text()
 
