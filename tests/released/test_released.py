@@ -1,4 +1,4 @@
-"""What was released keeps working. The files beside this one were made by that release, and never change."""
+"""What was released keeps working. The files beside this one were made by the releases, and never change."""
 
 import dataclasses
 import inspect
@@ -16,55 +16,79 @@ from everyway import Puzzle, load, run
 
 HERE = Path(__file__).parent
 SURFACE = (HERE / "surface.txt").read_text().splitlines()
-with tarfile.open(HERE / "format-1.tar.gz") as _archive:
-    EXPECTED = json.load(_archive.extractfile("format-1/expected.json"))
+RELEASES = {}
+"""What each archive's datasets must give."""
+for _release in ("format-1", "7284739"):
+    with tarfile.open(HERE / f"{_release}.tar.gz") as _archive:
+        RELEASES[_release] = json.load(_archive.extractfile(f"{_release}/expected.json"))
+DATASETS = [(release, name) for release, expected in RELEASES.items() for name in expected]
+OF_THE_RUN = {"path", "tasks_reused", "nodes", "seconds", "disk_bytes", "provenance"}
+"""The keys of a summary that may differ between two runs."""
+EXAMPLES = {
+    script: f"{manual.name[:7]}-{page}"
+    for manual in sorted(HERE.glob("*-manual.txt"))
+    for page, script in re.findall(r"## (\S+)\s+```python\n(.*?)```", manual.read_text(), re.DOTALL)
+}
 
 
 @pytest.fixture
-def released(tmp_path):
-    with tarfile.open(HERE / "format-1.tar.gz") as archive:
+def released(release, tmp_path, command, monkeypatch):
+    """The release's folder, in which `command` then runs."""
+    with tarfile.open(HERE / f"{release}.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
-    return tmp_path / "format-1"
+    monkeypatch.chdir(tmp_path / release)
+    return tmp_path / release
 
 
 def result(fields):
     return fields["solutions"], fields["rows"], fields["digest"]
 
 
-def finish(name, out, client):
-    expected = EXPECTED[name]
-    puzzle = Puzzle.kinds[expected["kind"]](**expected["puzzle"])
-    return run(puzzle, out, name=name, client=client, **expected["options"])
+@pytest.fixture
+def finish(release, name, client, compute):
+    """Runs what made the dataset again: a call of `run` for the first release, and a command for the second."""
+    expected = RELEASES[release][name]
+
+    def again(out):
+        if "arguments" in expected:
+            done = compute(*expected["arguments"], "--out", out, "--json")
+            assert done.status == 0, done.err
+            return done.json[0]
+        puzzle = Puzzle.kinds[expected["kind"]](**expected["puzzle"])
+        return json.loads(json.dumps(run(puzzle, out, name=name, client=client, **expected["options"]).as_dict()))
+
+    return again
 
 
-def test_complete_datasets_load_report_and_verify(released, command, compute):
-    store, expected = released / "complete", {name: result(fields) for name, fields in EXPECTED.items()}
-    assert {name: len(load(store, name)) for name in EXPECTED} == {
+@pytest.mark.parametrize("release", RELEASES)
+def test_complete_datasets_load_report_and_verify(release, released, command, compute):
+    store, expected = released / "complete", {name: result(fields) for name, fields in RELEASES[release].items()}
+    assert {name: len(load(store, name)) for name in expected} == {
         name: rows for name, (_, rows, _) in expected.items()
     }
     for done in (command("status", store, "--json"), command("report", store, "--json")):
         assert (done.status, {line["name"]: result(line) for line in done.json}) == (0, expected)
     verified = compute("verify", store, "--recompute", 1, "--json")
-    assert (verified.status, [len(line["recomputed"]) for line in verified.json]) == (0, [4] * 9)
+    assert (verified.status, [len(line["recomputed"]) for line in verified.json]) == (0, [4] * len(expected))
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_an_unfinished_dataset_is_finished_from_its_parts(released, name, client, command):
-    store = released / "unfinished"
+@pytest.mark.parametrize(("release", "name"), DATASETS)
+def test_an_unfinished_dataset_is_finished_from_its_parts(release, name, released, finish, command):
+    store, expected = released / "unfinished", RELEASES[release][name]
     before = {part: part.read_bytes() for part in parts(store / name)}
-    summary = finish(name, store, client)
-    assert (result(summary.as_dict()), summary.tasks_reused) == (result(EXPECTED[name]), 2)
+    summary = finish(store)
+    assert (result(summary), summary["tasks_reused"]) == (result(expected), 2)
     assert all(part.read_bytes() == content for part, content in before.items())
     (verified,) = command("verify", store, name, "--json").json
     (whole,) = command("verify", released / "complete", name, "--json").json
     assert verified["ok"]
-    assert all(value == whole[key] for key, value in summary.details.items())
+    assert {key for key, value in summary.items() if value != whole[key]} <= OF_THE_RUN
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_lost_plan_is_made_again(released, name, client):
+@pytest.mark.parametrize(("release", "name"), DATASETS)
+def test_a_lost_plan_is_made_again(name, released, finish):
     (released / "complete" / name / "plan.parquet").unlink()
-    assert finish(name, released / "complete", client).tasks_reused == 4
+    assert finish(released / "complete")["tasks_reused"] == 4
 
 
 def test_every_name_and_parameter_is_still_there():
@@ -89,13 +113,11 @@ def test_every_flag_is_still_there(command):
 
 def test_every_key_of_the_json_is_still_there(command, compute):
     for typed, keys in json.loads((HERE / "json-keys.json").read_text()).items():
-        here = typed.startswith(("status", "check")) or "--first" in typed
+        here = typed.startswith(("status", "check", "merge")) or "--first" in typed
         assert set(keys.split()) <= set((command if here else compute)(*typed.split(), "--json").json[0]), typed
 
 
-@pytest.mark.parametrize(
-    "script", re.findall("```python\n(.*?)```", (HERE / "manual.txt").read_text(), re.DOTALL), ids=range(4)
-)
+@pytest.mark.parametrize("script", EXAMPLES, ids=EXAMPLES.get)
 def test_the_released_examples_run(script, tmp_path, python):
-    shutil.copytree(REPOSITORY / "results" / "reference", tmp_path / "results" / "reference")
+    shutil.copytree(REPOSITORY / "results", tmp_path / "results", ignore=shutil.ignore_patterns("latest"))
     python(script)
