@@ -50,7 +50,8 @@ def scan(dataset: Dataset, header: Header, puzzle: Puzzle, receipt: Receipt, pre
                 return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}"])
             rows += len(batch)
             if header.mode == "count":
-                tally["solutions"] += sum(frame["solutions"].tolist())
+                subtotal = frame.columns[-1]
+                tally[subtotal] += sum(map(int, frame[subtotal]))
                 continue
             total += digest.total(digest.row_bytes(batch, header.columns))
             tally.update(puzzle.tally(frame, header.mode))

@@ -90,6 +90,11 @@ class Puzzle(Hashed, ABC):
         return pa.schema([*solution, ("is_canonical", pa.bool_()), ("orbit_size", pa.uint8())])
 
     @property
+    def subtotal_field(self) -> pa.Field:
+        """The count that each task of `--count` stores in its row. If it isn't `solutions`, `figures` derives those."""
+        return pa.field("solutions", pa.int64())
+
+    @property
     def options(self) -> dict[str, Any]:
         """The arguments that make this puzzle again."""
         return dataclasses.asdict(self)  # type: ignore[call-overload, no-any-return]

@@ -32,7 +32,8 @@ class Summary:
     puzzle: str | None = None
     mode: str | None = None
     tasks_done: int = 0
-    solutions_so_far: int = 0
+    solutions_so_far: int | None = 0
+    """None for an unfinished count whose subtotals are not solutions."""
     disk_bytes: int | None = 0
     """None if a dry run can't tell."""
     figures: Mapping[str, int] = field(default_factory=dict)

@@ -20,6 +20,7 @@ from everyway.store.folder import Damaged, Missing
 from everyway.store.layout import MANIFEST, PLAN, Dataset
 from everyway.store.manifest import Manifest, Plan, Receipt, total
 from everyway.store.markers import Markers
+from everyway.store.origin import build_of
 from everyway.store.shards import Shard
 from everyway.store.status import summarise
 
@@ -57,7 +58,7 @@ class Execution:
 
     def __post_init__(self) -> None:
         self.dataset, self.header, self.puzzle = self.order.dataset, self.plan.header, self.order.request.puzzle
-        self.computed = 0
+        self.build, self.computed = build_of(versions(self.puzzle, self.order.search)), 0
 
     def run(self, shard: Shard) -> Summary | None:
         """The summary of the complete dataset, or None if other shards' tasks are left."""
@@ -151,7 +152,7 @@ class Execution:
         for task, result in dispatch(
             self.cluster,
             todo,
-            lambda task: partial(tasks.compute, dataset, marker, self.puzzle, header, task, plan.of(task)),
+            lambda task: partial(tasks.compute, dataset, marker, self.build, self.puzzle, header, task, plan.of(task)),
             self._needs(marker),
             dataset.name,
             self.job_seconds,

@@ -26,6 +26,7 @@ from everyway.runner.prepare import Order
 from everyway.store import parts
 from everyway.store.folder import Upload
 from everyway.store.manifest import Header
+from everyway.store.origin import build_of
 
 SAMPLE_SECONDS = 15.0
 """For a whole job."""
@@ -168,7 +169,7 @@ def _compute(order: Order, header: Header, search: Search, prefixes: Rows, deadl
 
     began, ledger, finished = time.monotonic(), parts.Ledger(header, order.request.puzzle, 0, prefixes), False
     with suppress(_Overran), open(os.devnull, "wb") as nowhere:
-        parts.encode(Upload(order.dataset, nowhere), ledger, in_time())
+        parts.encode(Upload(order.dataset, nowhere), ledger, in_time(), build_of(header.versions))
         finished = True
     return _Group(time.monotonic() - began, ledger.counts["solutions"], finished)
 

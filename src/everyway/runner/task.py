@@ -13,13 +13,16 @@ from everyway.store import parts
 from everyway.store.folder import StorageError
 from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Receipt
+from everyway.store.origin import Build
 from everyway.store.stored_puzzle import search_of
 
 LOOK_SECONDS = 1
 """How often a running task looks whether its driver still wants it."""
 
 
-def compute(dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task: int, prefixes: Rows) -> Receipt:
+def compute(
+    dataset: Dataset, marker: str, build: Build, puzzle: Puzzle, header: Header, task: int, prefixes: Rows
+) -> Receipt:
     """Write the task's part, unless another attempt already has."""
 
     def while_wanted(batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -35,7 +38,7 @@ def compute(dataset: Dataset, marker: str, puzzle: Puzzle, header: Header, task:
     if receipt := parts.receipt_of(dataset, header, task):
         return receipt
     ledger = parts.Ledger(header, puzzle, task, prefixes)
-    return parts.write(dataset, ledger, while_wanted(search_of(puzzle, header).batches(prefixes)))
+    return parts.write(dataset, ledger, while_wanted(search_of(puzzle, header).batches(prefixes)), build)
 
 
 def recompute(puzzle: Puzzle, header: Header, task: int, prefixes: Rows, second_method: bool = False) -> Receipt:

@@ -18,8 +18,10 @@ from everyway.store import digest, sealed
 from everyway.store.folder import Damaged, Upload
 from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Receipt, as_lists
+from everyway.store.origin import Build, Origin
 
-SUBTOTALS = pa.schema([("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8()))), ("solutions", pa.int64())])
+_OF_A_TASK = [("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8())))]
+"""The columns of a count, before its subtotal."""
 
 
 class Ledger:
@@ -27,7 +29,7 @@ class Ledger:
 
     def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
         self.header, self.task, self.prefixes = header, task, prefixes
-        self.schema = SUBTOTALS if header.mode == "count" else puzzle.schema
+        self.schema = pa.schema([*_OF_A_TASK, puzzle.subtotal_field]) if header.mode == "count" else puzzle.schema
         self.puzzle, self.in_rows = puzzle, Tally()
         self.counts, self.size, self.digest = Counter[str](), 0, 0
         self.began = time.perf_counter()
@@ -45,7 +47,8 @@ class Ledger:
         if self.header.mode == "count":
             self.size = 1
             prefixes = pa.ListArray.from_arrays([0, len(self.prefixes)], as_lists(self.prefixes))
-            yield pa.record_batch([[self.task], prefixes, [self.counts["solutions"]]], schema=SUBTOTALS)
+            subtotal = self.counts[self.puzzle.subtotal_field.name]
+            yield pa.record_batch([[self.task], prefixes, [subtotal]], schema=self.schema)
 
     def _count(self, rows: pa.RecordBatch) -> None:
         if "orbit_size" in self.schema.names:
@@ -54,7 +57,8 @@ class Ledger:
     def receipt(self) -> Receipt:
         if wrong := disagreements(self.counts, self.in_rows):
             raise ResultError(wrong[0])
-        counts = {SAMPLED if SAMPLED in self.counts else "solutions": 0, **self.counts, **self.in_rows}
+        first = SAMPLED if SAMPLED in self.counts else self.puzzle.subtotal_field.name
+        counts = {first: 0, **self.counts, **self.in_rows}
         nodes = counts.pop("nodes", 0)
         if counts.get(SURPLUS) == 0:
             del counts[SURPLUS]
@@ -62,17 +66,17 @@ class Ledger:
         return Receipt(self.task, self.size, spelt, counts, nodes, round(time.perf_counter() - self.began, 4))
 
 
-def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch]) -> Receipt:
+def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Receipt:
     with dataset.publishing(ledger.header.part(ledger.task)) as upload:
-        return encode(upload, ledger, batches)
+        return encode(upload, ledger, batches, build)
 
 
-def encode(upload: Upload, ledger: Ledger, batches: Iterable[Batch]) -> Receipt:
+def encode(upload: Upload, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Receipt:
     header, receipts = ledger.header, []
 
     def note() -> dict[str, object]:
         receipts.append(ledger.receipt())
-        return {"plan": header.plan, "receipt": asdict(receipts[0])}
+        return {"plan": header.plan, "receipt": asdict(receipts[0]), "origin": asdict(Origin.here(build))}
 
     # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
     sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=header.mode != "all")

@@ -41,7 +41,7 @@ def summarise(
         puzzle=header.puzzle["kind"],
         mode=header.mode,
         tasks_done=len(inventory.sizes),
-        solutions_so_far=totals.counts.get("solutions", 0),
+        solutions_so_far=totals.counts.get("solutions", 0) if puzzle.subtotal_field.name == "solutions" else None,
         disk_bytes=sum(inventory.sizes.values()),
         known=known,
         notes=inventory.litter,
@@ -61,6 +61,7 @@ def summarise(
     whole = replace(
         so_far,
         solutions=figures.get("solutions"),
+        solutions_so_far=figures.get("solutions", 0),
         classes=figures.get("classes"),
         rows=totals.rows,
         digest=totals.digest,

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.classes import SAMPLED
@@ -21,7 +22,7 @@ from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.tree import ROOT, Rows
 from everyway.core.verdict import Known
 from everyway.core.words import say
-from everyway.puzzles.roulette import burnside, known, rules, symmetry
+from everyway.puzzles.roulette import burnside, known, rules, signs, symmetry
 from everyway.puzzles.roulette.counting import Counting
 from everyway.puzzles.roulette.fixed import FixedSearch
 from everyway.puzzles.roulette.listing import Listing
@@ -30,6 +31,7 @@ from everyway.puzzles.roulette.notation import check_ring
 from everyway.puzzles.roulette.pattern import Pattern
 from everyway.puzzles.roulette.presenter import Letters, RoulettePresenter
 from everyway.puzzles.roulette.sampling import MOST_ROWS, Sampling
+from everyway.puzzles.roulette.sign_tables import MOST_RING
 
 _START = Option("Only games that begin so, such as 1,2,4 or '0 1 ? ? 9'; moves, pitches or notes.", "PATTERN")
 
@@ -40,6 +42,7 @@ class Roulette(Puzzle):
 
     `start` is some moves, with None for any one; or text, as for `--start`. `sample` keeps so many, chosen by `seed`.
     `cut` is the move at which a count cuts each game in two. Any gives the same count; the middle is fastest.
+    `method` is how a count is made: by `halves`, or by `signs`, which shares nothing with it and finds no classes.
     """
 
     ring: int = 12
@@ -49,6 +52,7 @@ class Roulette(Puzzle):
     fixed_by: str | None = None
     sample: int | None = None
     seed: int | None = None
+    method: str = "halves"
 
     kind: ClassVar[str] = "roulette"
     presenter: ClassVar[Presenter] = RoulettePresenter()
@@ -65,13 +69,14 @@ class Roulette(Puzzle):
         ] = None,
         sample: Annotated[int | None, Option("Store so many solutions, chosen uniformly at random.", "N")] = None,
         seed: Annotated[int | None, Option("For --sample.  [default: 0]", "S")] = None,
+        method: Annotated[str, Option("How --count counts.", "halves|signs")] = "halves",
     ) -> "Roulette":
         """Every solution of Robinson Roulette, or all-interval row."""
         pattern = Pattern() if start in (None, "[]") else Pattern.parse(str(start), check_ring(ring), letters)
         if start and re.findall(r"\w+|[-?]", start) != str(pattern).split():
             say(f"Read as the {'pitches' if pattern.pitches else 'moves'} {pattern}.")
         entries = str(pattern) if pattern.pitches else pattern.moves
-        return cls(ring, entries, cut, fixed_by=fixed_by, sample=sample, seed=seed)
+        return cls(ring, entries, cut, fixed_by=fixed_by, sample=sample, seed=seed, method=method)
 
     def __post_init__(self) -> None:
         settle = partial(object.__setattr__, self)
@@ -80,6 +85,16 @@ class Roulette(Puzzle):
         if self.fixed_by is not None:
             settle("fixed_by", symmetry.spell(symmetry.named(self.fixed_by, self.ring), self.ring))
         given = [option for option in ("start", "sample", "fixed_by", "cut") if getattr(self, option) not in (None, ())]
+        if (method := str(self.method).strip().lower()) not in ("halves", "signs"):
+            raise InputError(f"--method is halves or signs, not {self.method!r}.")
+        settle("method", method)
+        if self.by_signs and given:
+            option = given[0].replace("_", "-")
+            raise InputError(
+                f"--method signs counts only whole rings, so it doesn't go with --{option}; leave one out."
+            )
+        if self.by_signs and self.ring > MOST_RING:
+            raise InputError(f"--method signs is exact up to ring {MOST_RING}, and this is ring {self.ring}.")
         if len(given) > 1 and given != ["start", "sample"]:
             raise InputError(f"--{given[0]} doesn't go with --{given[-1]}; leave one out.".replace("_", "-"))
         if self.cut is not None and not 1 <= self.cut < self.ring:
@@ -100,9 +115,17 @@ class Roulette(Puzzle):
         return Pattern.parse(str(moves), self.ring) if moves.has_gaps else moves
 
     @property
+    def by_signs(self) -> bool:
+        return self.method == "signs"
+
+    @property
+    def subtotal_field(self) -> pa.Field:
+        return signs.SUBTOTAL if self.by_signs else super().subtotal_field
+
+    @property
     def options(self) -> dict[str, Any]:
         """Without the newer ones where they are unused, so that stored datasets are still the same puzzle."""
-        unused = [name for name in ("fixed_by", "sample", "seed") if getattr(self, name) is None]
+        unused = [name for name in ("fixed_by", "sample", "seed", "method") if getattr(self, name) in (None, "halves")]
         return {name: value for name, value in super().options.items() if name not in unused}
 
     @property
@@ -115,9 +138,8 @@ class Roulette(Puzzle):
             "sample": self.sample,
             "seed": self.seed,
         }
-        return "-".join(
-            [f"roulette-{self.ring}", *(f"{word}-{value}" for word, value in suffixes.items() if value is not None)]
-        )
+        words = [f"{word}-{value}" for word, value in suffixes.items() if value is not None]
+        return "-".join([f"roulette-{self.ring}", *(["signs"] if self.by_signs else words)])
 
     @property
     def columns(self) -> list[str]:
@@ -139,6 +161,12 @@ class Roulette(Puzzle):
             raise InputError("the games with one start don't form whole classes; leave out --classes or --start.")
         if self.cut and mode != "count":
             raise InputError("--cut only changes how games are counted; add --count, or leave it out.")
+        if self.by_signs and mode != "count":
+            raise InputError(
+                "--method signs finds how many games there are, but no game; add --count, or leave it out."
+            )
+        if self.by_signs:
+            return signs.Signs(ring)
         if self.sample:
             return Sampling(StartSearch(ring, pattern, mode), self.sample, self.seed or 0, method.get("opening"))
         if self.fixed_by:
@@ -167,12 +195,14 @@ class Roulette(Puzzle):
 
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
         figures = super().figures(tally)
+        if self.by_signs:
+            return {"solutions": signs.solutions(self.ring, figures), **figures}
         return figures | burnside.class_figures(self.ring, figures)
 
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         if self.sample and figures[SAMPLED] != self.sample:
             return [f"it has {figures[SAMPLED]:,} rows, not {self.sample:,}"]
-        return burnside.faults(self.ring, figures)
+        return (signs if self.by_signs else burnside).faults(self.ring, figures)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         holes, stops, angle = (np.zeros(len(frame), np.uint32) for _ in range(3))

@@ -1,0 +1,35 @@
+"""Where a part, or the record of an audit, comes from."""
+
+import hashlib
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+from llvmlite.binding import get_host_cpu_name
+
+Build = str
+"""The hash of everyway's source. For a puzzle from outside, `+` and the hash of its code follow."""
+
+
+def build_of(versions: Mapping[str, str]) -> Build:
+    """From a header's `versions`."""
+    return "+".join(versions[key] for key in ("source", "puzzle") if key in versions)
+
+
+@dataclass(frozen=True)
+class Origin:
+    build: Build
+    processor: str
+    """Its kind, as the compiler names it, such as `znver4`."""
+    machine: str
+    """A short hash of the machine's name, which tells machines apart without publishing it."""
+    ended: str
+    """In UTC, as in `2026-12-27T09:30:00+00:00`."""
+
+    @classmethod
+    def here(cls, build: Build) -> Self:
+        """Of work that this process ends now."""
+        machine = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]
+        return cls(build, get_host_cpu_name(), machine, datetime.now(UTC).isoformat(timespec="seconds"))
