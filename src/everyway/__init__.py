@@ -10,7 +10,7 @@ from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Search
 from everyway.core.summary import Summary
 from everyway.core.tree import Step
-from everyway.core.verdict import Known
+from everyway.core.evidence import Known
 from everyway.puzzles.roulette.accessor import Games
 from everyway.puzzles.roulette.puzzle import Roulette
 from everyway.puzzles.snake.accessor import Foldings

@@ -30,7 +30,7 @@ _STATUS_COLUMNS = {
     "digest": "string",
     **dict.fromkeys(["depth", "tasks", "tasks_done", "solutions_so_far", "nodes"], "Int64"),
     **dict.fromkeys(["seconds", "seconds_left"], "Float64"),
-    "disk_bytes": "Int64",
+    **dict.fromkeys(["disk_bytes", "workers", "idle_seconds"], "Int64"),
 }
 
 

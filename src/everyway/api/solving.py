@@ -116,13 +116,15 @@ def run(
     return summary
 
 
-def results(requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard) -> Iterator[Summary]:
+def results(
+    requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard, typed: Sequence[str] = ()
+) -> Iterator[Summary]:
     """`run_job`, with every count held against the rows.
 
     A task does that for solutions. Rows of another kind may speak of other tasks too, so they are recounted whole.
     """
     puzzles = {request.name: request.puzzle for request in requests if request.mode != "count"}
-    for summary in run_job(requests, store, cluster, shard):
+    for summary in run_job(requests, store, cluster, shard, typed):
         puzzle = puzzles.get(summary.name)
         if summary.complete and puzzle and "orbit_size" not in puzzle.schema.names:
             with suppress(OutOfTime):

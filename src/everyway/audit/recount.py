@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
 from typing import NamedTuple
@@ -17,13 +18,14 @@ from everyway.core.source import outside_code
 from everyway.core.summary import Summary
 from everyway.core.tree import ROOT, Rows
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import read_all, reading_seconds
+from everyway.runner.dispatch import read_all
 from everyway.runner.preflight import Needs
-from everyway.store.folder import StorageError
+from everyway.runner.task import Subject
+from everyway.store import audits
 from everyway.store.layout import MANIFEST, Dataset
-from everyway.store.manifest import Manifest, Plan, total
-from everyway.store.read import take_stock
-from everyway.store.status import by_footers, summarise, unreadable
+from everyway.store.manifest import Plan, total
+from everyway.store.state import Finding, State
+from everyway.store.status import summarise, unreadable
 from everyway.store.stored_puzzle import puzzle_of
 
 
@@ -35,15 +37,30 @@ class Recount(NamedTuple):
     tally: Tally = Tally()
     examples: Rows = ROOT
     task_seconds: Sequence[float] = ()
+    state: State | None = None
 
 
 def recount(dataset: Dataset, cluster: Cluster, puzzle: Puzzle | None = None) -> Recount:
     try:
-        manifest = Manifest.read(dataset)
-        puzzle = puzzle or puzzle_of(manifest.header)
+        state = State.by_names(dataset)
+        puzzle = puzzle or puzzle_of(state.header)
     except (ResultError, InputError) as error:
         return Recount(unreadable(dataset, error))
-    return recount_parts(dataset, manifest, puzzle, cluster)
+    return recount_parts(state, puzzle, cluster)
+
+
+def with_audits(found: Recount) -> Recount:
+    """With the records of its present parts. One that found them wrong counts against them."""
+    if found.state is None or not found.summary.complete:
+        return found
+    recorded, ignored = audits.of_present_parts(found.state)
+    failures = [
+        f"the audit recorded in {file} failed: {audit.problems[0]}"
+        for file, audit in recorded.items()
+        if audit.outcome == "failed"
+    ]
+    summary = replace(found.summary, audits=recorded, notes=[*found.summary.notes, *ignored])
+    return found._replace(summary=summary.at_odds(failures))
 
 
 def held_together(recounts: Sequence[Recount]) -> list[Recount]:
@@ -61,39 +78,36 @@ def held_together(recounts: Sequence[Recount]) -> list[Recount]:
     return [found._replace(summary=found.summary.at_odds(problems[found.summary.name])) for found in recounts]
 
 
-def recount_parts(
-    dataset: Dataset, manifest: Manifest, puzzle: Puzzle, cluster: Cluster, plan: Plan | None = None
-) -> Recount:
+def recount_parts(state: State, puzzle: Puzzle, cluster: Cluster, plan: Plan | None = None) -> Recount:
     """Given the plan, every row is checked against the rules too."""
-    header, receipts = manifest.header, manifest.receipts
+    dataset, header, receipts, sizes = state.dataset, state.header, state.manifest.receipts, state.inventory.sizes
     if not receipts:
-        return Recount(by_footers(dataset, manifest, puzzle))
-    try:
-        inventory, problems = take_stock(dataset, manifest)
-    except StorageError as error:
-        return Recount(unreadable(dataset, error))
-    balances, shared = {}, dataset.patient()
+        state = state.by_footers()
+        return Recount(summarise(state, puzzle), state=state)
+    findings: dict[int, Finding] = {}
+    balances, faults, subject = {}, [], Subject(dataset, header, puzzle)
     tally, examples = Tally(), np.empty((0, len(header.columns)), np.uint8)
     for task, found in read_all(
         cluster,
-        list(inventory.sizes),
-        lambda task: partial(scan, shared, header, puzzle, receipts[task], plan.of(task) if plan else None),
+        list(sizes),
+        lambda task: partial(scan, subject, receipts[task], plan.of(task) if plan else None),
         Needs(dataset, MANIFEST, outside_code(puzzle)),
         f"reading {dataset.name}",
-        reading_seconds(inventory.sizes),
+        0.003 * len(sizes) + sum(sizes.values()) / 32e6,
     ):
         tally.update(found.tally)
-        problems += found.problems
-        balances[task] = found.balance
+        findings[task], balances[task] = found.finding, found.balance
+        faults += [f"{dataset}/{header.part(task)}: {found.fault}"] if found.fault else []
         examples = least_rows(np.vstack([examples, found.examples]), puzzle.examples)
-    if not problems and sum(balances.values()) % (1 << 64):
+    state = state.knowing(findings)
+    if state.complete and not faults and sum(balances.values()) % (1 << 64):
         first = header.part(min(task for task, balance in balances.items() if balance))
-        problems.append(f"the rows of {dataset} are not the whole classes of its canonical rows, from {first} on")
-    if problems:
-        return Recount(summarise(dataset, header, puzzle, inventory, receipts, None, sorted(problems)))
+        faults.append(f"the rows of {dataset} are not the whole classes of its canonical rows, from {first} on")
+    if faults or not state.complete:
+        return Recount(summarise(state, puzzle, faults=sorted(faults)), state=state)
 
     # What no row speaks of stands as the search counted it: a count's figures, and the zeros of an empty dataset.
     counted = total(receipts).counts
     tally = Tally({**counted, **tally})
-    summary = summarise(dataset, header, puzzle, inventory, receipts, tally).at_odds(disagreements(counted, tally))
-    return Recount(summary, puzzle, tally, examples, [receipt.seconds for receipt in receipts])
+    summary = summarise(state, puzzle, tally).at_odds(disagreements(counted, tally))
+    return Recount(summary, puzzle, tally, examples, [receipt.seconds for receipt in receipts], state)

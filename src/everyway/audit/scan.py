@@ -13,18 +13,21 @@ from everyway.core.classes import classify
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Tally
 from everyway.core.tree import Rows
-from everyway.store import digest
-from everyway.store.folder import Damaged
-from everyway.store.layout import Dataset
+from everyway.runner.task import Subject
+from everyway.store import digest, parts
+from everyway.store.folder import Damaged, looking_again
 from everyway.store.manifest import Header, Receipt
 from everyway.store.read import part_batches
+from everyway.store.state import Finding
 
 
 class Scan(NamedTuple):
+    finding: Finding
     tally: Tally
     examples: Rows
     """The first few canonical rows."""
-    problems: list[str]
+    fault: str | None = None
+    """What is wrong with the rows of a part that is intact."""
     balance: int = 0
     """The digest of the rows, less that of the images of the canonical ones. A dataset's add up to 0."""
 
@@ -37,33 +40,35 @@ def least_rows(rows: Rows, how_many: int) -> Rows:
     return rows[np.lexsort(rows.T[::-1])[:how_many]]
 
 
-def scan(dataset: Dataset, header: Header, puzzle: Puzzle, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
+@looking_again
+def scan(subject: Subject, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
     """Recount a part against its receipt. Given the task's prefixes, also check every row against the rules."""
+    dataset, header, puzzle = subject.dataset.patient(), subject.header, subject.puzzle
     tally: Tally = Counter()
     examples = np.empty((0, len(header.columns)), np.uint8)
     rows = total = 0
     judge = None if prefixes is None else _Judge(header, puzzle, receipt.task, prefixes)
     try:
-        for batch in part_batches(dataset, header, receipt, None, None):
-            frame = batch.to_pandas(use_threads=False)
-            if judge and (fault := judge.fault(batch, frame, rows)):
-                return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}"])
-            rows += len(batch)
-            if header.mode == "count":
-                subtotal = frame.columns[-1]
-                tally[subtotal] += sum(map(int, frame[subtotal]))
-                continue
-            total += digest.total(digest.row_bytes(batch, header.columns))
-            tally.update(puzzle.tally(frame, header.mode))
-            if puzzle.examples:
-                canonical = frame.loc[frame["is_canonical"], header.columns].to_numpy()
-                examples = least_rows(np.vstack([examples, canonical]), puzzle.examples)
+        with parts.opened(dataset, header, receipt.task, receipt) as (parquet, part):
+            for batch in parts.batches(parquet):
+                frame = batch.to_pandas(use_threads=False)
+                if judge and (fault := judge.fault(batch, frame, rows)):
+                    return Scan(part, tally, examples, fault)
+                rows += len(batch)
+                if header.mode == "count":
+                    subtotal = frame.columns[-1]
+                    tally[subtotal] += sum(map(int, frame[subtotal]))
+                    continue
+                total += digest.total(digest.row_bytes(batch, header.columns))
+                tally.update(puzzle.tally(frame, header.mode))
+                if puzzle.examples:
+                    canonical = frame.loc[frame["is_canonical"], header.columns].to_numpy()
+                    examples = least_rows(np.vstack([examples, canonical]), puzzle.examples)
     except Damaged as error:
-        return Scan(tally, examples, [str(error)])
+        return Scan(str(error), tally, examples)
     if rows != receipt.rows or receipt.digest not in (None, digest.spell(total)):
-        fault = "its rows don't have the number or digest that its receipt gives"
-        return Scan(tally, examples, [f"{dataset}/{header.part(receipt.task)}: {fault}"])
-    return Scan(tally, examples, [], judge.balance % (1 << 64) if judge else 0)
+        return Scan(part, tally, examples, "its rows don't have the number or digest that its receipt gives")
+    return Scan(part, tally, examples, None, judge.balance % (1 << 64) if judge else 0)
 
 
 def stores_orbits(header: Header, puzzle: Puzzle) -> bool:
@@ -107,10 +112,9 @@ class _Judge:
         return bool((least == frame["is_canonical"].to_numpy()).all() and (sizes == right_sizes).all())
 
 
-def repeats(
-    dataset: Dataset, header: Header, puzzle: Puzzle, receipts: list[Receipt], share: int, shares: int
-) -> list[str]:
+def repeats(subject: Subject, receipts: list[Receipt], share: int, shares: int) -> list[str]:
     """Look for a row stored twice, among those whose hash falls in this share."""
+    dataset, header, puzzle = subject.dataset.patient(), subject.header, subject.puzzle
     filters = [("is_canonical", "==", True)] if stores_orbits(header, puzzle) else None
 
     def keys() -> Iterator[tuple[int, digest.Bytes, NDArray[np.uint64]]]:

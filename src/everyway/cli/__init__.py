@@ -1,5 +1,6 @@
 """The `everyway` command: arguments and printing only."""
 
+import io
 import os
 import signal
 import sys
@@ -72,6 +73,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     signal.signal(signal.SIGTERM, _stop)
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, _stop)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows may lack some letters of a folder's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = sys.argv[1:] if arguments is None else arguments
         try:

@@ -1,7 +1,7 @@
 """The commands that look at a store: report, verify, status and merge."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,11 +9,12 @@ from rich.filesize import decimal
 from typer import Argument, Exit
 
 from everyway.audit import verify as verifying
-from everyway.audit.recount import held_together, recount
+from everyway.audit.recount import held_together, recount, with_audits
 from everyway.cli.options import Directory, Json, Names, Where
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.cli.resuming import resume_command
 from everyway.core.options import Option
+from everyway.core.progress import outlook
 from everyway.core.summary import Summary
 from everyway.core.words import counted, duration, number, say
 from everyway.report import files, tables
@@ -33,17 +34,14 @@ def report(*, directory: Directory = DEFAULT_OUT, names: Names = None, where: Wh
 
 def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, reused: Mapping[str, int]) -> bool:
     """Print and write the report. Returns whether every dataset is whole and agrees with what is known."""
-    recounts = held_together([recount(dataset, cluster) for dataset in store.datasets(names)])
+    recounts = held_together([with_audits(recount(dataset, cluster)) for dataset in store.datasets(names)])
     summaries = [found.summary for found in recounts]
     if json:
         for summary in summaries:
             print_json(replace(summary, tasks_reused=reused.get(summary.name, summary.tasks_reused)).as_dict())
     else:
-        rows, by_source = list(map(tables.cells, summaries)), defaultdict(list)
-        for row in rows:
-            by_source[row.pop("source of the known count")].append(row["dataset"])
-        print_table(rows, tables.TEXT_HEADINGS)
-        print("".join(f"\nKnown from {source}: {', '.join(named)}." for source, named in by_source.items() if source))
+        print_table(list(map(tables.cells, summaries)), tables.TEXT_HEADINGS)
+        print("", *_evidence(summaries), sep="\n")
     for summary in summaries:
         for problem in summary.problems[:10]:
             say(f"error: {summary.name}: {problem}")
@@ -52,12 +50,25 @@ def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, 
     return all(summary.ok for summary in summaries)
 
 
+def _evidence(summaries: Sequence[Summary]) -> Iterator[str]:
+    """The sources of the known values, and the audits. REPORT.md has more."""
+    by_source = defaultdict(list)
+    for summary in summaries:
+        for source, figures in tables.by_source(summary).items():
+            by_source[source, figures].append(summary.name)
+    for (source, figures), names in by_source.items():
+        yield f"Known {figures} of {', '.join(names)}: {source}."
+    for summary in summaries:
+        yield from (f"Audit of {summary.name}: {audit}" for audit in summary.audits.values())
+
+
 def verify(
     *,
     directory: Directory = DEFAULT_OUT,
     names: Names = None,
     recompute: Annotated[float, Option("Also redo this share of the tasks, chosen at random.", "FRACTION")] = 0,
     second_method: Annotated[bool, Option("Redo them by a plainer, slower method, where there is one.")] = False,
+    record: Annotated[bool, Option("Add a record of this audit to each dataset, whatever it finds.")] = False,
     where: Where,
     json: Json = False,
 ) -> None:
@@ -65,7 +76,7 @@ def verify(
     failed = []
     with where.cluster() as cluster:
         for dataset in Store.at(directory).datasets(names or []):
-            summary, recomputed = verifying.verify(dataset, cluster, recompute, second_method)
+            summary, recomputed = verifying.verify(dataset, cluster, recompute, second_method, record)
             if json:
                 print_json({**summary.as_dict(), "recomputed": recomputed})
             else:
@@ -84,7 +95,7 @@ def verify(
 
 def _account(summary: Summary, recomputed: Sequence[int]) -> str:
     if summary.ok:
-        head = f"ok, {tables.answer(summary)} ({tables.verdict(summary)})"
+        head = f"ok, {tables.answer(summary)} ({tables.verdict(summary, ['solutions'])})"
         if recomputed:
             head += f"; {counted(len(recomputed), 'task')} recomputed alike"
     elif summary.verdict in ("differs", "incomplete"):
@@ -100,53 +111,62 @@ def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
     datasets = store.datasets()
     found = [status_of(dataset) for dataset in datasets]
     resumes = [
-        None if one.complete else resume_command(store, dataset) for one, dataset in zip(found, datasets, strict=True)
+        None if one.state in ("complete", "running") else resume_command(store, dataset)
+        for one, dataset in zip(found, datasets, strict=True)
     ]
     if json:
         for one, resume in zip(found, resumes, strict=True):
             print_json({**one.as_dict(), "resume": resume})
     else:
-        rows = [
-            {
-                "dataset": one.name,
-                "state": one.state,
-                "tasks": f"{one.tasks_done:,} of {one.tasks:,}" if one.tasks else "",
-                "solutions": "a sample"
-                if "sample" in one.details
-                else number(one.solutions) or f"{one.solutions_so_far:,} so far",
-                "disk": decimal(one.disk_bytes or 0),
-                "core time": duration(one.seconds),
-                "core time left": f"about {duration(one.seconds_left)}" if one.seconds_left else "",
-            }
-            for one in found
-        ]
-        print_table(rows, ("dataset", "state"))
+        print_table(list(map(_status_cells, found)), ("dataset", "state", "outlook"))
+        by_command = defaultdict(list)
         for one, resume in zip(found, resumes, strict=True):
             for line in dict.fromkeys([*one.notes, *(one.problems[:10] if one.complete or not one.tasks else [])]):
                 print(line)
             if one.missing_shards:
                 print(f"{one.name} lacks shards {', '.join(one.missing_shards)}.")
-            if not one.complete:
-                how = f":\n  {resume}" if resume else ", run what made it again."
-                print(f"To {'mend' if one.state == 'damaged' else 'resume'} {one.name}{how}")
+            if one.state in ("stopped", "damaged"):
+                by_command["mend" if one.state == "damaged" else "resume", resume].append(one.name)
+        for (verb, resume), named in by_command.items():
+            how = f":\n  {resume}" if resume else ", run what made it again."
+            print(f"To {verb} {', '.join(named)}{how}")
     raise Exit(0 if all(one.ok for one in found) else 1)
+
+
+def _status_cells(one: Summary) -> dict[str, str]:
+    working, waiting = one.state == "running" and not one.queued, one.waiting_since is not None
+    so_far = "" if one.solutions_so_far is None else f"{one.solutions_so_far:,} so far"
+    return {
+        "dataset": one.name,
+        "state": "queued" if one.queued else "waiting" if waiting else one.state,
+        "tasks": f"{one.tasks_done:,} of {one.tasks:,}" if one.tasks else "",
+        "solutions": "a sample" if "sample" in one.details else number(one.solutions) or so_far,
+        "disk": decimal(one.disk_bytes or 0),
+        "core time": duration(one.seconds),
+        "core time left": f"about {duration(one.seconds_left)}" if one.seconds_left and not working else "",
+        "workers": number(one.workers) if working else "",
+        "outlook": outlook(one.clock_seconds_left, one.waiting_since) if working else "",
+    }
 
 
 def merge(
     out: Annotated[str, Argument(metavar="OUT", help="The folder or URL to fill.")],
     directories: Annotated[list[str], Argument(metavar="DIR...", help="The stores that hold the shards.")],
+    *,
+    where: Where,
     json: Json = False,
 ) -> None:
-    """Join the parts that separate machines computed, checking each."""
+    """Join the parts that separate machines computed, checking each. Workers are needed only to compare builds."""
     right = True
-    for summary in merging.merge(Store.at(out), [Store.at(directory) for directory in directories]):
-        if json:
-            print_json(summary.as_dict())
-        else:
-            print(sentence(replace(summary, tasks_reused=0)), flush=True)
-        for problem in summary.problems[:10]:
-            say(f"error: {problem}")
-        if summary.missing_shards:
-            say(f"error: {summary.name} lacks shards {', '.join(summary.missing_shards)}")
-        right &= summary.ok
+    with where.cluster() as cluster:
+        for summary in merging.merge(Store.at(out), [Store.at(directory) for directory in directories], cluster):
+            if json:
+                print_json(summary.as_dict())
+            else:
+                print(sentence(replace(summary, tasks_reused=0)), flush=True)
+            for problem in summary.problems[:10]:
+                say(f"error: {problem}")
+            if summary.missing_shards:
+                say(f"error: {summary.name} lacks shards {', '.join(summary.missing_shards)}")
+            right &= summary.ok
     raise Exit(0 if right else 1)

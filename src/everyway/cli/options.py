@@ -45,6 +45,10 @@ class Running(Where):
     def cluster(self) -> Cluster:
         return Cluster(self.workers, self.scheduler, self.scheduler_file, time_limit=seconds_in(self.time_limit))
 
+    def to_resume(self) -> list[str]:
+        """The options that the user would type again. Without `--shard`, the command does all that is left."""
+        return as_typed({name: getattr(self, name) for name in ("workers", "scheduler", "scheduler_file", "time_limit")})
+
 
 class Parameter(NamedTuple):
     name: str
@@ -109,6 +113,16 @@ def command(function: Callable[..., None], **groups: Sequence[Parameter]) -> Cal
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_typed(options: Mapping[str, Any]) -> list[str]:
+    """Those that were given, with paths that hold in any folder."""
+    values = {
+        flag(name): value.expanduser().absolute() if isinstance(value, Path) and str(value) != "-" else value
+        for name, value in options.items()
+        if value is not None
+    }
+    return [str(word) for pair in values.items() for word in pair]
 
 
 def _for_typer(one: Parameter) -> Any:

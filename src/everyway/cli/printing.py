@@ -38,7 +38,7 @@ def sentence(summary: Summary) -> str:
     text = f"{summary.name}: {tables.answer(summary)}"
     if summary.classes is not None:
         text += f" in {counted(summary.classes, 'class', 'classes')}"
-    text += "." if summary.ok and summary.solutions is None else f" ({tables.verdict(summary)})."
+    text += "." if summary.ok and summary.solutions is None else f" ({tables.verdict(summary, ['solutions', 'classes'])})."
     if summary.tasks_reused:
         text += f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
     return text

@@ -1,7 +1,9 @@
-"""The command that resumes a dataset, made from its manifest."""
+"""The command that resumes a dataset, made from its manifest and the options that its last run kept."""
 
 import json
+import re
 import shlex
+import sys
 from typing import Any
 
 from everyway.cli.options import Parameter, flag, maker, parameters
@@ -9,22 +11,35 @@ from everyway.core import registry
 from everyway.core.errors import InputError, ResultError
 from everyway.runner.prepare import stored_header
 from everyway.store.layout import Dataset, Store
+from everyway.store.markers import kept_options
 
 
 def resume_command(store: Store, dataset: Dataset) -> str | None:
     """None if only a script can resume it, or nothing says what it is."""
     try:
-        header = stored_header(dataset)
-        family = header and registry.family(header.puzzle["kind"])
+        kept = kept_options(dataset)
+        words = [] if kept[:1] == ["all"] else _one_dataset(dataset)
     except (InputError, ResultError):
         return None
+    return None if words is None else " ".join(map(_quoted, ["everyway", *words, *kept, "--out", str(store)]))
+
+
+def _quoted(word: str) -> str:
+    """Both of Windows's shells take double quotes, and `cmd` no others."""
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    return word if re.fullmatch(r"[\w./:\\-]+", word) else '"' + word.replace('"', '""') + '"'
+
+
+def _one_dataset(dataset: Dataset) -> list[str] | None:
+    header = stored_header(dataset)
+    family = header and registry.family(header.puzzle["kind"])
     if not header or not family or family.kind not in registry.kinds() or (header.tree and header.tree["subclass"]):
         return None
-    words = ["everyway", family.kind]
+    words = [family.kind]
     for one in parameters(maker(family)):
         words += _typed(one, header.puzzle["options"].get(one.about.field or one.name))
-    mode = [] if header.mode == "all" else [flag(header.mode)]
-    return shlex.join([*words, *mode, "--name", dataset.name, "--out", str(store)])
+    return [*words, *([] if header.mode == "all" else [flag(header.mode)]), "--name", dataset.name]
 
 
 def _typed(one: Parameter, value: Any) -> list[str]:

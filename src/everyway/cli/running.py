@@ -12,7 +12,7 @@ from everyway.api.frames import load
 from everyway.api.solving import estimates, results
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
-from everyway.cli.options import Parameter, Running, command, maker, parameters
+from everyway.cli.options import Parameter, Running, as_typed, command, maker, parameters
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.core.errors import InputError
 from everyway.core.options import Option
@@ -20,13 +20,16 @@ from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
 from everyway.core.words import counted, number, say
 from everyway.report import files
+from everyway.runner.adding import DatasetError
 from everyway.runner.cluster import Cluster, OutOfTime
-from everyway.runner.execute import RESUME, DatasetError
-from everyway.runner.first import first_row
+from everyway.runner.execute import RESUME
+from everyway.runner.first import first_row, first_summary
 from everyway.runner.request import Request, Split, Storing
 from everyway.store.layout import Store
 from everyway.store.shards import Shard
-from everyway.store.status import status
+from everyway.store.state import State
+from everyway.store.status import summarise
+from everyway.store.stored_puzzle import puzzle_of
 
 _JOB = Option("The datasets to compute.  [default: every catalogued puzzle]", "FILE.toml")
 _FIRST = Parameter("first", bool, False, Option("Print one solution, and store nothing."))
@@ -38,21 +41,29 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     if running.dry_run:
         return _dry_run(requests, running)
     files.refuse_overwriting(store)
+    typed = ["all", *as_typed({"job": job, **vars(split)}), *running.to_resume()]
     summaries, failure = [], None
     with running.cluster() as cluster:
         try:
-            for summary in results(requests, store, cluster, shard):
+            for summary in results(requests, store, cluster, shard, typed):
                 say(sentence(summary))
                 summaries.append(summary)
         except DatasetError as error:
             failure = error
-        # Another shard may have completed a dataset since this one left it.
-        summaries = [one if one.complete or cluster.ran_out else status(store.dataset(one.name)) for one in summaries]
+        summaries = [one if cluster.ran_out else _if_completed(store, one) for one in summaries]
         right = _report(store, [request.name for request in requests], summaries, cluster, running.json)
     if failure:
         raise failure
     _end(summaries, running, cluster, right)
     _refuse_bad_lines(requests)
+
+
+def _if_completed(store: Store, summary: Summary) -> Summary:
+    """Another shard may have completed a dataset since this one left it. The report will check its parts."""
+    if summary.complete or summary.state == "damaged":
+        return summary
+    state = State.by_names(store.dataset(summary.name))
+    return summarise(state, puzzle_of(state.header)) if state.complete else summary
 
 
 def _report(store: Store, names: Sequence[str], summaries: Sequence[Summary], cluster: Cluster, json: bool) -> bool:
@@ -76,17 +87,22 @@ def _end(summaries: Sequence[Summary], running: Running, cluster: Cluster, right
     wrong = [one for one in summaries if one.verdict == "differs" or one.state == "damaged"]
     for summary in wrong if right else []:
         say(f"error: {summary.name}: {'; '.join(summary.problems[:10])}")
+    if running.shard and right and not cluster.ran_out:
+        whole = "dataset" if len(summaries) == 1 else "job"
+        (say if running.json else print)(f"Shard {Shard.parse(running.shard)} is done. The {whole} {_left(summaries)}.")
     if wrong or not right:
         raise Exit(1)
     if cluster.ran_out:
         say(f"Stopped for the time limit of {running.time_limit}. {RESUME}")
         raise Exit(3)
-    if running.shard:
-        lacking = sorted({shard for one in summaries for shard in one.missing_shards}, key=Shard.parse)
-        more = ", ".join(lacking[:20]) + (" and more" if len(lacking) > 20 else "")
-        whole = "dataset" if len(summaries) == 1 else "job"
-        left = "is now complete" if all(one.complete for one in summaries) else f"is not complete: it lacks {more}"
-        (say if running.json else print)(f"Shard {Shard.parse(running.shard)} is done. The {whole} {left}.")
+
+
+def _left(summaries: Sequence[Summary]) -> str:
+    if all(one.complete for one in summaries):
+        return "is now complete"
+    if lacking := sorted({shard for one in summaries for shard in one.missing_shards}, key=Shard.parse):
+        return f"is not complete: it lacks {', '.join(lacking[:20])}{' and more' if len(lacking) > 20 else ''}"
+    return f"is not complete: {next(one for one in summaries if not one.complete).problems[0]}"
 
 
 def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
@@ -103,13 +119,13 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
         _refuse_bad_lines([request])
 
     one.__doc__ = make.__doc__
-    return command(one, options=parameters(make), extra=[_FIRST] if family.presenter.first else [])
+    return command(one, options=parameters(make), extra=[_FIRST] if family.presenter.first is not None else [])
 
 
 def _run(request: Request, running: Running) -> None:
     puzzle = request.puzzle
     with running.cluster() as cluster:
-        (summary,) = results([request], Store.at(running.out), cluster, Shard.parse(running.shard))
+        (summary,) = results([request], Store.at(running.out), cluster, Shard.parse(running.shard), running.to_resume())
 
     def classes() -> list[list[int]]:
         rows = load(running.out, summary.name, columns=puzzle.columns, filters=[("is_canonical", "==", True)])
@@ -157,18 +173,18 @@ def _estimate_cells(summary: Summary) -> dict[str, str]:
 
 def _first(request: Request, running: Running) -> None:
     puzzle = request.puzzle
-    if not puzzle.presenter.first or request.mode != "all" or running.dry_run or running.shard:
+    if puzzle.presenter.first is None or request.mode != "all" or running.dry_run or running.shard:
         raise InputError(
             "--first prints one solution; it doesn't go with --each, --count, --classes, --dry-run or --shard."
         )
     try:
         with running.cluster() as cluster:
-            shown = puzzle.presenter.first(puzzle, first_row(puzzle, cluster))
+            row = first_row(puzzle, cluster)
     except OutOfTime:
         say(f"Stopped for the time limit of {running.time_limit}. No solution was found, but there may be one.")
         raise Exit(3) from None
+    shown = puzzle.presenter.first(puzzle, row)
     if running.json:
-        details = {**shown.fields, **puzzle.labels}
-        print_json(Summary(puzzle.name, 0 if shown.fault else None, tasks=0, details=details).as_dict())
+        print_json(first_summary(puzzle, row, shown.fields).as_dict())
     if shown.fault or not running.json:
         (say if running.json else print)(shown.fault or shown.text)

@@ -57,8 +57,13 @@ class Presenter:
 
     read: Callable[..., Shown] | None = None
     """Judges a typed solution for `check` and `show`. Its parameters after the text become their options."""
-    first: Callable[..., Shown] | None = None
-    """Shows the row that `--first` found for a puzzle; or, given None, that there is none."""
+
+    def first(self, puzzle: Any, row: list[Any] | None) -> Shown:
+        """What `--first` found; None if there is no solution. Set `first = None` for a puzzle that can't offer it."""
+        if row is None:
+            return Shown("", fault="There is no such solution: every way was tried.", fields={"solution": None})
+        shown = self.show(puzzle, row)
+        return shown._replace(fields={"solution": row, **shown.fields})
 
     def question(self, puzzle: Any) -> str:
         """What was counted, in words. Datasets that give the same answer to one question are reported together."""

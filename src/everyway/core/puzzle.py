@@ -17,7 +17,7 @@ from everyway.core.presenter import Exhibit, Presenter
 from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.source import Hashed
 from everyway.core.tree import ROOT, Rows
-from everyway.core.verdict import Known
+from everyway.core.evidence import Known
 
 
 class Puzzle(Hashed, ABC):

@@ -1,7 +1,11 @@
 """Numbers and messages, as people read them."""
 
 import sys
+import time
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
+from itertools import groupby
 
 YEAR = 365.25 * 86400
 
@@ -30,3 +34,25 @@ def number(value: float | None) -> str:
 
 def counted(value: int, one: str, many: str = "") -> str:
     return f"{value:,} {one if value == 1 else many or one + 's'}"
+
+
+def ranges(numbers: Sequence[int]) -> str:
+    """Rising numbers, as in `1, 4 to 9, 12`. Past twenty such stretches, only how many are left."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    spelt = [f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs[:20]]
+    return ", ".join(spelt) + (f" and {sum(map(len, runs[20:])):,} more" if runs[20:] else "")
+
+
+def days(first: date, last: date) -> str:
+    """As in `26 to 27 December 2026`."""
+    end = f"{last.day} {last:%B %Y}"
+    if first == last:
+        return end
+    month = "" if (first.year, first.month) == (last.year, last.month) else f" {first:%B}"
+    return f"{first.day}{month}{'' if first.year == last.year else f' {first.year}'} to {end}"
+
+
+def clock(moment: float) -> str:
+    """The local time of day, with the date unless it is today's."""
+    today = date.fromtimestamp(moment) == date.today()
+    return time.strftime("%H:%M:%S" if today else "%Y-%m-%d %H:%M:%S", time.localtime(moment))

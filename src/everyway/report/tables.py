@@ -3,13 +3,14 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from everyway.core.puzzle import Puzzle
 from everyway.core.summary import Summary
 from everyway.core.words import counted, duration, number
 
-TEXT_HEADINGS = ("dataset", "verdict", "digest", "source of the known count")
+TEXT_HEADINGS = ("dataset", "verdict", "digest", "figure", "standing", "source")
 MARKDOWN_BEGINNING = "<!-- Written by everyway report"
 
 
@@ -27,18 +28,22 @@ def legend() -> str:
     )
 
 
-def verdict(summary: Summary) -> str:
-    """With what it rests on."""
-    basis = {
-        "publication": "a publication",
-        "second method": "a second method",
-        "earlier run": "an earlier run of ours",
-    }
-    if summary.ok and summary.solutions is None:
+def verdict(summary: Summary, figures: Sequence[str] = ()) -> str:
+    """What these figures rest on, each by name unless all stand alike.
+
+    By default they are the solutions, the classes, and any other with a column and a known value.
+    """
+    if summary.verdict in ("differs", "incomplete"):
+        return summary.verdict
+    if summary.solutions is None:
         return "a sample, not a count"
-    if summary.verdict == "matches":
-        return f"matches {basis[summary.basis]}"
-    return "nothing to compare with" if summary.verdict == "no known value" else summary.verdict
+    figures = figures or [one for one in conventions() if one in ("solutions", "classes") or one in summary.known]
+    alike = defaultdict(list)
+    for figure in (figure for figure in figures if figure in summary.figures):
+        alike[str(summary.standings[figure])].append(figure.replace("_", " "))
+    if len(alike) == 1:
+        return next(iter(alike))
+    return "; ".join(f"{', '.join(named)}: {standing}" for standing, named in alike.items())
 
 
 def answer(summary: Summary) -> str:
@@ -47,46 +52,56 @@ def answer(summary: Summary) -> str:
     return counted(summary.solutions, "solution")
 
 
-def sources(summary: Summary) -> str:
-    """Each source, with the figures that it vouches for."""
-    figures: dict[str, list[str]] = {}
+def by_source(summary: Summary) -> dict[str, str]:
+    """The figures that each source vouches for."""
+    figures = defaultdict(list)
     for figure, known in summary.compared.items():
-        figures.setdefault(known.source, []).append(figure.replace("_", " "))
-    return "; ".join(
-        f"{source} ({', '.join(named if len(named) < 4 else [*named[:2], f'{len(named) - 2} more'])})"
-        for source, named in figures.items()
-    )
-
-
-def cells(summary: Summary) -> dict[str, str]:
-    """One line of the verdict table, by heading."""
-    known = next(iter(summary.known.items()), None)
+        figures[known.source].append(figure.replace("_", " "))
     return {
-        "dataset": summary.name,
-        "verdict": verdict(summary),
-        **{figure.replace("_", " "): number(summary.figures.get(figure)) for figure in conventions()},
-        "known": f"{known[1].value:,} {known[0]}".removesuffix(" solutions") if known else "",
-        "digest": summary.digest or "",
-        "nodes": number(summary.nodes) if summary.complete else "",
-        "time": duration(summary.seconds) if summary.complete else "",
-        "source of the known count": sources(summary),
+        source: ", ".join(named if len(named) < 4 else [*named[:2], f"{len(named) - 2} more"])
+        for source, named in figures.items()
     }
 
 
-def remarks(summary: Summary) -> list[str]:
-    """Problems, and figures that have no column."""
-    lines = list(summary.problems[:10])
-    if len(summary.problems) > 10:
-        lines.append(f"and {len(summary.problems) - 10} more problems")
-    if others := other_figures(summary):
-        lines.append("; ".join(f"{name}: {value}" for name, value in others.items()))
-    return lines
+def cells(summary: Summary) -> dict[str, str]:
+    """One line of the table of all datasets, by heading."""
+    return {
+        "dataset": summary.name,
+        **{figure.replace("_", " "): number(summary.figures.get(figure)) for figure in conventions()},
+        "digest": summary.digest or "",
+        "nodes": number(summary.nodes) if summary.complete else "",
+        "time": duration(summary.seconds) if summary.complete else "",
+        "verdict": verdict(summary),
+    }
 
 
-def other_figures(summary: Summary) -> dict[str, str]:
-    """Those that have no column, in words."""
+def figure_rows(summary: Summary) -> list[dict[str, str]]:
+    """Each figure in words, with what it rests on. Those that have a column come first."""
     presenter, columns = Puzzle.kinds.get(summary.puzzle or "", Puzzle).presenter, conventions()
-    return {presenter.explain(name): number(value) for name, value in summary.figures.items() if name not in columns}
+    standings = summary.standings
+    return [
+        {
+            "figure": figure.replace("_", " ") if figure in columns else presenter.explain(figure),
+            "value": number(standings[figure].value),
+            "standing": str(standings[figure]),
+            "source": standings[figure].source,
+        }
+        for figure in dict.fromkeys([*columns, *standings])
+        if figure in standings
+    ]
+
+
+def history(summary: Summary) -> list[str]:
+    """What is wrong with a dataset, where its parts come from, and which audits they have had."""
+    lines = [f"Problem: {problem}." for problem in summary.problems[:10]]
+    if len(summary.problems) > 10:
+        lines.append(f"There are {len(summary.problems) - 10} more problems.")
+    if summary.provenance:
+        lines.append(f"{summary.provenance}.")
+    lines += [f"Audit {file}: {audit}" for file, audit in summary.audits.items()]
+    if summary.complete and not summary.audits:
+        lines.append("No audit of these parts is recorded.")
+    return lines
 
 
 def without_empty_columns(rows: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
@@ -98,14 +113,18 @@ def markdown(summaries: Sequence[Summary]) -> str:
     def text(value: str) -> str:
         return re.sub(r"[\\`*_{}\[\]<>#!|&~$@]|(?<=www)\.", r"\\\g<0>", value)
 
-    used = without_empty_columns(list(map(cells, summaries)))
-    headings = list(used[0])
-    rows = [headings, ["---" if heading in TEXT_HEADINGS else "--:" for heading in headings]]
-    rows += [list(map(text, row.values())) for row in used]
-    table = [f"| {' | '.join(row)} |" for row in rows]
-    notes = [f"- Dataset {text(summary.name)}: {text(remark)}" for summary in summaries for remark in remarks(summary)]
-    lines = [f"{MARKDOWN_BEGINNING}, which will overwrite it. -->", "# Report", "", *table, "", legend(), "", *notes]
-    return "\n".join(lines).rstrip() + "\n"
+    def table(rows: Sequence[Mapping[str, str]]) -> str:
+        used = without_empty_columns(rows)
+        lines = [list(used[0]), ["---" if heading in TEXT_HEADINGS else "--:" for heading in used[0]]]
+        lines += [list(map(text, row.values())) for row in used]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    paragraphs = [f"{MARKDOWN_BEGINNING}, which will overwrite it. -->\n# Report", table(list(map(cells, summaries)))]
+    paragraphs.append(legend())
+    for summary in summaries:
+        paragraphs += [f"## {text(summary.name)}", "\n".join(f"- {text(line)}" for line in history(summary))]
+        paragraphs += [table(figure_rows(summary))] if summary.figures else []
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def counts_csv(summaries: Sequence[Summary]) -> str:
@@ -114,11 +133,13 @@ def counts_csv(summaries: Sequence[Summary]) -> str:
         return "'" + value if value.startswith(("=", "+", "-", "@")) else value
 
     fields = ["name", "verdict", *conventions(), "rows", "digest", "nodes", "seconds", "depth", "tasks"]
-    fields += ["known_solutions", "known_classes", "source", "basis"]
+    fields += ["known_solutions", "known_classes", "source", "basis", "standing"]
     out = io.StringIO()
     writer = csv.DictWriter(out, fields, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     for summary in summaries:
         known = {f"known_{figure}": value for figure, (value, _) in summary.known.items()}
-        writer.writerow({**summary.as_dict(), **known, "name": text(summary.name), "source": text(sources(summary))})
+        sources = "; ".join(f"{source} ({figures})" for source, figures in by_source(summary).items())
+        texts = {"name": summary.name, "source": sources, "standing": verdict(summary)}
+        writer.writerow({**summary.as_dict(), **known, **{field: text(cell) for field, cell in texts.items()}})
     return out.getvalue()

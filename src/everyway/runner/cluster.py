@@ -7,6 +7,7 @@ import logging
 import math
 import os
 import signal
+import sys
 import time
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
@@ -19,6 +20,7 @@ import dask.system
 import dask.utils
 
 from everyway.core.errors import InputError, ResultError
+from everyway.core.progress import Crew
 from everyway.core.words import say
 from everyway.store.folder import refresh
 
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MOST_WORKERS = 1024
+FILES_A_WORKER = 20
+"""The pipes and sockets that the driver holds for each worker that it starts."""
 SMALL_SECONDS = 2
 """A job of less work than this is done by threads of this process, sooner than worker processes would start."""
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
@@ -71,7 +75,7 @@ class Cluster:
         self._threads_will_do = self.is_local and workers is None and time_limit == math.inf
         self._threads: Client | None = None
         self._deadline = time.monotonic() + time_limit - min(time_limit / 2, 5 + time_limit / 100, 60)
-        self.ran_out = False
+        self.ran_out, self.crew = False, Crew()
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -115,6 +119,8 @@ class Cluster:
             before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
             resource_tracker.ensure_running()
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        self.crew.workers = None  # They replace any threads, which is no news.
+        _allow_open_files(self.workers)
         dashboard = find_spec("bokeh") is not None
         # Ctrl-C reaches every process of the terminal's job, and only the driver should act on it.
         client = self._start_local(dashboard, n_workers=self.workers, threads_per_worker=1, preload=[IGNORE_CTRL_C])
@@ -159,6 +165,7 @@ class Cluster:
         from distributed import Client
 
         self._quieten()
+        self.crew.become(frozenset())
         seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
         address = self.address or self._address_in_file(seconds)
         say(f"Connecting to {address}, for up to {seconds:g} s.")
@@ -184,6 +191,26 @@ class Cluster:
             refresh(path)
         problem = "holds no scheduler's address" if path.exists() else "didn't appear"
         raise ResultError(f"the scheduler file {path} {problem} within {seconds:g} s.")
+
+
+def _allow_open_files(workers: int) -> None:
+    """macOS lets a process open 256 files and sockets, unless it asks for more. Windows has no such limit."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    needed = 64 + FILES_A_WORKER * workers
+    allowed, most = (math.inf if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE))
+    if allowed >= 2 * needed:
+        return
+    with suppress(ValueError, OSError):  # macOS calls its hard limit infinite, and refuses past one of its own.
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (int(min(2 * needed, most)), hard))
+    if (allowed := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) < needed:
+        raise InputError(
+            f"{workers} workers need about {needed} open files, and this system allows a process {allowed}. "
+            "Raise that limit (`ulimit -n`), or use fewer --workers."
+        )
 
 
 def _restore_environment(before: dict[str, str]) -> None:

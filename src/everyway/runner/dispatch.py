@@ -47,6 +47,7 @@ def dispatch(
     label: str,
     seconds: float,
     before: int = 0,
+    unit: str = "tasks",
 ) -> Generator[tuple[int, T | Failure], None, None]:
     """Run `call(task)()` for each task on the workers, and yield the results as they come.
 
@@ -57,7 +58,7 @@ def dispatch(
     window = _Window(cluster.client_for(seconds), needs)
     waiting, attempts, done = deque(tasks), Counter[int](), 0
     try:
-        with progress(label, before + len(tasks), before) as update:
+        with progress(label, before + len(tasks), before, cluster.crew, unit) as update:
             while done < len(tasks):
                 window.watch(cluster)
                 while some := [waiting.popleft() for _ in range(min(window.room, len(waiting)))]:
@@ -79,11 +80,6 @@ def dispatch(
         window.close()
 
 
-def reading_seconds(sizes: Mapping[int, int], bytes_a_second: float = 32e6) -> float:
-    """Roughly how long some parts take to read."""
-    return 0.003 * len(sizes) + sum(sizes.values()) / bytes_a_second
-
-
 def read_all(
     cluster: Cluster,
     tasks: Sequence[int],
@@ -91,12 +87,13 @@ def read_all(
     needs: Needs,
     label: str,
     seconds: float,
+    unit: str = "tasks",
 ) -> Iterator[tuple[int, T]]:
     """`dispatch` for calls that write nothing, and must all succeed."""
     if seconds < 1 and cluster.is_local:  # It is over before Dask is imported.
         yield from ((task, call(task)()) for task in tasks)
         return
-    for task, result in dispatch(cluster, tasks, call, needs, label, seconds):
+    for task, result in dispatch(cluster, tasks, call, needs, label, seconds, unit=unit):
         if isinstance(result, Failure):
             raise ResultError(f"{label} failed: {result.reason}")
         yield task, result
@@ -139,8 +136,9 @@ class _Window:
             except Exception as error:
                 cluster.seconds_left()
                 raise ResultError(_LOST) from error
-            if not workers and self.workers != {}:
+            if not workers and self.workers is None:
                 say("The cluster has no workers; waiting for some to join.")
+            cluster.crew.become(frozenset(workers))
             self.workers, self.looked = workers, time.monotonic()
 
     def submit(self, calls: Mapping[int, Callable[[], Any] | None], **options: Any) -> None:
@@ -191,12 +189,24 @@ class _Window:
         self._release()
         with suppress(Exception):
             self.client.unsubscribe_topic(self.topic)
+            if self.client.status == "running":
+
+                async def forget() -> None:
+                    await self.client.run_on_scheduler(exec, _FORGET_TOPIC, {"topic": self.topic})
+
+                self.client.sync(forget, callback_timeout=1)
 
     def _release(self) -> None:
         while self.running:
             self.running.popitem()[1][1].release()
 
 
+# A scheduler keeps a topic's last thousand events for ever, and offers no call that drops them.
+_FORGET_TOPIC = """
+from distributed import Scheduler
+for scheduler in Scheduler._instances:
+    scheduler._broker.truncate(topic)
+"""
 _LOST = "the connection to the scheduler was lost."
 
 

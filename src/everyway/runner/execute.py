@@ -1,34 +1,36 @@
-"""Bring a dataset from whatever state it is in to complete, or do one shard's share of that."""
+"""Bring a dataset from whatever state it is in to complete, or do one shard's share of that.
+
+What is missing is computed first, and the older parts are checked afterwards. Otherwise a run with a time limit would
+spend ever more of it on what earlier runs had done.
+"""
 
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from everyway.core.errors import ResultError
-from everyway.core.source import outside_code
 from everyway.core.summary import Summary
 from everyway.core.words import say
 from everyway.runner import task as tasks
-from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import Failure, dispatch, read_all, reading_seconds
-from everyway.runner.plan import versions
+from everyway.runner.adding import Adder, DatasetError
+from everyway.runner.cluster import Cluster, OutOfTime
+from everyway.runner.dispatch import Failure, dispatch, read_all
 from everyway.runner.preflight import Needs
-from everyway.runner.prepare import ELSEWHERE, Order
-from everyway.store import parts
+from everyway.runner.prepare import Order
 from everyway.store.folder import Damaged, Missing
 from everyway.store.layout import MANIFEST, PLAN, Dataset
-from everyway.store.manifest import Manifest, Plan, Receipt, total
+from everyway.store.manifest import Manifest, Plan
 from everyway.store.markers import Markers
-from everyway.store.origin import build_of
 from everyway.store.shards import Shard
+from everyway.store.state import Finding, State
 from everyway.store.status import summarise
 
 RESUME = "Finished parts are kept: run the same command again to resume."
-
-
-class DatasetError(ResultError):
-    """One dataset is not whole, for a reason that leaves the rest of the job worth doing."""
+BATCH_PARTS, BATCH_BYTES = 250, 100_000_000
+"""A call to a worker costs more than checking a small part, so one call checks up to so much."""
+FEW_PARTS = 1000
+"""A run that leaves work reads up to so many further footers on a disk, for its figures so far; and none elsewhere."""
 
 
 def stored_manifest(dataset: Dataset, plan: Plan) -> Manifest:
@@ -41,137 +43,149 @@ def stored_manifest(dataset: Dataset, plan: Plan) -> Manifest:
     except Damaged:
         aside = f"manifest-damaged-{uuid.uuid4().hex[:8]}.json"
         say(f"{dataset}/{MANIFEST} is damaged; keeping it as {aside}, and writing it again.")
-        with dataset.reading(MANIFEST) as source, dataset.publishing(aside) as upload:
-            upload.write(source.read())
+        with dataset.publishing(aside) as upload:
+            upload.write(dataset.contents(MANIFEST))
         manifest.write(dataset)
     return manifest
 
 
-@dataclass
 class Execution:
-    order: Order
-    plan: Plan
-    cluster: Cluster
-    markers: Markers
-    job_seconds: float
-    """The estimate for the whole job, by which the cluster is chosen."""
+    """`job_seconds` is the estimate for the whole job, by which the cluster is chosen."""
 
-    def __post_init__(self) -> None:
-        self.dataset, self.header, self.puzzle = self.order.dataset, self.plan.header, self.order.request.puzzle
-        self.build, self.computed = build_of(versions(self.puzzle, self.order.search)), 0
+    def __init__(self, order: Order, plan: Plan, cluster: Cluster, markers: Markers, job_seconds: float) -> None:
+        self.dataset, self.plan, self.puzzle = order.dataset, plan, order.request.puzzle
+        self.cluster, self.markers, self.job_seconds = cluster, markers, job_seconds
+        self.adder = Adder(self.dataset, plan, self.puzzle, cluster, job_seconds)
+        self.state = State.by_names(self.dataset, stored_manifest(self.dataset, plan))
+        self.computed, self.admitted = 0, False
 
-    def run(self, shard: Shard) -> Summary | None:
-        """The summary of the complete dataset, or None if other shards' tasks are left."""
-        dataset, header = self.dataset, self.header
-        manifest, mine = stored_manifest(dataset, self.plan), shard.tasks(header)
-        receipts = self._finished(manifest, mine)
-        todo = [task for task in mine if task not in receipts]
-        self._confirm_code(adding=bool(todo))
-        if todo and manifest.receipts is not None:
-            manifest = Manifest(header)
-            manifest.write(dataset)
-        if manifest.receipts is None:
-            shard.record(dataset)
+    def run(self, shard: Shard) -> Summary:
+        """The dataset as it is left: complete, or waiting for other shards, or for more time."""
+        ran_out = False
         try:
-            receipts |= self._compute(todo, len(receipts))
-        except ResultError as error:
-            raise type(error)(f"{dataset.name} is incomplete: {error}\n{RESUME}") from error
-        if lost := set(mine) - dataset.patient().inventory(header.table, header.tasks, mine).sizes.keys():
-            raise DatasetError(f"{dataset}/{header.part(min(lost))} was written, but is no longer there.\n{RESUME}")
+            self._finish(shard)
+        except OutOfTime:
+            ran_out = True
+        finally:
+            self.markers.lift(self.dataset)
+        state = self.state
+        if ran_out and not state.complete and len(state.done) == state.header.tasks:
+            say(
+                f"{self.dataset.name}: every task is done, but the time limit was too short for the last check, which "
+                f"had read {len(state.parts):,} of {state.header.tasks:,} parts. It begins afresh in each run, so give a "
+                "longer limit if this happens again."
+            )
+        elif not state.complete and state.dataset.is_local and len(state.unread) <= FEW_PARTS:
+            state = state.by_footers()
+        return replace(summarise(state, self.puzzle), tasks_reused=len(state.done) - self.computed)
+
+    def _finish(self, shard: Shard) -> None:
+        dataset, header = self.dataset, self.plan.header
+        mine = shard.tasks(header)
+        if self.state.manifest.receipts is None:
+            self.markers.place(dataset)
+            shard.record(dataset)
+        self._compute(shard, [task for task in mine if task not in self.state.done])
+        self._check(mine)
+        for task in (damaged := [task for task in mine if task in self.state.damage]):
+            say(f"{dataset}/{header.part(task)} is damaged, and must be computed again.")
+        self._compute(shard, damaged)
+        if not self.admitted:
+            self.adder.before_run(self.state, adding=False)
 
         # Each shard looks for the others' parts only after writing its own, so the last to finish sees them all.
-        others = [task for task in range(header.tasks) if task not in receipts]
-        inventory = dataset.inventory(header.table, header.tasks, range(header.tasks))
-        if others and len(inventory.sizes) == header.tasks:
-            receipts |= dict(enumerate(manifest.receipts or [])) or self._finished(manifest, others)
-        if len(receipts) < header.tasks:
-            return None
-        complete = [receipts[task] for task in range(header.tasks)]
-        if complete != manifest.receipts:
-            if Plan.read(dataset).header.plan != header.plan:
-                raise DatasetError(f"another run replaced {dataset}/{PLAN} meanwhile.")
-            Manifest(header, complete).write(dataset)
-        if inventory.strays:
-            raise DatasetError("\n".join(inventory.strays))
-        summary = summarise(dataset, header, self.puzzle, inventory, complete, total(complete).counts)
-        return replace(summary, tasks_reused=header.tasks - self.computed)
+        self.state = self.state.listed_again(written=mine)
+        if lost := set(mine) - self.state.done:
+            raise DatasetError(f"{dataset}/{header.part(min(lost))} was written, but is no longer there.\n{RESUME}")
+        if len(self.state.done) == header.tasks:
+            self._check(range(header.tasks))
+        if len(self.state.parts) == header.tasks:
+            self.state = self.adder.complete(self.state)
+            if strays := self.state.inventory.strays:
+                raise DatasetError("\n".join(strays))
 
-    def _needs(self, witness: str) -> Needs:
-        return Needs(self.dataset, witness, outside_code(self.puzzle, self.order.search), self.order.search.memory)
-
-    def _finished(self, manifest: Manifest, among: Sequence[int]) -> dict[int, Receipt]:
-        """The receipts of the parts that are there and intact."""
-        dataset, header = self.dataset, self.header
-        present = dataset.inventory(header.table, header.tasks, among).sizes
-        sizes = {task: present[task] for task in among if task in present}
-        checked = dict(
-            read_all(
+    def _check(self, among: Sequence[int]) -> None:
+        """Have the workers check the checksums of these parts, where this run hasn't read or written them."""
+        state, unread = self.state, set(self.state.unread)
+        sizes = {task: state.inventory.sizes[task] for task in among if task in unread}
+        batches = [{task: state.listed(task) for task in batch} for batch in _batches(sizes)]
+        found: dict[int, Finding] = {}
+        try:
+            for _, some in read_all(
                 self.cluster,
-                list(sizes),
-                lambda task: partial(parts.receipt_of, dataset.patient(), header, task),
-                Needs(dataset, PLAN),
-                f"checking {dataset.name}",
-                reading_seconds(sizes, 500e6),  # a checksum costs far less than reading rows
-            )
-        )
-        for task, receipt in sorted(checked.items()):
-            if receipt and manifest.receipts and receipt != manifest.receipts[task]:
-                checked[task] = None
-                dataset.remove(header.part(task))  # It is intact in itself, so its task would take it as done.
-            if checked[task] is None:
-                say(f"{dataset}/{header.part(task)} is damaged, and must be computed again.")
-        return {task: receipt for task, receipt in checked.items() if receipt}
+                range(len(batches)),
+                lambda number: partial(tasks.check, self.adder.subject, batches[number]),
+                Needs(self.dataset, PLAN),
+                f"checking {self.dataset.name}",
+                (0.001 if self.dataset.is_local else 0.02) * len(sizes) + sum(sizes.values()) / 500e6,
+                unit="batches",
+            ):
+                found |= some
+        finally:
+            self.state = state.knowing(found)
 
-    def _confirm_code(self, adding: bool) -> None:
-        """Code other than the planner's must reproduce a finished task, whatever its revision claims.
-
-        A complete dataset of a built-in puzzle is spared, since the tests hold those searches to their revisions.
-        """
-        dataset, header, ours = self.dataset, self.header, versions(self.puzzle, self.order.search)
-        compared = ["puzzle", "source"] if adding else ["puzzle"]
-        if all(ours.get(key) == header.versions.get(key) for key in compared):
-            return
-        sizes = dataset.inventory(header.table, header.tasks).sizes
-        receipts = (parts.receipt_of(dataset, header, task) for task in sorted(sizes, key=lambda task: -sizes[task]))
-        if stored := next(filter(None, receipts), None):
-            call = partial(tasks.recompute, self.puzzle, header, stored.task, self.plan.of(stored.task))
-            label, seconds = f"comparing this code with that of {dataset.name}", max(1, self.job_seconds)
-            ((_, again),) = read_all(self.cluster, [0], lambda _: call, self._needs(PLAN), label, seconds)
-            if again != stored:
-                raise DatasetError(
-                    f"{dataset} was made by code that finds other results: {header.part(stored.task)} says {stored}, "
-                    f"and this code gives {again}. Use the code that began it, or {ELSEWHERE}."
-                )
-
-    def _compute(self, todo: list[int], before: int) -> dict[int, Receipt]:
+    def _compute(self, shard: Shard, todo: list[int]) -> None:
         if not todo:
-            return {}
-        dataset, header, plan = self.dataset, self.header, self.plan
-        receipts, failures, marker = {}, {}, self.markers.place(dataset)
+            return
+        dataset, header, plan = self.dataset, self.plan.header, self.plan
+        if not self.admitted:
+            self.adder.before_run(self.state, adding=True)
+            self.admitted = True
+        marker = self.markers.place(dataset)
+        if self.state.manifest.receipts is not None:
+            self._reopen(shard)
         dataset.make_folder(header.table)  # If a worker made it, NFS might hide it from the driver for a minute.
-        for task, result in dispatch(
-            self.cluster,
-            todo,
-            lambda task: partial(tasks.compute, dataset, marker, self.build, self.puzzle, header, task, plan.of(task)),
-            self._needs(marker),
-            dataset.name,
-            self.job_seconds,
-            before,
-        ):
-            if isinstance(result, Failure):
-                failures[task] = result.reason
-            else:
-                receipts[task] = result
-                self.computed += 1
-        if failures:
-            lines = [
-                f"  task {task}, {_spell_prefixes(plan, task)}: {failures[task]}" for task in sorted(failures)[:10]
-            ]
-            raise DatasetError("\n".join([f"{len(failures)} of {header.tasks} tasks failed every attempt.", *lines]))
-        return receipts
+        written: dict[int, Finding] = {}
+        failures = {}
+        try:
+            for task, result in dispatch(
+                self.cluster,
+                todo,
+                lambda task: partial(tasks.compute, self.adder.subject, marker, self.adder.build, task, plan.of(task)),
+                self.adder.needs(marker),
+                dataset.name,
+                self.job_seconds,
+                len(shard.tasks(header)) - len(todo),
+            ):
+                if isinstance(result, Failure):
+                    failures[task] = result.reason
+                else:
+                    written[task] = result
+            if failures:
+                raise DatasetError(_failed(plan, failures))
+        except ResultError as error:
+            raise type(error)(f"{dataset.name} is incomplete: {error}\n{RESUME}") from error
+        finally:
+            self.state, self.computed = self.state.knowing(written), self.computed + len(written)
+
+    def _reopen(self, shard: Shard) -> None:
+        """Make a complete dataset incomplete, to mend it. Its parts are held to its manifest while that still stands."""
+        self._check(range(self.plan.header.tasks))
+        for task in self.state.damage:
+            self.dataset.remove(self.plan.header.part(task))  # One that is intact in itself would pass for done later.
+        manifest = Manifest(self.plan.header)
+        manifest.write(self.dataset)
+        shard.record(self.dataset)
+        self.state = replace(self.state, manifest=manifest)
 
 
-def _spell_prefixes(plan: Plan, task: int) -> str:
-    prefixes = plan.of(task)
-    more = f" and {len(prefixes) - 8} more (see {PLAN})" if len(prefixes) > 8 else ""
-    return ("prefix " if len(prefixes) == 1 else "prefixes ") + ", ".join(map(str, prefixes[:8].tolist())) + more
+def _batches(sizes: Mapping[int, int]) -> Iterator[list[int]]:
+    batch, size = [], 0
+    for task, part_size in sizes.items():
+        batch.append(task)
+        size += part_size
+        if len(batch) == BATCH_PARTS or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _failed(plan: Plan, failures: Mapping[int, str]) -> str:
+    lines = [f"{len(failures)} of {plan.header.tasks} tasks failed every attempt."]
+    for task in sorted(failures)[:10]:
+        prefixes = plan.of(task)
+        more = f" and {len(prefixes) - 8} more (see {PLAN})" if len(prefixes) > 8 else ""
+        spelt = ", ".join(map(str, prefixes[:8].tolist())) + more
+        lines.append(f"  task {task}, {'prefix' if len(prefixes) == 1 else 'prefixes'} {spelt}: {failures[task]}")
+    return "\n".join(lines)

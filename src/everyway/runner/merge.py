@@ -2,7 +2,7 @@
 
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -12,17 +12,23 @@ from everyway.core.errors import InputError
 from everyway.core.progress import progress
 from everyway.core.summary import Summary
 from everyway.core.words import say
+from everyway.runner.adding import Adder, DatasetError
+from everyway.runner.cluster import Cluster
 from everyway.runner.execute import stored_manifest
 from everyway.runner.prepare import stored_header
-from everyway.store import parts, shards
-from everyway.store.folder import Damaged, Folder
-from everyway.store.layout import PLAN, Dataset, Store
-from everyway.store.manifest import Header, Manifest, Plan, Receipt
+from everyway.store import notes, shards
+from everyway.store.builds import builds_of, note_builds
+from everyway.store.folder import Damaged, Folder, looking_again
+from everyway.store.layout import AUDITS, PLAN, Dataset, Store
+from everyway.store.manifest import Header, Manifest, Plan
 from everyway.store.markers import Markers, sweep
-from everyway.store.status import status
+from everyway.store.origin import build_of
+from everyway.store.state import State
+from everyway.store.status import summarise
+from everyway.store.stored_puzzle import puzzle_of
 
 
-def merge(out: Store, sources: Sequence[Store]) -> Iterator[Summary]:
+def merge(out: Store, sources: Sequence[Store], cluster: Cluster) -> Iterator[Summary]:
     """Each dataset of the sources, as it then stands in `out`. Nothing is written unless all plans agree."""
     copies = defaultdict(list)
     for source in sources:
@@ -32,8 +38,11 @@ def merge(out: Store, sources: Sequence[Store]) -> Iterator[Summary]:
             )
         for dataset in source.datasets():
             copies[out.dataset(dataset.name)].append(dataset)
-    for target, plan in [(target, _common_plan(target, found)) for target, found in copies.items()]:
-        yield _join(target, plan, copies[target])
+    plans = {target: _common_plan(target, found) for target, found in copies.items()}
+    # Every dataset is begun before any is completed, so a merge that is broken off can't look whole.
+    manifests = {target: stored_manifest(target, plan) for target, plan in plans.items()}
+    for target, plan in plans.items():
+        yield _join(target, manifests[target], plan, copies[target], cluster)
 
 
 def _place(folder: Folder) -> Path:
@@ -41,13 +50,15 @@ def _place(folder: Folder) -> Path:
 
 
 def _common_plan(target: Dataset, copies: list[Dataset]) -> Plan:
-    (first, ours), *others = [(one, header) for one in (*copies, target) if (header := stored_header(one))]
+    """With the target's own header if it has one, since that says which build its older parts are of."""
+    headers = {one: header for one in (*copies, target) if (header := stored_header(one))}
+    (first, ours), *others = headers.items()
     for other, theirs in others:
         if difference := _difference(ours, theirs):
             raise InputError(f"{first} and {other} have different plans, and can't be merged: {difference}.")
-    for dataset in (*copies, target):
+    for dataset in headers:
         with suppress(Damaged):
-            return Plan.read(dataset)
+            return replace(Plan.read(dataset), header=headers.get(target, ours))
     raise Damaged(f"no source has an intact {target.name}/{PLAN}; run one of its shards again to restore that.")
 
 
@@ -61,63 +72,76 @@ def _difference(ours: Header, theirs: Header) -> str | None:
     return None
 
 
-def _join(target: Dataset, plan: Plan, copies: list[Dataset]) -> Summary:
-    header, holders = plan.header, defaultdict(list)
-    vouched: dict[Dataset, list[Receipt] | None] = {}
-    for dataset in (target, *copies):
-        inventory = dataset.inventory(header.table, header.tasks)
-        for stray in inventory.strays if dataset is not target else []:
-            say(f"Not merged: {stray}.")
-        for task in inventory.sizes:
-            holders[task].append(dataset)
-        with suppress(Damaged):
-            vouched[dataset] = Manifest.read(dataset).receipts
-
-    def intact(dataset: Dataset, task: int) -> Receipt | None:
-        receipt, listed = parts.receipt_of(dataset, header, task), vouched.get(dataset)
-        return receipt if not listed or receipt == listed[task] else None
-
-    def fetch(task: int) -> Receipt | str:
-        """The receipt of the part that the target now has, or why it has none."""
-        found = {dataset: intact(dataset, task) for dataset in holders[task]}
-        good = {dataset: receipt for dataset, receipt in found.items() if receipt}
-        damaged = [f"{dataset}/{header.part(task)} is damaged" for dataset in found if dataset not in good]
-        if not good:
-            return "; ".join(damaged)
-        (source, receipt), *others = good.items()
-        for other, theirs in others:
-            if theirs != receipt:
-                return f"{source}/{header.part(task)} says {receipt}, but {other} has {theirs}"
-        for damage in damaged:
-            say(f"{damage}; taking that of {source}.")
-        if source is not target:
-            file = header.part(task)
-            with source.reading(file) as part, target.publishing(file) as upload, source.failing_as(f"read {file} in"):
-                shutil.copyfileobj(part, upload)
-            if parts.receipt_of(target, header, task) != receipt:
-                return f"{target}/{header.part(task)} was damaged in copying"
-        return receipt
-
-    receipts, problems = [], []
-    with (
-        Markers() as markers,
-        ThreadPoolExecutor(4) as pool,
-        progress(f"merging {target.name}", len(holders)) as update,
-    ):
+def _join(target: Dataset, manifest: Manifest, plan: Plan, copies: list[Dataset], cluster: Cluster) -> Summary:
+    puzzle = puzzle_of(plan.header)
+    with Markers() as markers:
         markers.place(target)
         plan.write(target, replace=True)
-        manifest = stored_manifest(target, plan)
         for shard in {shard.of: shard for copy in copies for shard in shards.recorded(copy)}.values():
             shard.record(target)
-        for done, result in enumerate(pool.map(fetch, sorted(holders)), 1):
-            if isinstance(result, str):
-                problems.append(result)
-            else:
-                receipts.append(result)
-            update(done)
-        if (complete := receipts if len(receipts) == header.tasks else None) != manifest.receipts:
-            Manifest(header, complete).write(target)
-    if complete:
+        state, sources = State.by_names(target, manifest).by_checksums(), [_checked(copy) for copy in copies]
+        chosen, disagreements = _choose(state, sources)
+        state = _copy_parts(state, chosen)
+        problems = disagreements + [fault for one in sources for task, fault in one.damage.items() if task not in state.done]
+        if len(state.parts) == plan.header.tasks and not disagreements:
+            try:
+                state = Adder(target, plan, puzzle, cluster).complete(state, [one.manifest.receipts for one in sources])
+            except DatasetError as error:
+                problems.append(str(error))
+        for copy in copies:
+            for file in notes.files_in(copy, AUDITS):
+                _copy(copy, target, file)
+    if state.complete:
         sweep(target)
-    summary = status(target)
+    summary = summarise(state, puzzle)
+    if summary.complete:
+        return summary.at_odds(problems)
     return replace(summary, problems=[*problems, *summary.problems])
+
+
+def _checked(source: Dataset) -> State:
+    try:
+        manifest = Manifest.read(source)
+    except Damaged:
+        manifest = Manifest(Plan.read(source).header)
+    state = State.by_names(source, manifest).by_checksums()
+    for stray in state.inventory.strays:
+        say(f"Not merged: {stray}.")
+    return state
+
+
+def _choose(target: State, sources: Sequence[State]) -> tuple[dict[int, State], list[str]]:
+    """The source of each part that the target lacks; and where two copies of a part disagree, so that none is taken."""
+    chosen, disagreements = {}, []
+    for task in range(target.header.tasks):
+        holders = [one for one in (target, *sources) if task in one.parts]
+        claims = [(one.dataset, one.parts[task].receipt) for one in holders]
+        if listed := target.listed(task):
+            claims.insert(0, (target.dataset, listed))
+        if differing := [(dataset, receipt) for dataset, receipt in claims if receipt != claims[0][1]]:
+            (first, ours), (other, theirs) = claims[0], differing[0]
+            disagreements.append(f"{first}/{target.header.part(task)} says {ours}, but {other} has {theirs}")
+        elif holders:
+            for damaged in (one for one in (target, *sources) if task in one.damage):
+                say(f"{damaged.damage[task]}; taking that of {holders[0].dataset}.")
+            if holders[0] is not target:
+                chosen[task] = holders[0]
+    return chosen, disagreements
+
+
+def _copy_parts(target: State, chosen: Mapping[int, State]) -> State:
+    dataset, header = target.dataset, target.header
+    builds = {one.dataset: builds_of(one) for one in {source.dataset: source for source in chosen.values()}.values()}
+    by_seal = {source.parts[task].seal: builds[source.dataset][task] for task, source in chosen.items()}
+    note_builds(dataset, build_of(header.versions), by_seal)
+    with ThreadPoolExecutor(4) as pool, progress(f"merging {dataset.name}", len(chosen)) as update:
+        copied = pool.map(lambda task: _copy(chosen[task].dataset, dataset, header.part(task)), chosen)
+        for done, _ in enumerate(copied, 1):
+            update(done)
+    return target.by_checksums(chosen)
+
+
+@looking_again
+def _copy(source: Dataset, target: Dataset, file: str) -> None:
+    with source.reading(file) as part, target.publishing(file) as upload, source.failing_as(f"read {file} in"):
+        shutil.copyfileobj(part, upload)

@@ -4,6 +4,7 @@ import pickle
 import socket
 import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -77,10 +78,19 @@ def _lack(pickled: bytes) -> str | None:
         return f"lacks code that the driver has ({error})"
     if other := sorted({cls.__module__ for cls, source in needs.code.items() if vars(cls).get("_source") != source}):
         return f"runs other code than the driver (in {', '.join(other)})"
-    if needs.folder and not needs.folder.has(needs.witness):
+    if needs.folder and not replace(needs.folder, between_looks=_still_wanted).has(needs.witness):
         return f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store"
     worker = get_worker()
     limit = min(worker.memory_manager.memory_limit or memory.limit(), memory.limit()) / worker.state.nthreads
     if needs.memory > limit:
         return f"has {limit / 2**30:.2f} GiB for each thread, and a task needs {needs.memory / 2**30:.2f} GiB"
     return None
+
+
+def _still_wanted() -> None:
+    """A driver that stops takes its marker away, and cancels its calls. That is no slow NFS, to be waited for."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    if (task := worker.state.tasks.get(worker.get_current_task())) is None or task.state == "cancelled":
+        raise ResultError("the run was stopped.")

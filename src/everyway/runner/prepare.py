@@ -125,7 +125,7 @@ def place_orders(requests: Sequence[Request], store: Store) -> list[Order]:
 def too_long(puzzle: Puzzle, seconds: float) -> str | None:
     if seconds <= MOST_CORE_YEARS * YEAR:
         return None
-    advice = " --first looks for one solution." if puzzle.presenter.first else ""
+    advice = "" if puzzle.presenter.first is None else " --first looks for one solution."
     limit = f"the limit is {MOST_CORE_YEARS:,} years"
     return f"{puzzle.name} would take an estimated {duration(seconds)} on one core, and {limit}.{advice}"
 

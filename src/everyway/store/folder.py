@@ -4,6 +4,7 @@ An NFS client remembers for up to a minute that a name was not there (nfs(5): `l
 what a folder listed. Opening the folder makes it ask the server again. Where even that fails, only waiting helps.
 """
 
+import errno
 import itertools
 import os
 import posixpath
@@ -11,13 +12,14 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Self, TypeVar
 
 import dask
 import dask.utils
 from fsspec.implementations.local import LocalFileSystem
+from tenacity import retry, retry_if_exception, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from everyway.core.errors import ResultError
 from everyway.core.words import say
@@ -39,6 +41,20 @@ class Missing(Damaged):
     """A file is not there at all."""
 
 
+def _was_replaced(error: BaseException | None) -> bool:
+    return error is not None and (getattr(error, "errno", None) == errno.EBUSY or _was_replaced(error.__cause__))
+
+
+looking_again = retry(retry=retry_if_exception(_was_replaced), stop=stop_after_attempt(4), reraise=True)
+"""For a function that reads a file. s3fs raises `FileExpired` if it is replaced meanwhile, and the new one is as good."""
+
+
+@retry(retry=retry_if_exception_type(PermissionError), stop=stop_after_attempt(10), wait=wait_fixed(0.2), reraise=True)
+def _replace_file(draft: str, file: str) -> None:
+    """Windows can't replace a file that any program has open. A reader or a virus scanner soon lets go."""
+    os.replace(draft, file)
+
+
 @dataclass(frozen=True)
 class Folder:
     """An absolute place, which means the same on every worker."""
@@ -47,6 +63,8 @@ class Folder:
     path: str
     patience: float = 0
     """How many seconds to wait for a file that is not there."""
+    between_looks: Callable[[], None] | None = field(default=None, compare=False)
+    """Called while waiting. It may end the wait by raising an error."""
 
     def __str__(self) -> str:
         return self.path if self.is_local else str(self.fs.unstrip_protocol(self.path))
@@ -93,6 +111,11 @@ class Folder:
         with self._look(file, f"read {file} in", lambda path: self.fs.open(path, "rb")) as opened:
             yield opened
 
+    @looking_again
+    def contents(self, file: str) -> bytes:
+        with self.reading(file) as source, self.failing_as(f"read {file} in"):
+            return source.read()
+
     def _look(self, file: str, action: str, look: Callable[[str], T]) -> T:
         """Raises `Missing` only after a second look, with the folders above refreshed, and then any patience."""
         path, began = f"{self.path}/{file}".rstrip("/") or "/", time.monotonic()
@@ -102,6 +125,8 @@ class Folder:
                 return look(path)
             if not self.is_local or (attempt and time.monotonic() - began >= self.patience):
                 break
+            if self.between_looks:
+                self.between_looks()
             if attempt == 10:
                 say(f"{path} is not to be seen here yet; waiting up to {self.patience:g} s, as NFS may need.")
             time.sleep(0.2 if attempt else 0)
@@ -118,10 +143,11 @@ class Folder:
                 Folder(self.fs, str(error.filename or self.path).rstrip("/")).patient().has("")
                 self.fs.makedirs(f"{self.path}/{folder}", exist_ok=True)
 
-    def touch(self, file: str) -> None:
+    def touch(self, file: str, content: bytes = b"") -> None:
+        """Write in place, for a file whose being there matters more than what it says."""
         self.make_folder(posixpath.dirname(file))
         with self._writing():
-            self.fs.pipe_file(f"{self.path}/{file}", b"")
+            self.fs.pipe_file(f"{self.path}/{file}", content)
 
     def remove(self, file: str) -> None:
         """Tidy away a file of our own, if the store lets us."""
@@ -157,9 +183,16 @@ class Folder:
                 with suppress(FileExistsError):
                     os.link(*paths)
                 return
-        if replace or not self.has(file):
-            # fsspec's `mv` would copy in place if renaming failed, and take brackets in a name for a pattern.
-            (os.replace if self.is_local else self.fs.cp_file)(*paths)
+        if not replace and self.has(file):
+            return
+        if not self.is_local:
+            self.fs.cp_file(*paths)  # fsspec's `mv` would take brackets in a name for a pattern.
+            return
+        try:
+            _replace_file(*paths)
+        except PermissionError as error:
+            advice = "If another program has it open, such as a spreadsheet, close it there and run this again."
+            raise StorageError(f"cannot replace {paths[1]}: {error.strerror}. {advice}") from error
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

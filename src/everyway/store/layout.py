@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,12 +13,14 @@ import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from everyway.core.errors import InputError
-from everyway.store.folder import Folder, Missing, StorageError
+from everyway.store.folder import Folder, Missing, StorageError, looking_again
 
 Location = str | os.PathLike[str]
 DEFAULT_OUT = "results/latest"
 MANIFEST, PLAN = "manifest.json", "plan.parquet"
+AUDITS, BUILDS = "audits", "builds"
 REPORTS = ("REPORT.md", "counts.csv", "report.html")
+_NOT_ON_WINDOWS = r'[<>:"|?*]|\.$|^(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)'
 
 
 def is_litter(name: str) -> bool:
@@ -43,8 +46,11 @@ class Dataset(Folder):
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
-    def inventory(self, table: str, tasks: int, expected: Iterable[int] = ()) -> Inventory:
-        """A listing can be stale, so parts that are `expected` and not in it are asked for by name."""
+    def inventory(self, table: str, tasks: int, written: Iterable[int] = ()) -> Inventory:
+        """A listing can be stale, so parts that it lacks are asked for by name, up to the first that isn't there.
+
+        Those known to have been `written` are waited for.
+        """
         sizes, strays, litter = {}, [], []
         for name, entry in sorted(Folder(self.fs, self.path).entries(table).items()):
             number = re.fullmatch(r"part-([0-9]{6})\.parquet", name)
@@ -54,10 +60,11 @@ class Dataset(Folder):
                 litter.append(f"{self}/{table}/{name} is no part of this dataset, and is ignored")
             else:
                 strays.append(f"{self}/{table}/{name} is no part of this dataset; move it away")
-        for task in (task for task in expected if task not in sizes):
-            if not (size := self.size(f"{table}/{part_name(task)}")):
-                break
-            sizes[task] = size
+        for folder, expected in ((self.patient(), written), (self, range(tasks))):
+            for task in (task for task in expected if task not in sizes):
+                if not (size := folder.size(f"{table}/{part_name(task)}")):
+                    break
+                sizes[task] = size
         return Inventory(sizes, strays, litter)
 
 
@@ -82,12 +89,17 @@ class Store(Folder):
                 f"{name[:60]!r} can't name a dataset. A name is one folder's: up to 200 bytes, with no slash, "
                 "no dot or space in front, and not that of a report."
             )
+        if self.is_local and sys.platform == "win32" and re.search(_NOT_ON_WINDOWS, name, re.IGNORECASE):
+            raise InputError(
+                f"Windows can't hold a folder named {name!r}. A name there has none of < > : \" | ? *, doesn't end in a "
+                "dot, and is not that of a device, such as CON or NUL."
+            )
         return Dataset(self.fs, f"{self.path}/{name}")
 
     def datasets(self, names: Sequence[str] = ()) -> list[Dataset]:
         """Those named, or else all, in natural order. A dataset that lost its manifest is still one."""
         folders = [Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not names or name in names]
-        found = {d.name: d for d in folders if not d.name.startswith((".", "lost+found")) and _is_dataset(d)}
+        found = {d.name: d for d in folders if not d.name.startswith(".") and _is_dataset(d)}
         if missing := [name for name in names if name not in found]:
             there = ", ".join(dataset.name for dataset in self.datasets())
             raise InputError(f"{self} has no dataset {missing[0]!r}; it has {there}.")
@@ -109,9 +121,11 @@ def _is_dataset(folder: Dataset) -> bool:
     with suppress(StorageError):
         tables = [name for name, entry in folder.entries().items() if entry["type"] == "directory"]
         return _is_ours(folder) or any(folder.has(f"{table}/{part_name(0)}") for table in tables)
-    return True  # Unreadable, so possibly one: better to report that than to pass over it.
+    # Unreadable, so possibly one: better to report that than to pass over it. But every disk has a closed lost+found.
+    return folder.name != "lost+found"
 
 
+@looking_again
 def _is_ours(folder: Folder) -> bool:
     """Whether it has a manifest or a plan, however damaged, and not just a file of the user's with that name."""
     for file, sign in ((MANIFEST, b',\n "puzzle": {'), (PLAN, b"everyway")):

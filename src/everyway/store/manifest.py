@@ -1,7 +1,6 @@
 """What a dataset says of itself: its plan, written first, and its manifest, completed last."""
 
 import hashlib
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -14,8 +13,8 @@ from numpy.typing import NDArray
 from everyway.core.errors import ResultError
 from everyway.core.search import Mode
 from everyway.core.tree import Rows
-from everyway.store import digest, sealed
-from everyway.store.folder import Damaged
+from everyway.store import digest, notes, sealed
+from everyway.store.folder import Damaged, looking_again
 from everyway.store.layout import MANIFEST, PLAN, Dataset, part_name
 
 FORMAT = 1
@@ -90,20 +89,11 @@ class Manifest:
         if self.receipts is not None:
             totals = {name: value for name, value in asdict(total(self.receipts)).items() if name != "task"}
             content |= {"totals": totals, "parts": [asdict(part) for part in self.receipts]}
-        with dataset.publishing(MANIFEST, replace=replace) as upload:
-            upload.write(json.dumps({**content, "checksum": _checksum(content)}, indent=1).encode() + b"\n")
+        notes.write(dataset, MANIFEST, content, replace)
 
     @classmethod
     def read(cls, dataset: Dataset) -> "Manifest":
-        with dataset.reading(MANIFEST) as source, dataset.failing_as(f"read {MANIFEST} in"):
-            text = source.read()
-        try:
-            content = json.loads(text)
-            intact = content.pop("checksum") == _checksum(content)
-        except (ValueError, KeyError, AttributeError, TypeError):
-            intact = False
-        if not intact:
-            raise Damaged(f"{dataset}/{MANIFEST} is damaged: it doesn't match its checksum")
+        content = notes.read(dataset, MANIFEST)
         header = _header(content, dataset)
         if not content["complete"]:
             return cls(header)
@@ -127,7 +117,7 @@ class Plan:
         """With its hash filled in."""
         header = self.header
         asked = [header.puzzle, header.mode, header.method, header.depth]
-        identity = hashlib.sha256(_checksum([*asked, header.tree] if header.tree else asked).encode())
+        identity = hashlib.sha256(notes.checksum([*asked, header.tree] if header.tree else asked).encode())
         identity.update(self.bounds.astype("<i8").tobytes())
         identity.update(self.prefixes.tobytes())
         return replace(self, header=replace(header, plan=identity.hexdigest()[:16]))
@@ -143,8 +133,9 @@ class Plan:
             sealed.write(upload, schema, batches, lambda: asdict(self.header))
 
     @classmethod
+    @looking_again
     def read(cls, dataset: Dataset) -> "Plan":
-        with sealed.opened(dataset, PLAN) as (parquet, note):
+        with sealed.opened(dataset, PLAN) as (parquet, note, _):
             if "prefixes" not in note:
                 raise Damaged(f"{dataset}/{PLAN} is not a plan")
             header, tasks, labels = _header(note, dataset), [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
@@ -164,7 +155,3 @@ def _header(content: dict[str, Any], dataset: Dataset) -> Header:
     if content["format"] > FORMAT:
         raise ResultError(f"{dataset} has format {content['format']}, and this everyway reads {FORMAT}; upgrade it.")
     return Header(**{name: content[name] for name in Header.__dataclass_fields__ if name in content})
-
-
-def _checksum(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -1,7 +1,8 @@
-"""A running driver's marker in a dataset's staging folder.
+"""What drivers leave in a dataset's staging folder: a marker while they run, and the options to resume with.
 
-It is how `status` knows that a job runs, how a worker proves that it sees the driver's storage and not a folder
-of the same name, and how a running task, which Dask can't cancel, learns that it is no longer wanted.
+A marker is how `status` knows that a job runs and with how many workers, how a worker proves that it sees the driver's
+storage and not a folder of the same name, and how a running task, which Dask can't cancel, learns that it is no longer
+wanted.
 """
 
 import os
@@ -10,17 +11,36 @@ import socket
 import threading
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Self
+from typing import NamedTuple, Self
 
+import msgspec
 import psutil
 
-from everyway.store.folder import STAGING, StorageError
+from everyway.core.progress import Crew
+from everyway.store.folder import STAGING, Missing, StorageError
 from everyway.store.layout import Dataset
 
 RENEW_SECONDS = 10
 STALE_SECONDS = 130
 """NFS may show a file's time as it was a minute ago, and clocks differ."""
+_OPTIONS = f"{STAGING}/options.json"
+
+
+class Activity(msgspec.Struct, frozen=True):
+    """What a marker says."""
+
+    queued: bool = False
+    """The driver is busy with an earlier dataset of its job."""
+    workers: int | None = None
+    since: float = 0
+    """When the workers came or, if there are none, when the last of them went."""
+
+
+class Driver(NamedTuple):
+    name: str
+    activity: Activity
 
 
 def _host() -> str:
@@ -30,10 +50,12 @@ def _host() -> str:
 class Markers:
     """One driver's markers, all kept fresh by one thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, crew: Crew | None = None) -> None:
         self.file = f"{STAGING}/driver-{uuid.uuid4().hex}-{os.getpid()}-{_host()}"
-        self._marked: list[Dataset] = []
-        self._over = threading.Event()
+        self._crew = crew or Crew()
+        self._queued: dict[Dataset, bool] = {}
+        self._written: dict[Dataset, tuple[Activity, float]] = {}
+        self._lock, self._over = threading.Lock(), threading.Event()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._renew, daemon=True).start()
@@ -41,44 +63,71 @@ class Markers:
 
     def __exit__(self, *_: object) -> None:
         self._over.set()
-        for dataset in list(self._marked):
+        for dataset in list(self._queued):
             self.lift(dataset)
 
-    def place(self, dataset: Dataset) -> str:
-        if dataset not in self._marked:
-            dataset.touch(self.file)
-            self._marked.append(dataset)
+    def place(self, dataset: Dataset, queued: bool = False) -> str:
+        with self._lock:
+            self._queued[dataset] = queued
+            self._write(dataset)
         return self.file
 
     def lift(self, dataset: Dataset) -> None:
-        if dataset in self._marked:
-            self._marked.remove(dataset)
-            dataset.remove(self.file)
+        with self._lock:
+            if self._queued.pop(dataset, None) is not None:
+                self._written.pop(dataset, None)
+                dataset.remove(self.file)
+
+    def _write(self, dataset: Dataset) -> None:
+        """If there is news, or the marker is getting old."""
+        activity = Activity(True) if self._queued[dataset] else Activity(False, self._crew.workers, self._crew.since)
+        before, when = self._written.get(dataset, (None, 0))
+        if activity != before or time.monotonic() - when >= RENEW_SECONDS:
+            dataset.touch(self.file, msgspec.json.encode(activity))
+            self._written[dataset] = activity, time.monotonic()
 
     def _renew(self) -> None:
-        while not self._over.wait(RENEW_SECONDS):
-            for dataset in list(self._marked):
-                with suppress(StorageError):
-                    dataset.touch(self.file)
-                if dataset not in self._marked:  # lifted meanwhile
-                    dataset.remove(self.file)
+        while not self._over.wait(0.25):
+            for dataset in list(self._queued):
+                with self._lock, suppress(StorageError):
+                    if dataset in self._queued:
+                        self._write(dataset)
 
 
-def drivers(dataset: Dataset) -> list[str]:
-    """The drivers that are working on the dataset now."""
+def drivers(dataset: Dataset) -> list[Driver]:
+    """The drivers that are working on the dataset now, or will in its turn."""
     alive = []
-    for name in dataset.entries(STAGING):
+    for name in sorted(dataset.entries(STAGING)):
         if marker := re.fullmatch("driver-[0-9a-f]{32}-([0-9]+)-(.*)", name):
-            with suppress(FileNotFoundError), dataset.failing_as("look in"):
+            with suppress(FileNotFoundError, Missing), dataset.failing_as("look in"):
                 age = time.time() - dataset.fs.modified(f"{dataset.path}/{STAGING}/{name}").timestamp()
                 if age < STALE_SECONDS and (marker[2] != _host() or psutil.pid_exists(int(marker[1]))):
-                    alive.append(f"process {marker[1]} on {marker[2]}")
-    return sorted(set(alive))
+                    alive.append(Driver(f"process {marker[1]} on {marker[2]}", _activity(dataset, name)))
+    return alive
+
+
+def _activity(dataset: Dataset, marker: str) -> Activity:
+    try:
+        return msgspec.json.decode(dataset.contents(f"{STAGING}/{marker}"), type=Activity)
+    except msgspec.DecodeError:  # It is being written, or is that of an earlier release, which says nothing.
+        return Activity()
+
+
+def keep_options(dataset: Dataset, words: Sequence[str]) -> None:
+    """The words of a command that the manifest doesn't give, such as `--job` and the way to the cluster."""
+    dataset.touch(_OPTIONS, msgspec.json.encode(words))
+
+
+def kept_options(dataset: Dataset) -> list[str]:
+    try:
+        return msgspec.json.decode(dataset.contents(_OPTIONS), type=list[str])
+    except (Missing, msgspec.DecodeError):
+        return []
 
 
 def sweep(dataset: Dataset) -> None:
     """Tidy a complete dataset of what shards and killed processes left, unless another driver may be using it."""
-    ours = r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*|shard-[0-9]+-of-[0-9]+"
+    ours = r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*|shard-[0-9]+-of-[0-9]+|options\.json"
     left = [name for name in dataset.entries(STAGING) if re.fullmatch(ours, name)]
     if left and not drivers(dataset):
         for name in left:

@@ -28,6 +28,9 @@ class Origin:
     ended: str
     """In UTC, as in `2026-12-27T09:30:00+00:00`."""
 
+    def __post_init__(self) -> None:
+        datetime.fromisoformat(self.ended)  # An unchecked footer may hold anything.
+
     @classmethod
     def here(cls, build: Build) -> Self:
         """Of work that this process ends now."""

@@ -2,9 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cache
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,6 +24,16 @@ from everyway.store.origin import Build, Origin
 
 _OF_A_TASK = [("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8())))]
 """The columns of a count, before its subtotal."""
+
+
+class Part(NamedTuple):
+    """What a part's footer says of it."""
+
+    receipt: Receipt
+    origin: Origin | None
+    """None if commit 7284739 or an earlier one wrote it."""
+    seal: str
+    size: int
 
 
 class Ledger:
@@ -66,46 +78,42 @@ class Ledger:
         return Receipt(self.task, self.size, spelt, counts, nodes, round(time.perf_counter() - self.began, 4))
 
 
-def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Receipt:
+def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Part:
     with dataset.publishing(ledger.header.part(ledger.task)) as upload:
         return encode(upload, ledger, batches, build)
 
 
-def encode(upload: Upload, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Receipt:
-    header, receipts = ledger.header, []
-
-    def note() -> dict[str, object]:
-        receipts.append(ledger.receipt())
-        return {"plan": header.plan, "receipt": asdict(receipts[0]), "origin": asdict(Origin.here(build))}
+def encode(upload: Upload, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Part:
+    @cache
+    def note() -> dict[str, Any]:
+        return {"plan": ledger.header.plan, "receipt": asdict(ledger.receipt()), "origin": asdict(Origin.here(build))}
 
     # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
-    sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=header.mode != "all")
-    return receipts[0]
+    seal = sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=ledger.header.mode != "all")
+    return _part(note(), seal)
+
+
+def _part(note: Mapping[str, Any], seal: sealed.Seal) -> Part:
+    return Part(Receipt(**note["receipt"]), Origin(**note["origin"]) if "origin" in note else None, *seal)
 
 
 @contextmanager
 def opened(
     dataset: Dataset, header: Header, task: int, expected: Receipt | None = None, check: bool = True
-) -> Iterator[tuple[pq.ParquetFile, Receipt]]:
+) -> Iterator[tuple[pq.ParquetFile, Part]]:
     file = header.part(task)
-    with sealed.opened(dataset, file, check) as (parquet, note):
-        if note.get("plan") != header.plan or "receipt" not in note:
-            raise Damaged(f"{dataset}/{file} belongs to another dataset or plan")
-        receipt = Receipt(**note["receipt"])
-        if receipt.task != task:
-            raise Damaged(f"{dataset}/{file} is a copy of the part of task {receipt.task}")
-        if expected is not None and receipt != expected:
+    with sealed.opened(dataset, file, check) as (parquet, note, seal):
+        try:
+            part = _part(note, seal) if note["plan"] == header.plan else None
+        except (KeyError, TypeError, ValueError):  # It is no part, or its footer is damaged and was not checked.
+            part = None
+        if part is None:
+            raise Damaged(f"{dataset}/{file} is damaged, or belongs to another dataset or plan")
+        if part.receipt.task != task:
+            raise Damaged(f"{dataset}/{file} is a copy of the part of task {part.receipt.task}")
+        if expected is not None and part.receipt != expected:
             raise Damaged(f"{dataset}/{file} doesn't hold what the manifest says")
-        yield parquet, receipt
-
-
-def receipt_of(dataset: Dataset, header: Header, task: int, check: bool = True) -> Receipt | None:
-    """The receipt of a task that is done; None if its part is missing or damaged."""
-    try:
-        with opened(dataset, header, task, check=check) as (_, receipt):
-            return receipt
-    except Damaged:
-        return None
+        yield parquet, part
 
 
 def batches(parquet: pq.ParquetFile, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:

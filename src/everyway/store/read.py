@@ -12,31 +12,21 @@ from numpy.typing import NDArray
 from everyway.core.errors import InputError
 from everyway.store import digest, parts
 from everyway.store.folder import Damaged
-from everyway.store.layout import Dataset, Inventory
+from everyway.store.layout import Dataset
 from everyway.store.manifest import Header, Manifest, Receipt, total
+from everyway.store.state import State
 
 Filters = Sequence[tuple[str, str, Any]] | Sequence[Sequence[tuple[str, str, Any]]]
 _SORTABLE_BYTES = 1 << 26
 
 
-def take_stock(dataset: Dataset, manifest: Manifest) -> tuple[Inventory, list[str]]:
-    """The parts that are there, and what that alone shows to be wrong."""
-    header, expected = manifest.header, range(len(manifest.receipts or []))
-    inventory = dataset.inventory(header.table, header.tasks, expected)
-    lost = [f"{dataset}/{header.part(task)} is missing" for task in expected if task not in inventory.sizes]
-    return inventory, lost + inventory.strays
-
-
 def complete_manifest(dataset: Dataset) -> Manifest:
     """The manifest of a dataset that is complete, and whose parts are all there."""
-    manifest = Manifest.read(dataset)
-    header = manifest.header
-    inventory, problems = take_stock(dataset, manifest)
-    if manifest.receipts is None:
-        problems.insert(0, f"{dataset} is incomplete: {len(inventory.sizes):,} of {header.tasks:,} tasks are done")
-    if problems:
+    state = State.by_names(dataset)
+    if not state.complete:
+        problems = state.problems if state.manifest.receipts else [state.shortfall, *state.problems]
         raise Damaged("\n".join([*problems[:10], "Run the job's command again to finish or mend it."]))
-    return manifest
+    return state.manifest
 
 
 def batches(

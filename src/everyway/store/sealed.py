@@ -10,7 +10,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -24,11 +24,18 @@ GROUP_BYTES = 20 << 20
 """Rows are written in groups of about this much memory."""
 
 
+class Seal(NamedTuple):
+    """What tells one file from any other."""
+
+    digits: str
+    size: int
+
+
 class _Sink(io.RawIOBase):
     """Hashes what passes through, and holds the footer back until it can be sealed."""
 
     def __init__(self, upload: Upload) -> None:
-        self.upload, self.hash = upload, hashlib.sha256()
+        self.upload, self.hash, self.size = upload, hashlib.sha256(), 0
         self.footer: bytearray | None = None
 
     def writable(self) -> bool:
@@ -36,6 +43,7 @@ class _Sink(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         self.hash.update(data)
+        self.size += len(data)
         if self.footer is None:
             self.upload.write(data)
         else:
@@ -49,7 +57,7 @@ def write(
     batches: Iterable[pa.RecordBatch],
     note: Callable[[], Any],
     dictionary: bool = True,
-) -> None:
+) -> Seal:
     """Write the batches, then the note that is known only once they are done."""
     sink = _Sink(upload)
     writer = pq.ParquetWriter(
@@ -68,6 +76,7 @@ def write(
     writer.close()
     before, _, after = bytes(sink.footer).rpartition(_BLANK)
     upload.write(before + _MARK + sink.hash.hexdigest().encode() + after)
+    return Seal(sink.hash.hexdigest(), sink.size)
 
 
 def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
@@ -83,38 +92,42 @@ def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 @contextmanager
-def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.ParquetFile, Any]]:
-    """The file's reader and its note. Raises `Damaged` unless every byte is as it was written."""
+def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.ParquetFile, Any, Seal]]:
+    """The file's reader, note and seal. With `check`, raises `Damaged` unless every byte is as it was written."""
     with folder.reading(file) as source:
         with folder.failing_as(f"read {file} in"):
-            intact = _intact(source, check)
+            seal = _seal(source, check)
         try:
-            parquet = pq.ParquetFile(source, pre_buffer=False) if intact else None
+            parquet = pq.ParquetFile(source, pre_buffer=False) if seal else None
             note = parquet and json.loads(parquet.metadata.metadata[_NOTE])
         except (OSError, ValueError, KeyError, TypeError) as error:  # only an unchecked footer gets this far
             if getattr(error, "errno", None):
                 raise StorageError(f"cannot read {file} in {folder}: {error}") from error
             parquet = None
-        if parquet is None:
+        if parquet is None or seal is None:
             raise Damaged(f"{folder}/{file} is damaged: it doesn't match its checksum")
-        yield parquet, note
+        yield parquet, note, seal
 
 
-def _intact(source: IO[bytes], check: bool) -> bool:
+def _seal(source: IO[bytes], check: bool) -> Seal | None:
+    """None if the file is damaged."""
     size = source.seek(0, io.SEEK_END)
     source.seek(max(0, size - 8))
     tail = source.read()
     body = size - 8 - int.from_bytes(tail[:4], "little")
     if tail[4:] != b"PAR1" or body < 0 or size - body > 1 << 28:
-        return False
+        return None
     source.seek(body)
     footer = source.read()
     seals = list(re.finditer(_MARK + b"([0-9a-f]{64})", footer))
-    if not seals or not check:
-        return bool(seals)
+    if not seals:
+        return None
+    seal = Seal(seals[-1][1].decode(), size)
+    if not check:
+        return seal
     checksum = hashlib.sha256()
     source.seek(0)
     for start in range(0, body, 1 << 22):
         checksum.update(source.read(min(1 << 22, body - start)))
     checksum.update(footer[: seals[-1].start()] + _BLANK + footer[seals[-1].end() :])
-    return checksum.hexdigest().encode() == seals[-1][1]
+    return seal if checksum.hexdigest() == seal.digits else None

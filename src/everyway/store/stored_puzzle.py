@@ -13,7 +13,7 @@ from everyway.core.errors import ResultError
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Mode, Search, Tally
 from everyway.core.tree import fingerprint
-from everyway.core.verdict import ByEarlierRun, BySecondMethod, Known
+from everyway.core.evidence import ByEarlierRun, BySecondMethod, Known
 from everyway.store.manifest import Header
 
 

@@ -1,12 +1,16 @@
 """How kernels are compiled.
 
-Kernels allocate nothing and never recurse. They may call functions of their own file and of this folder:
-Numba's cache watches only a kernel's own file, so this folder's hash is made part of the cache's name.
+Kernels allocate nothing and never recurse. They may call functions of their own file and of this folder.
+
+Numba's cache can serve the wrong code. It watches only a kernel's own file. And it writes its index before the code,
+under file names that it uses again, so a save that fails half-way leaves the index pointing at older code. So the
+cache's name holds a hash of all that the code depends on, and no name is ever used for two versions.
 """
 
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -19,16 +23,23 @@ from everyway.core.errors import InputError
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SOURCE = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
-# Unlike processors that share a cache folder would otherwise race for the same file names.
-_CACHE_TAG = hashlib.sha256(_SOURCE + repr(PROCESSOR).encode()).hexdigest()[:8]
+
+
+@cache
+def _cache_tag(file: str) -> str:
+    """The processor counts too, since unlike ones may share a cache folder."""
+    compiler = repr((PROCESSOR, numba.__version__)).encode()
+    return hashlib.sha256(_SOURCE + Path(file).read_bytes() + compiler).hexdigest()[:12]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Only a saving of time, so a full disk or a damaged file must cost no more than compiling."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, types: Any, context: Any) -> Any:
         with suppress(Exception):
-            return super().load_overload(*arguments)
+            # Two processes that compile one kernel for different types may both number their code the same.
+            if (code := super().load_overload(types, context)).signature.args == tuple(types):
+                return code
         return None
 
     def save_overload(self, *arguments: Any) -> None:
@@ -44,7 +55,7 @@ def kernel(function: F) -> F:
     """Compile on first use, without the GIL so that a worker's heartbeat goes on, and cache if possible."""
     if numba.config.DISABLE_JIT:
         return cast(F, _not_compiled)
-    function.__qualname__ += f"_{_CACHE_TAG}"
+    function.__qualname__ += f"_{_cache_tag(function.__code__.co_filename)}"
     compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
         compiled._cache = _Cache(function)

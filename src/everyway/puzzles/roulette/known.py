@@ -1,6 +1,6 @@
 """Counts from elsewhere, by ring. They are only ever compared with computed ones."""
 
-from everyway.core.verdict import ByEarlierRun, BySecondMethod, Known
+from everyway.core.evidence import ByEarlierRun, BySecondMethod, CountedOnce, Known
 
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
 _UNPUBLISHED = "OEIS A141599, last seen as of November 2025, ends at ring 18"
@@ -9,17 +9,12 @@ SOLUTIONS = {
     **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
     20: Known(5_074_931_072, "QuinnArthurBaker/Constructive-Ordering-Finder (2019)"),
     22: ByEarlierRun(298_557_044_000, f"this project only: two runs with different cuts; {_UNPUBLISHED}"),
-    24: ByEarlierRun(
-        21_224_961_132_544,
-        f"this project only: two runs with different cuts, and 1% of one redone by a second method; {_UNPUBLISHED}",
-    ),
-    26: ByEarlierRun(
-        1_783_067_093_462_496,
-        f"this project only: one run, an estimate by sampling, and 100 sets redone by a second method; {_UNPUBLISHED}",
-    ),
+    24: ByEarlierRun(21_224_961_132_544, f"this project only: two runs with different cuts; {_UNPUBLISHED}"),
+    26: CountedOnce(1_783_067_093_462_496, f"this project only: one run; {_UNPUBLISHED}"),
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489, 20: 158_606_672}
 _RECORD_CLASSES = {22: 7_463_959_028, 24: 663_280_361_168, 26: 37_147_234_704_540}
+_UNDER_IMR = {2: 1, 4: 1, 6: 2, 8: 4, 10: 42, 12: 504, 14: 7_492, 16: 172_480, 18: 8_639_632}
 _FIXED = {"R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464}, "IQ": {10: 16, 12: 120, 14: 0, 16: 0, 18: 16_152}}
 
 
@@ -30,7 +25,11 @@ def of_ring(ring: int) -> dict[str, Known]:
     if ring in CLASSES:
         known["classes"] = BySecondMethod(CLASSES[ring], "this project only: by listing, and by Burnside's lemma")
     if ring in _RECORD_CLASSES:
-        known["classes"] = ByEarlierRun(_RECORD_CLASSES[ring], "this project only: Burnside's lemma")
+        known["classes"] = CountedOnce(_RECORD_CLASSES[ring], "this project only: Burnside's lemma")
+    if ring in _UNDER_IMR:
+        known["classes_under_IMR"] = Known(_UNDER_IMR[ring], "OEIS A364237")
+    if ring == 12:
+        known["classes_under_I"] = Known(1_928, "OEIS A067601")
     return known
 
 

@@ -49,6 +49,20 @@ class Pattern(NamedTuple):
             raise InputError(f"no game starts so: {fault}.")
         return self
 
+    def check_ending(self, ring: int) -> None:
+        """The last pitch of a game lies half a turn from the first, and no other does.
+
+        This is no part of `checked`, because datasets with such a pattern, and so with no games, have been stored.
+        """
+        for place, pitch in enumerate(self.pitches if self.pitches[:1] == (0,) else (), 1):
+            if place == ring and pitch is not None and 2 * pitch != ring:
+                fault = f"its last pitch is {pitch} above its first, and every game ends half a turn from its start"
+            elif place < ring and pitch is not None and 2 * pitch == ring:
+                fault = f"its pitch number {place} is half a turn from its first, and a game gets there only at its end"
+            else:
+                continue
+            raise InputError(f"no game starts so: {fault}.")
+
     @property
     def opening(self) -> rules.Moves:
         """The moves before the first gap."""

@@ -60,9 +60,11 @@ class RoulettePresenter(Presenter):
         return judged(*readings(text, ring, letters))
 
     def first(self, puzzle: Any, row: list[int] | None) -> Shown:
-        if row is None:
-            return Shown("", fault="There is no such solution: every way was tried.", fields={"moves": None})
-        return self.show(puzzle, row)
+        shown = super().first(puzzle, row)
+        if puzzle.ring % 2:
+            reason = "An odd ring has no solution: its holes add up to whole turns, so the last move would return to 0."
+            shown = shown._replace(fault=reason)
+        return shown._replace(fields={"moves": None, **shown.fields})
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         for beginning, title in (("fixed_by_", "Games fixed by"), ("classes_under_", "Classes under")):

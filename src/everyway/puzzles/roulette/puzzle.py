@@ -20,7 +20,7 @@ from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.tree import ROOT, Rows
-from everyway.core.verdict import Known
+from everyway.core.evidence import Known
 from everyway.core.words import say
 from everyway.puzzles.roulette import burnside, known, rules, signs, symmetry
 from everyway.puzzles.roulette.counting import Counting
@@ -73,6 +73,7 @@ class Roulette(Puzzle):
     ) -> "Roulette":
         """Every solution of Robinson Roulette, or all-interval row."""
         pattern = Pattern() if start in (None, "[]") else Pattern.parse(str(start), check_ring(ring), letters)
+        pattern.check_ending(ring)
         if start and re.findall(r"\w+|[-?]", start) != str(pattern).split():
             say(f"Read as the {'pitches' if pattern.pitches else 'moves'} {pattern}.")
         entries = str(pattern) if pattern.pitches else pattern.moves
@@ -168,7 +169,8 @@ class Roulette(Puzzle):
         if self.by_signs:
             return signs.Signs(ring)
         if self.sample:
-            return Sampling(StartSearch(ring, pattern, mode), self.sample, self.seed or 0, method.get("opening"))
+            counter = Roulette(ring, self.start).search("count")
+            return Sampling(StartSearch(ring, pattern, mode), counter, self.sample, self.seed or 0, method.get("opening"))
         if self.fixed_by:
             return FixedSearch(ring, symmetry.named(self.fixed_by, ring), mode)
         if not self.start:

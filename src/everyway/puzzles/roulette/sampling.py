@@ -12,11 +12,12 @@ import numpy as np
 
 from everyway.core.classes import SAMPLED
 from everyway.core.errors import InputError, ResultError
-from everyway.core.search import Batch, Numbered, Output
+from everyway.core.search import Batch, Numbered, Output, Search
 from everyway.core.tree import ROOT, Frontier, Rows, paths, sample
 from everyway.puzzles.roulette.moves import StartSearch, flagged
 
 MOST_ROWS = 10_000_000
+COUNTING_SECONDS = 60
 TICKETS = 64
 TRIES = 4096
 """Random openings that are played together."""
@@ -25,17 +26,21 @@ FEW = 20_000
 
 
 class Sampling(Numbered):
-    """A piece of the work is a ticket, with its share of the rows. With `opening` 0, one piece lists every solution."""
+    """A piece of the work is a ticket, with its share of the rows. With `opening` 0, one piece lists every solution.
 
-    def __init__(self, games: StartSearch, rows: int, seed: int, opening: int | None = None) -> None:
+    `counter` is the quickest search that counts the same games.
+    """
+
+    def __init__(self, games: StartSearch, counter: Search, rows: int, seed: int, opening: int | None = None) -> None:
         self.games, self.rows, self.seed = games, rows, seed
         widths = sample(games, ROOT, games.beam).widths
         solutions = widths[-1]
         if opening is None:
             # Openings with a solution each, on average, or the nearest to that.
             opening = 0 if solutions < FEW + 16 * rows else int(np.minimum(widths, solutions).argmax())
-            if not opening and widths.sum() < 3e7:
-                self._require(sum(len(found) for found, _ in paths(games, ROOT, games.height)))
+            # Too large a sample is refused before any work, if counting is quick or the estimate gives cause.
+            if not opening and counter.estimate(ROOT)[0].sum() < (COUNTING_SECONDS if 4 * rows > solutions else 1):
+                self._require(sum(batch.counts.get("solutions", 0) for batch in counter.batches(ROOT)))
         super().__init__(min(TICKETS, rows) if opening else 1)
         self.opening, self.leaf_seconds = opening, float(widths[opening:].sum()) * games.node_seconds
         if opening:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from everyway.core.verdict import Known
+from everyway.core.evidence import Known
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.known import by_plain_search
 

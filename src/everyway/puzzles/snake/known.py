@@ -1,6 +1,6 @@
 """Counts from elsewhere. They are only ever compared with computed ones."""
 
-from everyway.core.verdict import ByEarlierRun, BySecondMethod, Known
+from everyway.core.evidence import ByEarlierRun, BySecondMethod, Known
 
 
 def by_plain_search(**values: int) -> dict[str, Known]:
@@ -12,15 +12,35 @@ def _oeis(solutions: int) -> dict[str, Known]:
     return {"solutions": Known(solutions, "OEIS A193346"), "classes": classes}
 
 
-PATHS: dict[tuple[int, ...], dict[str, Known]] = {
-    (2, 2, 2): _oeis(144),
-    (2, 2, 3): by_plain_search(solutions=1_168, classes=73),
-    (2, 3, 3): by_plain_search(solutions=33_760, classes=2_110),
-    (1, 5, 5): by_plain_search(solutions=8_648, classes=1_081),
-    (3, 3, 3): _oeis(4_960_608),
-    (3, 3, 4): {"classes": Known(84_731_192, "J. Chem. Phys. 116, 352 (2002)")},
-}
-"""Directed Hamiltonian paths of a box, by its sorted sides."""
+def _both_ways(terms: dict[tuple[int, ...], int], entry: str) -> dict[tuple[int, ...], dict[str, Known]]:
+    """These entries count a path and its reverse once."""
+    return {box: {"solutions": Known(2 * term, f"OEIS {entry}, doubled")} for box, term in terms.items()}
+
+
+_TOWERS = [(1, 2, 2), *((2, 2, height) for height in range(2, 9))]
+_SQUARES = [(1, side, side) for side in range(2, 9)]
+_BY_SOURCE: list[dict[tuple[int, ...], dict[str, Known]]] = [
+    {
+        (2, 2, 3): by_plain_search(classes=73),
+        (2, 3, 3): by_plain_search(solutions=33_760, classes=2_110),
+        (1, 5, 5): by_plain_search(classes=1_081),
+    },
+    _both_ways(dict(zip(_TOWERS, (4, 72, 584, 4016, 24656, 140624, 761960, 3976704), strict=True)), "A003752"),
+    _both_ways(dict(zip(_SQUARES, (4, 20, 276, 4324, 229348, 13535280, 3023313284), strict=True)), "A120443"),
+    {
+        box: {"up_to_reversal": Known(term, "OEIS A265914")}
+        for box, term in zip(_SQUARES, (1, 3, 38, 549, 28728, 1692417, 377919174), strict=True)
+    },
+    {(2, 2, 2): _oeis(144), (3, 3, 3): _oeis(4_960_608)},
+    {(3, 3, 4): {"classes": Known(84_731_192, "J. Chem. Phys. 116, 352 (2002)")}},
+]
+
+
+def paths(sides: tuple[int, ...]) -> dict[str, Known]:
+    """Of the directed Hamiltonian paths of a box, given its sorted sides. `solutions` comes first."""
+    known = {figure: value for source in _BY_SOURCE for figure, value in source.get(sides, {}).items()}
+    return dict(sorted(known.items(), key=lambda entry: entry[0] != "solutions"))
+
 
 _FIVE = (
     "TSTTTTTSTTTTTTTTTTTSSSTTTTTSTTTTSTTTTTTSTTSTTTTTSTTTTTTTTSTSTT"

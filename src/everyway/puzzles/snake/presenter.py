@@ -83,12 +83,11 @@ class SnakePresenter(Presenter):
         return whole._replace(brief="\n".join(lines), fields=fields, doubt=doubt)
 
     def first(self, puzzle: Any, row: list[int] | None) -> Shown:
-        if row is None:
-            return Shown("", fault=_no_folding(puzzle), fields={"folding": None})
-        return shown(row, puzzle.box)
+        found = super().first(puzzle, row)
+        return found._replace(fault=found.fault and _no_folding(puzzle), fields={"folding": None, **found.fields})
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
-        return shown(row, puzzle.box, options["from_end"])
+        return shown(row, puzzle.box, options.get("from_end", False))
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         if not summary.classes:
@@ -107,6 +106,7 @@ class SnakePresenter(Presenter):
 
 class SurveyPresenter(Presenter):
     title, glossary = "Surveys", _GLOSSARY
+    first = None  # type: ignore[assignment]
     introduction = (
         "A survey walks every path through all the cells of a box, and groups the paths by the snake that each one "
         "is a folding of. It finds every snake that can be made for that box, and how many ways each one folds."
@@ -141,6 +141,7 @@ class SurveyPresenter(Presenter):
 
 class ManyPresenter(Presenter):
     title, glossary = "Files of snakes", _GLOSSARY
+    first = None  # type: ignore[assignment]
     introduction = (
         "Each of these datasets is a file of snakes. S is a cube that the cord runs straight through, and T one in "
         "which it turns. Effort is the number of partial foldings that the search had to try."

@@ -18,14 +18,14 @@ from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Mode, Search, Tally
 from everyway.core.tree import Rows
-from everyway.core.verdict import Known
+from everyway.core.evidence import Known
 from everyway.core.words import say
 from everyway.puzzles.snake import notation as notations
 from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify
 from everyway.puzzles.snake.first import tries
-from everyway.puzzles.snake.known import FOLDINGS, PATHS
+from everyway.puzzles.snake.known import FOLDINGS, paths
 from everyway.puzzles.snake.many import Snakes
 from everyway.puzzles.snake.order import cheapest_order
 from everyway.puzzles.snake.presenter import BoxOption, SnakePresenter
@@ -126,7 +126,7 @@ class Snake(Puzzle):
             return entry.known
         sides = tuple(sorted(self.box))
         if set(self.joints) == {"?"}:
-            return PATHS.get(sides, {})
+            return paths(sides)
         return FOLDINGS.get((self.joints, sides)) or FOLDINGS.get((self.joints[::-1], sides), {})
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:

@@ -20,11 +20,11 @@ from everyway.core.presenter import Presenter
 from everyway.core.puzzle import Puzzle
 from everyway.core.search import Batch, Mode, Output, Search, Tally
 from everyway.core.tree import ROOT, Boards, Rows, Step, paths, sample
-from everyway.core.verdict import Known
+from everyway.core.evidence import Known
 from everyway.puzzles.snake import symmetry
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.chain import Chain
-from everyway.puzzles.snake.known import PATHS, SURVEYS
+from everyway.puzzles.snake import known as known_counts
 from everyway.puzzles.snake.presenter import SurveyPresenter, histogram
 
 MOST_CELLS = 64
@@ -191,7 +191,7 @@ class Survey(Puzzle):
 
     def known(self) -> dict[str, Known]:
         sides = tuple(sorted(self.box))
-        return PATHS.get(sides, {}) | SURVEYS.get(sides, {})
+        return known_counts.paths(sides) | known_counts.SURVEYS.get(sides, {})
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         """Whether each row agrees with itself. Only solving the snake again can check its counts."""
