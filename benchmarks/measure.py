@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import psutil
 
 from everyway.runner import task
-from everyway.runner.prepare import Order
+from everyway.runner.prepare import Prepared
 from everyway.runner.request import Request
 from everyway.store.layout import Store
 from everyway.store.manifest import Receipt, total
@@ -97,15 +97,15 @@ class Bench:
 
     def stored(self, request: Request) -> tuple[Receipt, list[Path]]:
         """Plan a dataset and write all its parts, as driver and workers would, but in this one process."""
-        order = Order(request, Store.at(self.fresh()))
-        plan = order.stored_plan()
+        prepared = Prepared(request, Store.at(self.fresh()))
+        plan = prepared.stored_plan()
         with Markers() as markers:
-            marker = markers.place(order.dataset)
+            marker = markers.place(prepared.dataset)
             receipts = [
-                task.compute(order.dataset, marker, request.puzzle, plan.header, number, plan.of(number))
+                task.compute(prepared.dataset, marker, request.puzzle, plan.header, number, plan.of(number))
                 for number in range(plan.header.tasks)
             ]
-        return total(receipts), sorted(Path(order.dataset.path).glob("*/*.parquet"))
+        return total(receipts), sorted(Path(prepared.dataset.path).glob("*/*.parquet"))
 
     def command(self, *arguments: object, env: Mapping[str, str] | None = None) -> Watched:
         peaks: dict[int, float] = {}

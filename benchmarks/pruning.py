@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from benchmarks.measure import Bench, Line, agree
 from benchmarks.snakes import KING, generated_snakes
-from everyway.core.tree import ROOT, walk
-from everyway.puzzles.roulette.counting import Counting, CountingByLists
-from everyway.puzzles.snake.chain import Chain
-from everyway.puzzles.snake.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
-from everyway.puzzles.snake.order import cheapest_order
+from everyway.core.protocol.tree import ROOT, walk
+from everyway.puzzles.roulette.search.counting import Counting, CountingByLists
+from everyway.puzzles.snake.search.chain import Chain
+from everyway.puzzles.snake.search.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
+from everyway.puzzles.snake.search.order import cheapest_order
 
 
 def roulette(bench: Bench) -> Iterator[Line]:

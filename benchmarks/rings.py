@@ -11,8 +11,8 @@ from pathlib import Path
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Batch, Roulette, solve
-from everyway.core.tree import ROOT
-from everyway.puzzles.roulette import burnside
+from everyway.core.protocol.tree import ROOT
+from everyway.puzzles.roulette.search import burnside
 from everyway.runner.plan import split
 
 EARLIER = "f9e6e5d"

@@ -13,12 +13,12 @@ from distributed import Client, LocalCluster
 
 from benchmarks.measure import Bench, Line, cpu
 from everyway.cli.jobfile import read_job
-from everyway.core.words import duration
+from everyway.core.text.words import duration
 from everyway.runner import task
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import dispatch
 from everyway.runner.preflight import Needs
-from everyway.runner.prepare import Order
+from everyway.runner.prepare import Prepared
 from everyway.runner.request import Split
 from everyway.store.layout import Store
 from everyway.store.markers import Markers
@@ -39,11 +39,11 @@ def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
 
 def ring_28(bench: Bench) -> Iterator[Line]:
     (request,) = read_job(JOB, Split())
-    order = Order(request, Store.at(bench.fresh()))
-    plan, chance = order.stored_plan(), random.Random(0)
+    prepared = Prepared(request, Store.at(bench.fresh()))
+    plan, chance = prepared.stored_plan(), random.Random(0)
     header, times = plan.header, []
     with Markers() as markers:
-        marker = markers.place(order.dataset)
+        marker = markers.place(prepared.dataset)
         for number in chance.sample(range(header.tasks), 1 + SAMPLE):
             some = plan.of(number)[chance.sample(range(len(plan.of(number))), SETS)]
             times.append(cpu(partial(task.recompute, request.puzzle, header, number, some))[1] / SETS)
@@ -51,13 +51,13 @@ def ring_28(bench: Bench) -> Iterator[Line]:
         # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
         # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
         def nothing(number: int) -> "partial[int]":
-            return partial(len, (order.dataset, marker, request.puzzle, header, plan.of(number)))
+            return partial(len, (prepared.dataset, marker, request.puzzle, header, plan.of(number)))
 
         local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
         with local, Client(local) as client:
             began = time.process_time()
             calls = dispatch(
-                Cluster(client=client), range(header.tasks), nothing, Needs(order.dataset, marker), "calls", math.inf
+                Cluster(client=client), range(header.tasks), nothing, Needs(prepared.dataset, marker), "calls", math.inf
             )
             done = len(list(calls))
             overhead = (time.process_time() - began) / done
@@ -68,7 +68,7 @@ def ring_28(bench: Bench) -> Iterator[Line]:
     yield Line(
         f"Ring 28, from {SAMPLE * SETS} of its {header.prefixes:,} sets", f"{total / 3600:.0f} core-hours, ±{error:.0%}"
     )
-    yield Line("Its tables, for each worker, at most", f"{order.search.memory / 2**20:.0f} MiB")
+    yield Line("Its tables, for each worker, at most", f"{prepared.search.memory / 2**20:.0f} MiB")
     yield Line("Driver and scheduler, for one task", f"{overhead * 1000:.1f} ms")
     for workers in (10, 100, 1000):
         span = set_up + makespan(seconds, workers, overhead)

@@ -10,12 +10,12 @@ from statistics import geometric_mean, median
 
 from benchmarks.measure import Bench, Line, agree, cpu, repeats_for
 from everyway import Snake, solve
-from everyway.core.hunt import Catch, Try, hunt
-from everyway.core.tree import ROOT, walk
+from everyway.core.protocol.hunt import Catch, Try, hunt
+from everyway.core.protocol.tree import ROOT, walk
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.order import cheapest_order
 from everyway.puzzles.snake.rules import is_folding, joints_of, steps
-from everyway.puzzles.snake.segments import segments_of
+from everyway.puzzles.snake.search.order import cheapest_order
+from everyway.puzzles.snake.search.segments import segments_of
 
 KING = Snake.parse("king")
 LARGE = json.loads(Path(__file__).with_name("large-snakes.json").read_text())

@@ -13,7 +13,7 @@ import typer
 
 from everyway import InputError, ResultError, Roulette, Search
 from everyway.audit.verify import verify
-from everyway.core.tree import Rows
+from everyway.core.protocol.tree import Rows
 from everyway.runner.cluster import Cluster
 from everyway.runner.plan import split
 from everyway.store.layout import Store

@@ -12,7 +12,7 @@ import typer
 
 from everyway import InputError, ResultError, Snake, load, solve
 from everyway.audit.recount import recount
-from everyway.puzzles.snake.presenter import histogram
+from everyway.puzzles.snake.showing.presenter import histogram
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import Store
 

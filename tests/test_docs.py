@@ -32,7 +32,7 @@ def test_the_examples_run(page, command, compute, python, tmp_path):
 
 
 def test_the_example_job_file(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0)
+    monkeypatch.setattr(forecast, "TIMING_SECONDS", 0)
     (tmp_path / "job.toml").write_text(blocks(REPOSITORY / "docs" / "commands.md", "toml")[0])
     names = [line["name"] for line in command("all", "--job", "job.toml", "--dry-run", "--json").json]
     assert names == ["roulette-20-count", "snake-cubra-blue", "survey-2x3x3"]

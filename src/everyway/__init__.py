@@ -3,14 +3,15 @@
 from everyway.api.frames import datasets, load
 from everyway.api.solving import run, solve
 from everyway.core.errors import InputError, ResultError
-from everyway.core.options import Option
-from everyway.core.plain import PlainPuzzle
-from everyway.core.presenter import Exhibit, Presenter
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Search
-from everyway.core.summary import Summary
-from everyway.core.tree import Step
-from everyway.core.evidence import Known
+from everyway.core.protocol.evidence import Known
+from everyway.core.protocol.hunt import Catch
+from everyway.core.protocol.options import Option
+from everyway.core.protocol.plain import PlainPuzzle
+from everyway.core.protocol.presenter import Exhibit, Presenter
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Batch, Search
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import Step
 from everyway.puzzles.roulette.accessor import Games
 from everyway.puzzles.roulette.puzzle import Roulette
 from everyway.puzzles.snake.accessor import Foldings
@@ -19,6 +20,7 @@ from everyway.puzzles.snake.survey import Survey
 
 __all__ = [
     "Batch",
+    "Catch",
     "Exhibit",
     "Foldings",
     "Games",

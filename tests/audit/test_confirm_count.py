@@ -5,7 +5,7 @@ import pytest
 from processes import REPOSITORY
 
 from everyway import InputError, ResultError, Roulette, run
-from everyway.puzzles.roulette.counting import CountingByLists
+from everyway.puzzles.roulette.search.counting import CountingByLists
 
 confirm = runpy.run_path(str(REPOSITORY / "jobs" / "confirm_count.py"))["confirm"]
 FEW = {"estimates": 20, "players": 2000, "sets": 5}

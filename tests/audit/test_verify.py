@@ -14,14 +14,16 @@ from everyway.audit import verify
 from everyway.store import parts
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest, Plan
+from everyway.store.origin import build_of
 
 
 def forge(dataset, puzzle, change):
     """Rewrite task 0's part with changed batches, and the manifest to agree."""
     plan, manifest = Plan.read(dataset), Manifest.read(dataset)
-    ledger = parts.Ledger(plan.header, puzzle, 0, plan.of(0))
+    draft = parts.Draft(plan.header, puzzle, 0, plan.of(0))
     batches = puzzle.search(plan.header.mode, **plan.header.method).batches(plan.of(0))
-    Manifest(plan.header, [parts.write(dataset, ledger, map(change, batches)), *manifest.receipts[1:]]).write(dataset)
+    forged = parts.write(dataset, draft, map(change, batches), build_of(plan.header.versions))
+    Manifest(plan.header, [forged.receipt, *manifest.receipts[1:]]).write(dataset)
 
 
 @pytest.mark.parametrize(

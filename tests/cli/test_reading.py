@@ -14,7 +14,7 @@ from everyway.cli.showing import hints, read_solution
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import CATALOGUE
-from everyway.puzzles.snake.instructions import describe, instructions, layers
+from everyway.puzzles.snake.showing.instructions import describe, instructions, layers
 
 CASES = json.loads(Path(__file__).with_name("as-typed.json").read_text(encoding="utf-8"))
 GREEN, ROW = CATALOGUE["cubra-green"].joints, "0 1 4 2 9 5 11 3 8 10 7 6"

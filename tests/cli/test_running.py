@@ -153,7 +153,7 @@ def test_a_job_file_as_windows_saves_it(compute, tmp_path):
 
 @pytest.mark.parametrize("job", sorted((REPOSITORY / "jobs").glob("*.toml")), ids=lambda path: path.name)
 def test_the_shipped_jobs_can_be_planned(command, job, monkeypatch):
-    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0)
+    monkeypatch.setattr(forecast, "TIMING_SECONDS", 0)
     result = command("all", "--job", job, "--dry-run", "--json")
     assert result.status == 0
     assert sum(line["core_hours"] for line in result.json) > 0.1
@@ -162,7 +162,7 @@ def test_the_shipped_jobs_can_be_planned(command, job, monkeypatch):
 def test_a_snake_is_echoed_and_its_few_classes_printed(compute):
     result = compute("snake", "--...-..-...-.-....-.-.-.--")
     assert 'This is "cubra-blue" from its other end.' in result.err
-    assert "an estimated" in result.err
+    assert "an estimated" not in result.err
     assert "48 solutions in 1 class (matches" in result.out
     assert "layer 3" in result.out
     (line,) = compute("snake", *"33332223322323223", "--json").json

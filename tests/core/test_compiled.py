@@ -12,7 +12,7 @@ from everyway.core.compiled.instructions import HAS_AVX512
 SCRIPT = """
 from everyway import Roulette, Snake, solve
 from everyway.core.compiled.instructions import HAS_AVX2
-from everyway.core.tree import ROOT, fingerprint
+from everyway.core.protocol.tree import ROOT, fingerprint
 count = sum(batch.counts.get("solutions", 0) for batch in Roulette(16).search("count").batches(ROOT))
 wide = Snake(WIDE, "4x4x5")
 print(HAS_AVX2, count, len(solve(Snake.parse("king-39"))), len(solve(Snake("?" * 16, "2x3x3"))), len(solve(wide)))
@@ -55,7 +55,7 @@ def test_without_compiling_the_import_works_and_a_search_says_why_not(python):
 def test_a_full_disk_under_the_cache_costs_only_time(python, tmp_path):
     python(
         "import resource\n"
-        "from everyway.puzzles.roulette.moves import half_games\n"
+        "from everyway.puzzles.roulette.search.moves import half_games\n"
         "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
         "assert len(half_games(8, [1, 3], False).empty) == 2\n",
         env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")},

@@ -13,7 +13,7 @@ from queens import Queens
 from toys import Gated, Langford, Waiting
 
 from everyway import Batch, Exhibit, InputError, PlainPuzzle, Presenter, ResultError, Roulette, Step, load, run, solve
-from everyway.puzzles.roulette.listing import Listing
+from everyway.puzzles.roulette.search.listing import Listing
 
 
 def test_langford_pairs_are_those_of_brute_force():

@@ -16,7 +16,8 @@ from processes import REPOSITORY, free_port
 
 import everyway
 from everyway import ResultError, Roulette, run
-from everyway.core import memory, progress
+from everyway.core import memory
+from everyway.core.text import progress
 from everyway.runner import cluster, dispatch
 
 SMALL_JOB = ["roulette", "--json"]
@@ -128,7 +129,7 @@ def test_a_relative_out_is_the_drivers(compute, tmp_path):
 
 
 def test_a_worker_without_memory_for_the_tables_is_named(client, tmp_path, monkeypatch):
-    monkeypatch.setattr("everyway.puzzles.roulette.counting.memory_needed", lambda *_: 1 << 50)
+    monkeypatch.setattr("everyway.puzzles.roulette.search.counting.memory_needed", lambda *_: 1 << 50)
     with pytest.raises(ResultError, match="GiB for each thread, and a task needs"):
         run(Roulette(12), tmp_path, count=True, client=client)
 

@@ -138,11 +138,11 @@ def test_a_task_that_runs_twice_at_once(hand, client):
     dataset = Store.at(hand.out).dataset("slow")
     plan = Plan.read(dataset)
     with Markers() as markers, ThreadPoolExecutor(2) as pool:
-        arguments = dataset, markers.place(dataset), puzzle, plan.header, 1, plan.of(1)
+        arguments = task.Subject(dataset, plan.header, puzzle), markers.place(dataset), "a build", 1, plan.of(1)
         attempts = [pool.submit(task.compute, *arguments) for _ in range(2)]
         wait_for(lambda: len(list(hand.out.rglob("*.tmp"))) == 2)
         hand.open_gate()
-    assert attempts[0].result() == attempts[1].result()
+    assert attempts[0].result().receipt == attempts[1].result().receipt
     assert len(load(hand.out, "slow").drop_duplicates()) == 12**3
 
 
@@ -152,7 +152,7 @@ def test_a_task_gives_up_when_its_driver_has_stopped(store, monkeypatch):
     lost.unlink()
     plan = Plan.read(dataset)
     with pytest.raises(ResultError, match="stopped"):
-        task.compute(dataset, "staging/driver-gone", Roulette(12), plan.header, 1, plan.of(1))
+        task.compute(task.Subject(dataset, plan.header, Roulette(12)), "staging/driver-gone", "a build", 1, plan.of(1))
     assert not lost.exists()
     assert not list((store / "roulette-12" / "staging").iterdir())
 

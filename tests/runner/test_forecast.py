@@ -40,7 +40,7 @@ def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeyp
 
 
 def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):
-    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0.3)
+    monkeypatch.setattr(forecast, "TIMING_SECONDS", 0.3)
     hard = "TTSTTTTSTTTTTTSTTTTSTTTTTTTSTTTTSTSTTTTTTTTSTTTTTTTTTSTTTTTTTSTTTTSTTTTTTTTTSTTTTTSTTTTTTTSTTTTS"
     hard += "TTTTTTTSTTTTTTTSTTSTTSTTSTT"
     (guess,) = command("snake", hard, "--dry-run", "--json").json
@@ -49,7 +49,7 @@ def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):
 
 
 def test_a_count_needs_no_disk(command, monkeypatch):
-    monkeypatch.setattr(forecast, "SAMPLE_SECONDS", 0.1)
+    monkeypatch.setattr(forecast, "TIMING_SECONDS", 0.1)
     guess = command("roulette", "--ring", 22, "--count", "--start", 1, "--dry-run", "--json")
     assert (guess.json[0]["rows"], guess.err) == (0, "")
     assert guess.json[0]["disk_bytes"] < 1e8

@@ -10,10 +10,10 @@ from processes import REPOSITORY, parts
 from queens import Placing, Queens
 
 from everyway import InputError, ResultError, Roulette, run
-from everyway.puzzles.roulette.angle_sets import AngleSets
-from everyway.puzzles.roulette.listing import Listing
-from everyway.puzzles.roulette.moves import StartSearch
 from everyway.puzzles.roulette.pattern import Pattern
+from everyway.puzzles.roulette.search.angle_sets import AngleSets
+from everyway.puzzles.roulette.search.listing import Listing
+from everyway.puzzles.roulette.search.moves import StartSearch
 
 
 def other_representatives(self, sets):

@@ -5,7 +5,7 @@ import pytest
 from toys import Langford
 
 from everyway import InputError, Roulette, Snake, Survey, run
-from everyway.core.tree import walk
+from everyway.core.protocol.tree import walk
 from everyway.runner.plan import estimate, make_plan, split, unsplit_header
 
 

@@ -6,12 +6,12 @@ import shutil
 
 import pandas as pd
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 from processes import parts
 
 from everyway import ResultError, Roulette, load, run
-from everyway.store import manifest, sealed
-from everyway.store.folder import Damaged
-from everyway.store.layout import Store
+from everyway.store import manifest, notes, sealed
+from everyway.store.folder import Damaged, Folder
 
 NAME, PART = "roulette-12", "solutions/part-000001.parquet"
 
@@ -124,13 +124,14 @@ def test_an_unreadable_folder_stops_nothing_else(store, command, monkeypatch):
 
 
 def test_no_byte_of_a_part_can_change_unnoticed(store):
-    dataset, file = Store.at(store).dataset(NAME), store / NAME / PART
-    for at in range(0, file.stat().st_size, 3):
-        flip(file, at)
-        with pytest.raises(Damaged), sealed.opened(dataset, PART):
+    """In memory, since writing each changed file to disk is what would take the time."""
+    content, folder = (store / NAME / PART).read_bytes(), Folder(MemoryFileSystem(), "/flipped")
+    for at in range(len(content)):
+        folder.fs.pipe_file("/flipped/part", content[:at] + bytes([content[at] ^ 4]) + content[at + 1 :])
+        with pytest.raises(Damaged), sealed.opened(folder, "part"):
             pass
-        flip(file, at)
-    with sealed.opened(dataset, PART) as (_, note):
+    folder.fs.pipe_file("/flipped/part", content)
+    with sealed.opened(folder, "part") as (_, note, _):
         assert note["receipt"]["task"] == 1
 
 
@@ -138,7 +139,7 @@ def test_a_later_format_is_refused_and_left_alone(store):
     file = store / NAME / "manifest.json"
     content = {**json.loads(file.read_text()), "format": manifest.FORMAT + 1}
     del content["checksum"]
-    file.write_text(text := json.dumps({**content, "checksum": manifest._checksum(content)}))
+    file.write_text(text := json.dumps({**content, "checksum": notes.checksum(content)}))
     for action in (lambda: load(store, NAME), lambda: run(Roulette(12), store)):
         with pytest.raises(ResultError, match="upgrade"):
             action()

@@ -37,7 +37,7 @@ _STATUS_COLUMNS = {
 @overload
 def load(
     out: Location,
-    name: str,
+    name: str | None = None,
     *,
     columns: Sequence[str] | None = None,
     filters: Filters | None = None,
@@ -49,7 +49,7 @@ def load(
 @overload
 def load(
     out: Location,
-    name: str,
+    name: str | None = None,
     *,
     columns: Sequence[str] | None = None,
     filters: Filters | None = None,
@@ -60,7 +60,7 @@ def load(
 
 def load(
     out: Location,
-    name: str,
+    name: str | None = None,
     *,
     columns: Sequence[str] | None = None,
     filters: Filters | None = None,
@@ -69,12 +69,13 @@ def load(
 ) -> pd.DataFrame | dd.DataFrame:
     """A dataset's rows, in no particular order; for a count, its subtotals.
 
-    `filters` are as for `pd.read_parquet`, such as `[("move_1", "==", 1)]`. With `lazy`, the result is a Dask
-    DataFrame, whose parts are checked as they are read. Raises `ResultError` if the dataset is incomplete or
-    damaged, and `InputError` if it isn't there or wouldn't fit in memory.
+    Give the store and the dataset's name, or just the dataset's own folder. `filters` are as for `pd.read_parquet`,
+    such as `[("move_1", "==", 1)]`. With `lazy`, the result is a Dask DataFrame, whose parts are checked as they are
+    read. Raises `ResultError` if the dataset is incomplete or damaged, and `InputError` if it isn't there or wouldn't
+    fit in memory.
     """
-    (dataset,) = Store.at(out, storage_options).datasets([name])
-    manifest = complete_manifest(dataset)
+    dataset = Store.at(out, storage_options).only(name)
+    manifest, name = complete_manifest(dataset), dataset.name
     header, receipts = manifest.header, manifest.receipts or []
     with parts.opened(dataset, header, 0) as (parquet, _):
         schema = parquet.schema_arrow.remove_metadata()

@@ -8,7 +8,7 @@ import dask.dataframe as dd
 import pandas as pd
 from dask.dataframe.extensions import register_dataframe_accessor
 
-from everyway.core.labels import ACCESSORS
+from everyway.core.protocol.accessors import ACCESSORS
 
 
 def _on_part(part: pd.DataFrame, accessor: type, method: str, arguments: Any, options: Any) -> Any:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,19 +16,20 @@ from rich.filesize import decimal
 
 from everyway.audit.recount import recount
 from everyway.core import memory
-from everyway.core.classes import classified, disagreements, imbalance
 from everyway.core.errors import InputError, ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Mode
-from everyway.core.summary import Summary
-from everyway.core.tree import ROOT
-from everyway.core.words import say
+from everyway.core.protocol.classes import imbalance
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Mode
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import ROOT
+from everyway.core.text.words import say
 from everyway.runner.cluster import Cluster, OutOfTime
 from everyway.runner.forecast import forecasts
 from everyway.runner.job import run_job
-from everyway.runner.prepare import place_orders, shortage, too_long
+from everyway.runner.prepare import prepare, shortage, too_long
 from everyway.runner.request import Request, Split, Storing, seconds_in
 from everyway.store.layout import DEFAULT_OUT, Location, Store
+from everyway.store.ledger import Ledger
 from everyway.store.shards import Shard
 
 if TYPE_CHECKING:
@@ -46,12 +46,11 @@ def solve(puzzle: Puzzle, *, classes: bool = False, limit: int | None = None) ->
         return _all(puzzle, mode)
     if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 0:
         raise InputError(f"limit must be a whole number, 0 or more, not {limit!r}.")
-    schema, batches, left = puzzle.schema, [], limit
-    for batch in classified(puzzle, mode, puzzle.first_batches(mode, limit) if limit else []):
-        if batch.columns:
-            batches.append(pa.record_batch(list(batch.columns), schema=schema)[:left])
-            if not (left := left - len(batches[-1])):
-                break
+    batches, left = [], limit
+    for rows in Ledger(puzzle, mode, None).rows_of(puzzle.first_batches(mode, limit) if limit else []):
+        batches.append(rows[:left])
+        if not (left := left - len(batches[-1])):
+            break
     return _frame(puzzle, batches)
 
 
@@ -70,16 +69,11 @@ def _all(puzzle: Puzzle, mode: Mode) -> pd.DataFrame:
         raise InputError(f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead.")
     if refusal := too_long(puzzle, float(seconds.sum())):
         raise InputError(refusal)
-    counts, batches = Counter[str](), []
-    for batch in classified(puzzle, mode, search.batches(ROOT)):
-        counts.update(batch.counts)
-        if batch.columns:
-            batches.append(pa.record_batch(list(batch.columns), schema=schema))
-    frame = _frame(puzzle, batches)
-    in_rows = puzzle.count_rows(frame, mode) if "orbit_size" in frame else puzzle.tally(frame, mode)
-    if wrong := disagreements(counts, in_rows) + imbalance(counts):
+    ledger = Ledger(puzzle, mode, puzzle.count_rows if "orbit_size" in schema.names else puzzle.tally)
+    batches = list(ledger.rows_of(search.batches(ROOT)))
+    if wrong := ledger.disagreements + imbalance(ledger.counts):
         raise ResultError(f"{puzzle.name} is wrong: {wrong[0]}.")
-    return frame
+    return _frame(puzzle, batches)
 
 
 def run(
@@ -134,7 +128,7 @@ def results(
 
 
 def estimates(requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard) -> list[Summary]:
-    orders = place_orders(requests, store)
-    if problem := shortage(orders, store, cluster, shard):
+    job = prepare(requests, store)
+    if problem := shortage(job, store, cluster, shard):
         say(f"A real run would be refused: {problem}")
-    return forecasts(orders)
+    return forecasts(job)

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from everyway.audit.scan import least_rows, scan
-from everyway.core.classes import disagreements
 from everyway.core.errors import InputError, ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Tally
-from everyway.core.source import outside_code
-from everyway.core.summary import Summary
-from everyway.core.tree import ROOT, Rows
+from everyway.core.protocol.classes import disagreements
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Tally
+from everyway.core.protocol.source import outside_code
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import ROOT, Rows
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import read_all
 from everyway.runner.preflight import Needs
@@ -30,7 +30,7 @@ from everyway.store.stored_puzzle import puzzle_of
 
 
 class Recount(NamedTuple):
-    """A summary and, if it is complete, what its pictures are made from."""
+    """A summary, its puzzle if its manifest can be read and, if it is complete, what its pictures are made from."""
 
     summary: Summary
     puzzle: Puzzle | None = None
@@ -83,7 +83,7 @@ def recount_parts(state: State, puzzle: Puzzle, cluster: Cluster, plan: Plan | N
     dataset, header, receipts, sizes = state.dataset, state.header, state.manifest.receipts, state.inventory.sizes
     if not receipts:
         state = state.by_footers()
-        return Recount(summarise(state, puzzle), state=state)
+        return Recount(summarise(state, puzzle), puzzle, state=state)
     findings: dict[int, Finding] = {}
     balances, faults, subject = {}, [], Subject(dataset, header, puzzle)
     tally, examples = Tally(), np.empty((0, len(header.columns)), np.uint8)
@@ -104,7 +104,7 @@ def recount_parts(state: State, puzzle: Puzzle, cluster: Cluster, plan: Plan | N
         first = header.part(min(task for task, balance in balances.items() if balance))
         faults.append(f"the rows of {dataset} are not the whole classes of its canonical rows, from {first} on")
     if faults or not state.complete:
-        return Recount(summarise(state, puzzle, faults=sorted(faults)), state=state)
+        return Recount(summarise(state, puzzle, faults=sorted(faults)), puzzle, state=state)
 
     # What no row speaks of stands as the search counted it: a count's figures, and the zeros of an empty dataset.
     counted = total(receipts).counts

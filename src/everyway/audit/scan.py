@@ -1,6 +1,5 @@
 """One pass over one part, in bounded memory: recount it for the report, and judge its rows for `verify`."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.core.classes import classify
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Tally
-from everyway.core.tree import Rows
+from everyway.core.protocol.classes import classify
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Tally
+from everyway.core.protocol.tree import Rows
 from everyway.runner.task import Subject
 from everyway.store import digest, parts
 from everyway.store.folder import Damaged, looking_again
+from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt
 from everyway.store.read import part_batches
 from everyway.store.state import Finding
@@ -44,31 +44,22 @@ def least_rows(rows: Rows, how_many: int) -> Rows:
 def scan(subject: Subject, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
     """Recount a part against its receipt. Given the task's prefixes, also check every row against the rules."""
     dataset, header, puzzle = subject.dataset.patient(), subject.header, subject.puzzle
-    tally: Tally = Counter()
-    examples = np.empty((0, len(header.columns)), np.uint8)
-    rows = total = 0
+    ledger, examples = Ledger(puzzle, header.mode, puzzle.tally), np.empty((0, len(header.columns)), np.uint8)
     judge = None if prefixes is None else _Judge(header, puzzle, receipt.task, prefixes)
     try:
         with parts.opened(dataset, header, receipt.task, receipt) as (parquet, part):
             for batch in parts.batches(parquet):
-                frame = batch.to_pandas(use_threads=False)
-                if judge and (fault := judge.fault(batch, frame, rows)):
-                    return Scan(part, tally, examples, fault)
-                rows += len(batch)
-                if header.mode == "count":
-                    subtotal = frame.columns[-1]
-                    tally[subtotal] += sum(map(int, frame[subtotal]))
-                    continue
-                total += digest.total(digest.row_bytes(batch, header.columns))
-                tally.update(puzzle.tally(frame, header.mode))
-                if puzzle.examples:
-                    canonical = frame.loc[frame["is_canonical"], header.columns].to_numpy()
+                if judge and (fault := judge.fault(batch, ledger.rows)):
+                    return Scan(part, ledger.tally, examples, fault)
+                ledger.enter(batch)
+                if puzzle.examples and header.mode != "count":
+                    canonical = batch.filter(batch["is_canonical"]).select(header.columns).to_pandas().to_numpy()
                     examples = least_rows(np.vstack([examples, canonical]), puzzle.examples)
     except Damaged as error:
-        return Scan(str(error), tally, examples)
-    if rows != receipt.rows or receipt.digest not in (None, digest.spell(total)):
-        return Scan(part, tally, examples, "its rows don't have the number or digest that its receipt gives")
-    return Scan(part, tally, examples, None, judge.balance % (1 << 64) if judge else 0)
+        return Scan(str(error), ledger.tally, examples)
+    if (ledger.rows, ledger.digest) != (receipt.rows, receipt.digest):
+        return Scan(part, ledger.tally, examples, "its rows don't have the number or digest that its receipt gives")
+    return Scan(part, ledger.tally, examples, None, judge.balance % (1 << 64) if judge else 0)
 
 
 def stores_orbits(header: Header, puzzle: Puzzle) -> bool:
@@ -83,7 +74,9 @@ class _Judge:
         self.header, self.puzzle, self.task, self.prefixes = header, puzzle, task, prefixes
         self.balance = 0
 
-    def fault(self, batch: pa.RecordBatch, frame: pd.DataFrame, first: int) -> str | None:
+    def fault(self, batch: pa.RecordBatch, first: int) -> str | None:
+        """`first` is the number of the batch's first row in its part."""
+        frame = batch.to_pandas(use_threads=False)
         if self.header.mode == "count":
             ours = frame["task"].tolist() == [self.task] and batch["prefixes"][0].as_py() == self.prefixes.tolist()
             return None if ours else "its task or prefixes are not those of the plan"

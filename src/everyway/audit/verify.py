@@ -10,11 +10,11 @@ import numpy as np
 from everyway.audit.recount import recount_parts
 from everyway.audit.scan import repeats, stores_orbits
 from everyway.core.errors import InputError, ResultError
-from everyway.core.evidence import Audit
-from everyway.core.search import Search
-from everyway.core.source import outside_code
-from everyway.core.summary import Summary
-from everyway.core.tree import Rows
+from everyway.core.protocol.evidence import Audit
+from everyway.core.protocol.search import Search
+from everyway.core.protocol.source import outside_code
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import Rows
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import read_all
 from everyway.runner.identity import IDENTITY
@@ -106,7 +106,9 @@ class _Auditor:
             ):
                 self.recomputed.append(task)
                 if receipt != receipts[task]:
-                    wrong.append(f"{dataset}/{header.part(task)} says {receipts[task]}, but recomputing gives {receipt}")
+                    wrong.append(
+                        f"{dataset}/{header.part(task)} says {receipts[task]}, but recomputing gives {receipt}"
+                    )
         except ResultError as error:
             summary = self._unable(summary, error)
         self.recomputed.sort()

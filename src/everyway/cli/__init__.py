@@ -5,16 +5,17 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from everyway.cli import inspecting, running, showing
+from everyway.cli import inspecting, resuming, running, showing
 from everyway.cli.options import command, maker, parameters
-from everyway.core import registry
 from everyway.core.errors import InputError, ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.words import say
+from everyway.core.protocol import registry
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.text.words import say
 from everyway.runner.execute import RESUME
 from everyway.runner.identity import IDENTITY
 
@@ -27,6 +28,7 @@ def _print_version(wanted: bool) -> None:
 
 def _about(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    puzzle: Annotated[str | None, typer.Option(metavar="FILE.py", help="Also know the puzzles of this file.")] = None,
 ) -> None:
     """Every solution of Robinson Roulette and the snake cube, through Dask into Parquet.
 
@@ -49,11 +51,30 @@ def _app(word: str) -> typer.Typer:
         else:
             about = maker(Puzzle.kinds[kind]).__doc__ if kind in Puzzle.kinds else "An installed puzzle."
             app.command(kind, help=about)(lambda: None)
-    for function in (inspecting.report, inspecting.verify, inspecting.status, inspecting.merge):
+    for function in (inspecting.report, inspecting.verify, inspecting.status, inspecting.merge, inspecting.export):
         app.command(function.__name__)(command(function))
     for reading in (showing.show, showing.check):
         app.command(reading.__name__, context_settings=dashes)(command(reading, options=showing.hints()))
     return app
+
+
+def _load_puzzles(arguments: list[str]) -> list[str]:
+    """Act on `--puzzle FILE.py` before the commands are made, and return the other arguments.
+
+    It stands before the command. It may also follow `all` or `report`, since the scripts in jobs/ begin with those.
+    """
+    others: list[str] = []
+    resuming.puzzle_files.clear()
+    while arguments and (not others or others[0] in ("all", "report")):
+        flag, _, file = (word := arguments.pop(0)).partition("=")
+        if flag != "--puzzle":
+            others.append(word)
+        elif file or arguments:
+            resuming.puzzle_files.append(Path(file or arguments.pop(0)).expanduser().absolute())
+            registry.load_file(resuming.puzzle_files[-1])
+        else:
+            raise InputError("--puzzle needs a file, such as langford.py.")
+    return others + arguments
 
 
 class _Stopped(BaseException):
@@ -76,7 +97,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows may lack some letters of a folder's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = sys.argv[1:] if arguments is None else arguments
+        arguments = _load_puzzles(list(sys.argv[1:] if arguments is None else arguments))
         try:
             _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")
         finally:

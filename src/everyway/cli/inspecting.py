@@ -1,10 +1,12 @@
-"""The commands that look at a store: report, verify, status and merge."""
+"""The commands that look at a store: report, verify, status, merge and export."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated
 
+import typer
 from rich.filesize import decimal
 from typer import Argument, Exit
 
@@ -13,15 +15,19 @@ from everyway.audit.recount import held_together, recount, with_audits
 from everyway.cli.options import Directory, Json, Names, Where
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.cli.resuming import resume_command
-from everyway.core.options import Option
-from everyway.core.progress import outlook
-from everyway.core.summary import Summary
-from everyway.core.words import counted, duration, number, say
+from everyway.core.errors import InputError
+from everyway.core.protocol.options import Option
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.progress import outlook
+from everyway.core.text.words import counted, duration, number, say
 from everyway.report import files, tables
+from everyway.report.export import Export
 from everyway.runner import merge as merging
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import DEFAULT_OUT, REPORTS, Store
 from everyway.store.status import status as status_of
+
+_FORMS = "For games: moves, pitches, cents or notes. For foldings: cells, coordinates or directions."
 
 
 def report(*, directory: Directory = DEFAULT_OUT, names: Names = None, where: Where, json: Json = False) -> None:
@@ -170,3 +176,23 @@ def merge(
                 say(f"error: {summary.name} lacks shards {', '.join(summary.missing_shards)}")
             right &= summary.ok
     raise Exit(0 if right else 1)
+
+
+def export(
+    directory: Directory,
+    name: Annotated[str, Argument(metavar="NAME", help="One of its datasets.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A new file, or - for standard output.")],
+    form: Annotated[str | None, typer.Option("--as", metavar="FORM", help=_FORMS)] = None,
+    limit: Annotated[int | None, Option("Only so many rows.", "N")] = None,
+) -> None:
+    """Write a complete dataset as CSV."""
+    exported = Export(Store.at(directory).only(name), form, limit)
+    if file == "-":
+        return exported.write(sys.stdout.buffer.write)
+    place = Store.at(file)
+    above, _, own_name = place.path.rpartition("/")
+    if place.has(""):
+        raise InputError(f"{place} exists already, and is never replaced; choose another name, or delete it.")
+    with Store(place.fs, above).publishing(own_name, staging=".", replace=False) as upload:
+        exported.write(upload.write)
+    say(f"Wrote {counted(exported.rows, 'row')} to {place}.")

@@ -2,19 +2,22 @@
 
 import tomllib
 from dataclasses import replace
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from everyway.cli.options import REQUIRED, Parameter, maker, parameters
-from everyway.core import registry
 from everyway.core.errors import InputError
-from everyway.core.options import read_text
-from everyway.core.puzzle import Puzzle
+from everyway.core.protocol import registry
+from everyway.core.protocol.options import read_text
+from everyway.core.protocol.puzzle import Puzzle
 from everyway.runner.request import Request, Split, Storing
 
 DEFAULT_JOB = Path(__file__).with_name("default.toml")
+MOST_A_TABLE = 10_000
 
 
 def read_job(path: Path, split: Split) -> list[Request]:
@@ -36,13 +39,34 @@ def read_job(path: Path, split: Split) -> list[Request]:
             raise InputError(f"{path}: {kind!r} has no place here; a job is made of the tables {tables}.")
         for number, entry in enumerate(entries, 1):
             try:
-                request = _request(family, entry, path.parent)
+                found = [_request(family, one, path.parent) for one in _expanded(family, entry)]
             except (InputError, msgspec.ValidationError) as error:
                 raise InputError(f"{path}, [[{kind}]] number {number}: {str(error).replace('$.', '')}") from error
-            requests.append(replace(request, split=replace(request.split, **given)))
+            requests += [replace(request, split=replace(request.split, **given)) for request in found]
     if not requests:
         raise InputError(f"{path} lists no datasets; add one of the tables {tables}.")
     return requests
+
+
+def _expanded(family: type[Puzzle], entry: dict[str, Any]) -> list[dict[str, Any]]:
+    """A table with lists of values stands for a table for each choice of them."""
+    options = {one.name.lower(): one for one in parameters(maker(family))}
+    choices = {key: _choices(options.get(key.lower().replace("-", "_")), value) for key, value in entry.items()}
+    if empty := [key for key, values in choices.items() if not values]:
+        raise InputError(f"the list of {empty[0]} is empty, so this table would make no dataset.")
+    if (datasets := prod(map(len, choices.values()))) > MOST_A_TABLE:
+        raise InputError(f"this table makes {datasets:,} datasets, and the limit is {MOST_A_TABLE:,}.")
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
+def _choices(option: Parameter | None, value: Any) -> list[Any]:
+    """A list of numbers is one value for an option that takes text, such as the three sides of a box."""
+    if option is None or not isinstance(value, list):
+        return [value]
+    of_texts = getattr(option.about, "many", False) and not (
+        value and all(str(member).strip().isdecimal() for member in value)
+    )
+    return value if option.takes(int) or of_texts else [value]
 
 
 def _request(family: type[Puzzle], entry: dict[str, Any], folder: Path) -> Request:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,8 @@ import msgspec
 import typer
 
 from everyway.core.errors import InputError
-from everyway.core.options import Option, read_text
-from everyway.core.puzzle import Puzzle
+from everyway.core.protocol.options import Option, read_text
+from everyway.core.protocol.puzzle import Puzzle
 from everyway.runner.cluster import Cluster
 from everyway.runner.request import seconds_in
 from everyway.store.layout import DEFAULT_OUT
@@ -39,7 +40,7 @@ class Running(Where):
     out: Annotated[str, Option("Where the datasets go. Every worker must see it.", "DIR|URL")] = DEFAULT_OUT
     shard: Annotated[str | None, Option("Do only the K-th of N even shares of the work.", "K/N")] = None
     time_limit: Annotated[str | None, Option("End within this time, such as 90m.", "TIME")] = None
-    dry_run: Annotated[bool, Option("Time a sample, print estimates, and store nothing.")] = False
+    dry_run: Annotated[bool, Option("Time a little of the work, print estimates, and store nothing.")] = False
     json: Json = False
 
     def cluster(self) -> Cluster:
@@ -47,7 +48,9 @@ class Running(Where):
 
     def to_resume(self) -> list[str]:
         """The options that the user would type again. Without `--shard`, the command does all that is left."""
-        return as_typed({name: getattr(self, name) for name in ("workers", "scheduler", "scheduler_file", "time_limit")})
+        return as_typed(
+            {name: getattr(self, name) for name in ("workers", "scheduler", "scheduler_file", "time_limit")}
+        )
 
 
 class Parameter(NamedTuple):
@@ -155,4 +158,12 @@ def _words(words: list[str], needed: bool) -> str | None:
         raise InputError(f"there is no option {unknown[0]}; see --help.")
     if words == ["-"] or (needed and not words and not sys.stdin.isatty()):
         return read_text(Path("-"))
+    if len(words) == 1 and _is_file_name(words[0]):
+        return read_text(Path(words[0]))
     return " ".join(words) if words else None
+
+
+def _is_file_name(word: str) -> bool:
+    """A bare word such as `king` is never one, even if there is a file of that name."""
+    has_a_suffix = word.lower().endswith((".txt", ".csv", ".tsv", ".json"))
+    return has_a_suffix or (os.path.isfile(word) and any(sign in word for sign in "./\\"))

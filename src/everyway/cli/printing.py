@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from everyway.core.summary import Summary
-from everyway.core.words import counted
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.words import counted
 from everyway.report import tables
 
 
@@ -38,7 +38,9 @@ def sentence(summary: Summary) -> str:
     text = f"{summary.name}: {tables.answer(summary)}"
     if summary.classes is not None:
         text += f" in {counted(summary.classes, 'class', 'classes')}"
-    text += "." if summary.ok and summary.solutions is None else f" ({tables.verdict(summary, ['solutions', 'classes'])})."
+    text += (
+        "." if summary.ok and summary.solutions is None else f" ({tables.verdict(summary, ['solutions', 'classes'])})."
+    )
     if summary.tasks_reused:
         text += f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
     return text

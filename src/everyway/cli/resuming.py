@@ -4,14 +4,18 @@ import json
 import re
 import shlex
 import sys
+from pathlib import Path
 from typing import Any
 
 from everyway.cli.options import Parameter, flag, maker, parameters
-from everyway.core import registry
 from everyway.core.errors import InputError, ResultError
+from everyway.core.protocol import registry
 from everyway.runner.prepare import stored_header
 from everyway.store.layout import Dataset, Store
 from everyway.store.markers import kept_options
+
+puzzle_files: list[Path] = []
+"""Those of this command's `--puzzle`. They are never kept in a store, which must not choose the code that is run."""
 
 
 def resume_command(store: Store, dataset: Dataset) -> str | None:
@@ -21,7 +25,10 @@ def resume_command(store: Store, dataset: Dataset) -> str | None:
         words = [] if kept[:1] == ["all"] else _one_dataset(dataset)
     except (InputError, ResultError):
         return None
-    return None if words is None else " ".join(map(_quoted, ["everyway", *words, *kept, "--out", str(store)]))
+    if words is None or any(word.startswith("--puzzle") for word in kept):
+        return None
+    files = [word for file in puzzle_files for word in ("--puzzle", str(file))]
+    return " ".join(map(_quoted, ["everyway", *files, *words, *kept, "--out", str(store)]))
 
 
 def _quoted(word: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,15 +16,19 @@ from everyway.cli.jobfile import DEFAULT_JOB, read_job
 from everyway.cli.options import Parameter, Running, as_typed, command, maker, parameters
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.core.errors import InputError
-from everyway.core.options import Option
-from everyway.core.puzzle import Puzzle
-from everyway.core.summary import Summary
-from everyway.core.words import counted, number, say
+from everyway.core.protocol.classes import SAMPLED
+from everyway.core.protocol.options import Option
+from everyway.core.protocol.presenter import Shown
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.words import counted, number, say
 from everyway.report import files
 from everyway.runner.adding import DatasetError
-from everyway.runner.cluster import Cluster, OutOfTime
+from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime
+from everyway.runner.dispatch import read_all
 from everyway.runner.execute import RESUME
 from everyway.runner.first import first_row, first_summary
+from everyway.runner.preflight import Needs
 from everyway.runner.request import Request, Split, Storing
 from everyway.store.layout import Store
 from everyway.store.shards import Shard
@@ -33,6 +38,7 @@ from everyway.store.stored_puzzle import puzzle_of
 
 _JOB = Option("The datasets to compute.  [default: every catalogued puzzle]", "FILE.toml")
 _FIRST = Parameter("first", bool, False, Option("Print one solution, and store nothing."))
+_REPAIR = Parameter("repair", bool, False, Option("List those that are one slip away and have a solution."))
 
 
 def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, running: Running) -> None:
@@ -109,6 +115,10 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     make = maker(family)
 
     def one(options: dict[str, Any], extra: dict[str, Any], storing: Storing, split: Split, running: Running) -> None:
+        if extra.get("repair"):
+            if storing != Storing() or extra.get("first") or running.dry_run or running.shard:
+                raise InputError("--repair stores nothing, and goes with no option that says what to find or store.")
+            return _repair(partial(vars(family)["repairs"], **options), running)
         request = Request(make(**options), storing, split)
         if extra.get("first"):
             _first(request, running)
@@ -119,7 +129,8 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
         _refuse_bad_lines([request])
 
     one.__doc__ = make.__doc__
-    return command(one, options=parameters(make), extra=[_FIRST] if family.presenter.first is not None else [])
+    offered = {_FIRST: family.presenter.first is not None, _REPAIR: callable(vars(family).get("repairs"))}
+    return command(one, options=parameters(make), extra=[flag for flag in offered if offered[flag]])
 
 
 def _run(request: Request, running: Running) -> None:
@@ -128,7 +139,8 @@ def _run(request: Request, running: Running) -> None:
         (summary,) = results([request], Store.at(running.out), cluster, Shard.parse(running.shard), running.to_resume())
 
     def classes() -> list[list[int]]:
-        rows = load(running.out, summary.name, columns=puzzle.columns, filters=[("is_canonical", "==", True)])
+        filters = None if SAMPLED in summary.figures else [("is_canonical", "==", True)]
+        rows = load(running.out, summary.name, columns=puzzle.columns, filters=filters)
         return sorted(rows.to_numpy().tolist())
 
     if running.json:
@@ -149,7 +161,7 @@ def _dry_run(requests: Sequence[Request], running: Running) -> None:
         for summary in found:
             print_json(summary.as_dict())
         return
-    print("Estimates, from timing a random sample of the work on this machine:")
+    print("Estimates, from timing a random share of the work on this machine:")
     print_table(list(map(_estimate_cells, found)), ["dataset"])
     if shard.of > 1:
         print(f"These are for whole datasets. Each shard does about 1/{shard.of} of them.")
@@ -188,3 +200,22 @@ def _first(request: Request, running: Running) -> None:
         print_json(first_summary(puzzle, row, shown.fields).as_dict())
     if shown.fault or not running.json:
         (say if running.json else print)(shown.fault or shown.text)
+
+
+def _repair(repairs: Callable[..., Shown], running: Running) -> None:
+    def on_workers(calls: Sequence[Callable[[], bool]], seconds: float) -> list[bool]:
+        # A call can't be interrupted, so with a time limit it must not run in this process.
+        size = max(seconds, SMALL_SECONDS) if running.time_limit else seconds
+        answers = dict(read_all(cluster, range(len(calls)), calls.__getitem__, Needs(), "trying repairs", size))
+        return [answers[number] for number in range(len(calls))]
+
+    try:
+        with running.cluster() as cluster:
+            shown = repairs(on_workers)
+    except OutOfTime:
+        say(f"Stopped for the time limit of {running.time_limit}, before every repair was tried.")
+        raise Exit(3) from None
+    if running.json:
+        print_json(shown.fields)
+    else:
+        print(shown.text)

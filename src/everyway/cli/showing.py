@@ -1,7 +1,10 @@
 """The commands about one solution: check and show."""
 
 import os
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,46 +13,64 @@ from typer import Argument, Exit
 from everyway.cli.options import Json, Parameter, parameters
 from everyway.cli.printing import print_json, print_table
 from everyway.core.errors import InputError, ResultError
-from everyway.core.options import Option, read_text
-from everyway.core.presenter import Shown
-from everyway.core.puzzle import Puzzle
-from everyway.core.typed import Unrecognised, briefly, lines
-from everyway.core.words import say
+from everyway.core.protocol.options import Option, read_text
+from everyway.core.protocol.presenter import Shown
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.text.lines import Line, lines
+from everyway.core.text.typed import Unrecognised, briefly
+from everyway.core.text.words import counted, say
 from everyway.report import files
 from everyway.store.layout import Store
 from everyway.store.read import complete_manifest, numbered_row
 from everyway.store.stored_puzzle import puzzle_of
 
 
-def _readers() -> dict[Callable[..., Shown], list[Parameter]]:
-    """Each puzzle's reader of typed solutions, and its options."""
-    readers = (family.presenter.read for family in Puzzle.kinds.values())
-    return {read: parameters(read)[1:] for read in readers if read}
+def _readers() -> dict[Callable[..., Shown], tuple[list[Parameter], Sequence[str]]]:
+    """Each puzzle's reader of typed solutions, with its options and its notations."""
+    presenters = (family.presenter for family in Puzzle.kinds.values())
+    return {one.read: (_options_of(one.read), one.notations) for one in presenters if one.read}
+
+
+@cache
+def _options_of(read: Callable[..., Shown]) -> list[Parameter]:
+    return parameters(read)[1:]
 
 
 def hints() -> list[Parameter]:
-    return [one for taken in _readers().values() for one in taken]
+    return [one for taken, _ in _readers().values() for one in taken]
+
+
+def _fitting_readers(options: dict[str, Any]) -> list[Callable[[str], Shown]]:
+    """The readers that take every option that was given, with those filled in."""
+    given = {one.name: options[one.name] for one in hints() if options[one.name] != one.default}
+    found: list[Callable[[str], Shown]] = []
+    for read, (taken, notations) in _readers().items():
+        ours = {"notation": given["notation"].strip().lower()} if notations and "notation" in given else {}
+        if given.keys() <= {one.name for one in taken} and set(ours.values()) <= set(notations):
+            found.append(partial(read, **given | ours))
+    if found:
+        return found
+    every_notation = [notation for _, notations in _readers().values() for notation in notations]
+    if "notation" in given and given["notation"].strip().lower() not in every_notation:
+        raise InputError(f"{given['notation']!r} is not a notation; choose from {', '.join(every_notation)}.")
+    raise InputError(f"--{' and --'.join(given)} belong to different puzzles.")
 
 
 def read_solution(text: str, options: dict[str, Any]) -> list[Shown]:
     """What each puzzle that takes the options given makes of it, the likeliest first."""
-    given = {one.name: options[one.name] for one in hints() if options[one.name] != one.default}
     found, errors = [], []
-    for read, taken in _readers().items():
-        if given.keys() <= {one.name for one in taken}:
-            try:
-                found.append(read(text, **given))
-            except InputError as error:
-                errors.append(error)
+    for read in _fitting_readers(options):
+        try:
+            found.append(read(text))
+        except InputError as error:
+            errors.append(error)
     causes = [error for error in errors if not isinstance(error, Unrecognised)]
     if causes and all(shown.doubt == 2 for shown in found):
         raise causes[0]
     if found:
         return sorted(found, key=lambda shown: (shown.doubt, shown.fault is not None))
-    if errors:
-        forms = (str(error).partition("\n")[2] for error in errors)
-        raise Unrecognised("\n".join([f"the form of this is unknown: {briefly(errors[0])}", *forms]))
-    raise InputError(f"--{' and --'.join(given)} belong to different puzzles.")
+    forms = (str(error).partition("\n")[2] for error in errors)
+    raise Unrecognised("\n".join([f"the form of this is unknown: {briefly(errors[0])}", *forms]))
 
 
 def check(
@@ -85,26 +106,38 @@ def _fields(shown: Shown) -> dict[str, Any]:
     return {"is_solution": not shown.fault, **shown.fields, "fault": shown.fault}
 
 
+def _read_line(line: Line, options: dict[str, Any]) -> Shown:
+    """In the notation that its header suggests, if that makes it a solution."""
+    if line.notation and not options["notation"]:
+        with suppress(InputError):
+            if not (shown := read_solution(line.text, {**options, "notation": line.notation})[0]).fault:
+                return shown
+    return read_solution(line.text, options)[0]
+
+
 def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
     """Returns the exit status."""
-    status, rows = 0, []
-    for number, line in lines(text):
+    _fitting_readers(options)  # Options that don't go together are one error, and not one for each line.
+    status, rows, offered = 0, [], Counter[str]()
+    for line in lines(text, lambda one: not read_solution(one, options)[0].fault):
         try:
-            shown = read_solution(line, options)[0]
+            shown = _read_line(line, options)
         except InputError as error:
-            say(f"error: line {number}: {briefly(error)}")
+            say(f"error: line {line.number}: {briefly(error)}")
             status, verdict, fields = 2, "Not read", {"is_solution": None, "error": briefly(error)}
         else:
             status, verdict, fields = max(status, 1 if shown.fault else 0), _verdict(shown), _fields(shown)
+        offered.update(other["read_as"] for other in fields.get("other_readings", []))
         if json:
-            print_json({"line": number, **fields})
+            print_json({"line": line.number, **({"name": line.name} if line.name else {}), **fields})
         else:
-            least = ",".join(map(str, fields.get("class") or []))
-            rows.append(
-                {"line": str(number), "read as": str(fields.get("read_as", "")), "class": least, "verdict": verdict}
-            )
+            read_as, least = str(fields.get("read_as", "")), ",".join(map(str, fields.get("class") or []))
+            rows.append({"line": str(line.number), "name": line.name, "read as": read_as, "class": least})
+            rows[-1]["verdict"] = verdict
     if rows:
-        print_table(rows, ("read as", "class", "verdict"))
+        print_table(rows, ("name", "read as", "class", "verdict"))
+    for form, times in offered.items():
+        say(f"Read as {form}, {counted(times, 'more line')} would be right. --notation says which reading you mean.")
     return status
 
 

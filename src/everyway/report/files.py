@@ -1,13 +1,15 @@
 """Write reports and pages, but never over a file of the user's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from everyway.audit.recount import Recount
 from everyway.core.errors import InputError
+from everyway.core.protocol.summary import Summary
 from everyway.report import tables
-from everyway.store.folder import Missing
+from everyway.store.folder import Missing, StorageError
 from everyway.store.layout import REPORTS, Store
 
 _OURS = (
@@ -34,7 +36,25 @@ def write(store: Store, file: str, text: str) -> None:
 def write_reports(store: Store, recounts: Sequence[Recount]) -> None:
     from everyway.report.pages import report_page
 
+    recounts = [found._replace(summary=_without_paths(found.summary, store)) for found in recounts]
     summaries = [found.summary for found in recounts]
-    texts = tables.markdown(summaries), tables.counts_csv(summaries), report_page(recounts)
+    summarised = _only_summarised(store, {summary.name for summary in summaries})
+    texts = tables.markdown(summaries, summarised), tables.counts_csv(recounts), report_page(recounts, summarised)
     for file, text in zip(REPORTS, texts, strict=True):
         write(store, file, text)
+
+
+def _without_paths(summary: Summary, store: Store) -> Summary:
+    """A report is meant to be published, so it names files from the store down."""
+    problems = [problem.replace(f"{store}/", "").replace(f"{store.path}/", "") for problem in summary.problems]
+    return replace(summary, problems=problems)
+
+
+def _only_summarised(store: Store, datasets: Collection[str]) -> list[str]:
+    """The folders that hold a `summary.json` in place of a dataset that is too large to keep."""
+    folders = [name for name, entry in store.entries().items() if entry["type"] == "directory" and name not in datasets]
+    found = []
+    for name in sorted(folders):
+        with suppress(StorageError):
+            found += [name] if store.has(f"{name}/summary.json") else []
+    return found

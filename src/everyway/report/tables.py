@@ -5,12 +5,17 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import quote
 
-from everyway.core.puzzle import Puzzle
-from everyway.core.summary import Summary
-from everyway.core.words import counted, duration, number
+from everyway.audit.recount import Recount
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.words import counted, duration, number
 
 TEXT_HEADINGS = ("dataset", "verdict", "digest", "figure", "standing", "source")
+FORMULA = r"[-=+@\t\r]"
+"""A spreadsheet would run a cell that begins so."""
 MARKDOWN_BEGINNING = "<!-- Written by everyway report"
 
 
@@ -75,12 +80,12 @@ def cells(summary: Summary) -> dict[str, str]:
     }
 
 
-def figure_rows(summary: Summary) -> list[dict[str, str]]:
+def figure_rows(summary: Summary) -> dict[str, dict[str, str]]:
     """Each figure in words, with what it rests on. Those that have a column come first."""
     presenter, columns = Puzzle.kinds.get(summary.puzzle or "", Puzzle).presenter, conventions()
     standings = summary.standings
-    return [
-        {
+    return {
+        figure: {
             "figure": figure.replace("_", " ") if figure in columns else presenter.explain(figure),
             "value": number(standings[figure].value),
             "standing": str(standings[figure]),
@@ -88,16 +93,17 @@ def figure_rows(summary: Summary) -> list[dict[str, str]]:
         }
         for figure in dict.fromkeys([*columns, *standings])
         if figure in standings
-    ]
+    }
+
+
+def problems(summary: Summary) -> list[str]:
+    more = [f"There are {len(summary.problems) - 10} more problems."] if len(summary.problems) > 10 else []
+    return [f"Problem: {problem}." for problem in summary.problems[:10]] + more
 
 
 def history(summary: Summary) -> list[str]:
-    """What is wrong with a dataset, where its parts come from, and which audits they have had."""
-    lines = [f"Problem: {problem}." for problem in summary.problems[:10]]
-    if len(summary.problems) > 10:
-        lines.append(f"There are {len(summary.problems) - 10} more problems.")
-    if summary.provenance:
-        lines.append(f"{summary.provenance}.")
+    """Where a dataset's parts come from, and which audits they have had."""
+    lines = [f"{summary.provenance}."] if summary.provenance else []
     lines += [f"Audit {file}: {audit}" for file, audit in summary.audits.items()]
     if summary.complete and not summary.audits:
         lines.append("No audit of these parts is recorded.")
@@ -109,7 +115,7 @@ def without_empty_columns(rows: Sequence[Mapping[str, str]]) -> list[dict[str, s
     return [{heading: row[heading] for heading in used} for row in rows]
 
 
-def markdown(summaries: Sequence[Summary]) -> str:
+def markdown(summaries: Sequence[Summary], summarised: Sequence[str] = ()) -> str:
     def text(value: str) -> str:
         return re.sub(r"[\\`*_{}\[\]<>#!|&~$@]|(?<=www)\.", r"\\\g<0>", value)
 
@@ -122,24 +128,41 @@ def markdown(summaries: Sequence[Summary]) -> str:
     paragraphs = [f"{MARKDOWN_BEGINNING}, which will overwrite it. -->\n# Report", table(list(map(cells, summaries)))]
     paragraphs.append(legend())
     for summary in summaries:
-        paragraphs += [f"## {text(summary.name)}", "\n".join(f"- {text(line)}" for line in history(summary))]
-        paragraphs += [table(figure_rows(summary))] if summary.figures else []
+        lines = problems(summary) + history(summary)
+        paragraphs += [f"## {text(summary.name)}", "\n".join(f"- {text(line)}" for line in lines)]
+        paragraphs += [table(list(figure_rows(summary).values()))] if summary.figures else []
+    for name in summarised:
+        link = f"[summary.json]({quote(name)}/summary.json)"
+        paragraphs += [f"## {text(name)}", f"Its rows are not kept here, so they were not recounted. See {link}."]
     return "\n\n".join(paragraphs) + "\n"
 
 
-def counts_csv(summaries: Sequence[Summary]) -> str:
-    def text(value: str) -> str:
-        """A spreadsheet would run a cell that begins like a formula."""
-        return "'" + value if value.startswith(("=", "+", "-", "@")) else value
+def _options(found: Recount) -> dict[str, Any]:
+    """What the puzzle was asked for with. A file of snakes has only its box, since the rest is the whole file."""
+    if found.state is None or found.puzzle is None:
+        return {}
+    is_typed = vars(type(found.puzzle)).get("from_options", True)
+    options = found.state.header.puzzle["options"] if is_typed else {}
+    labels = {name: value for name, value in found.puzzle.labels.items() if isinstance(value, str)}
+    spelt = {name: " ".join(map(str, value)) if isinstance(value, list) else value for name, value in options.items()}
+    return {name: value for name, value in (spelt | labels).items() if value not in (None, "")}
+
+
+def counts_csv(recounts: Sequence[Recount]) -> str:
+    def safe(cell: object) -> object:
+        return "'" + cell if isinstance(cell, str) and re.match(FORMULA, cell) else cell
 
     fields = ["name", "verdict", *conventions(), "rows", "digest", "nodes", "seconds", "depth", "tasks"]
-    fields += ["known_solutions", "known_classes", "source", "basis", "standing"]
+    fields += ["known_solutions", "known_classes", "source", "basis", "standing", "puzzle", "ring", "box", "joints"]
+    fields += [option for found in recounts for option in _options(found)]
+    fields += [figure for found in recounts for figure in found.summary.figures]
     out = io.StringIO()
-    writer = csv.DictWriter(out, fields, extrasaction="ignore", lineterminator="\n")
+    writer = csv.DictWriter(out, list(dict.fromkeys(fields)), extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
-    for summary in summaries:
+    for found in recounts:
+        summary = found.summary
         known = {f"known_{figure}": value for figure, (value, _) in summary.known.items()}
         sources = "; ".join(f"{source} ({figures})" for source, figures in by_source(summary).items())
-        texts = {"name": summary.name, "source": sources, "standing": verdict(summary)}
-        writer.writerow({**summary.as_dict(), **known, **{field: text(cell) for field, cell in texts.items()}})
+        row = {**_options(found), **summary.as_dict(), **known, "source": sources, "standing": verdict(summary)}
+        writer.writerow({field: safe(cell) for field, cell in row.items()})
     return out.getvalue()

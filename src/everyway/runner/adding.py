@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from everyway.core.errors import ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Search
-from everyway.core.source import outside_code
-from everyway.core.words import ranges
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Search
+from everyway.core.protocol.source import outside_code
+from everyway.core.text.words import ranges
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import read_all
 from everyway.runner.plan import versions

@@ -20,8 +20,8 @@ import dask.system
 import dask.utils
 
 from everyway.core.errors import InputError, ResultError
-from everyway.core.progress import Crew
-from everyway.core.words import say
+from everyway.core.text.progress import Crew
+from everyway.core.text.words import say
 from everyway.store.folder import refresh
 
 if TYPE_CHECKING:

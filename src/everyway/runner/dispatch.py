@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import cloudpickle
 
 from everyway.core.errors import ResultError
-from everyway.core.progress import progress
-from everyway.core.words import say
+from everyway.core.text.progress import progress
+from everyway.core.text.words import say
 from everyway.runner.cluster import Cluster
 from everyway.runner.identity import IDENTITY, MUST_AGREE
 from everyway.runner.preflight import ON_THE_WORKER, Needs

@@ -10,14 +10,14 @@ from dataclasses import replace
 from functools import partial
 
 from everyway.core.errors import ResultError
-from everyway.core.summary import Summary
-from everyway.core.words import say
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.words import say
 from everyway.runner import task as tasks
 from everyway.runner.adding import Adder, DatasetError
 from everyway.runner.cluster import Cluster, OutOfTime
 from everyway.runner.dispatch import Failure, dispatch, read_all
 from everyway.runner.preflight import Needs
-from everyway.runner.prepare import Order
+from everyway.runner.prepare import Prepared
 from everyway.store.folder import Damaged, Missing
 from everyway.store.layout import MANIFEST, PLAN, Dataset
 from everyway.store.manifest import Manifest, Plan
@@ -52,8 +52,8 @@ def stored_manifest(dataset: Dataset, plan: Plan) -> Manifest:
 class Execution:
     """`job_seconds` is the estimate for the whole job, by which the cluster is chosen."""
 
-    def __init__(self, order: Order, plan: Plan, cluster: Cluster, markers: Markers, job_seconds: float) -> None:
-        self.dataset, self.plan, self.puzzle = order.dataset, plan, order.request.puzzle
+    def __init__(self, prepared: Prepared, plan: Plan, cluster: Cluster, markers: Markers, job_seconds: float) -> None:
+        self.dataset, self.plan, self.puzzle = prepared.dataset, plan, prepared.request.puzzle
         self.cluster, self.markers, self.job_seconds = cluster, markers, job_seconds
         self.adder = Adder(self.dataset, plan, self.puzzle, cluster, job_seconds)
         self.state = State.by_names(self.dataset, stored_manifest(self.dataset, plan))

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from everyway.core.errors import ResultError
-from everyway.core.hunt import WHOLE, Catch, Try, hunt, pieces_to
-from everyway.core.puzzle import Puzzle
-from everyway.core.summary import Summary
+from everyway.core.protocol.hunt import WHOLE, Catch, Try, hunt, pieces_to
+from everyway.core.protocol.puzzle import Puzzle, known_values
+from everyway.core.protocol.summary import Summary
 from everyway.runner.cluster import SMALL_SECONDS, Cluster
 from everyway.runner.dispatch import Failure, dispatch
 from everyway.runner.preflight import Needs
@@ -24,7 +24,7 @@ def first_row(puzzle: Puzzle, cluster: Cluster) -> list[Any] | None:
     """
     row = hunt(puzzle.tries() or partial(_whole_tree, puzzle, cluster), partial(_in_order, cluster))
     if row is None:
-        if (known := puzzle.known().get("solutions")) and known.value:
+        if (known := known_values(puzzle).get("solutions")) and known.value:
             raise ResultError(f"the search found no solution, but the known count is {known.value:,} ({known.source}).")
     elif puzzle.table == "solutions":
         schema = pa.schema(map(puzzle.schema.field, puzzle.columns))

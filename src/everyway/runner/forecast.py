@@ -1,4 +1,4 @@
-"""What a job will cost on this machine, from timing a random sample of its real work. No plan depends on it.
+"""What a job will cost on this machine, from timing a random share of its real work. No plan depends on it.
 
 A random beam descends to a depth whose prefixes are brief, and random prefixes there are computed as a task
 computes them, Parquet included. That is done by several independent beams, and their spread gives the range.
@@ -18,25 +18,25 @@ from typing import NamedTuple
 import numpy as np
 
 from everyway.core import memory
-from everyway.core.search import Batch, Search
-from everyway.core.summary import Summary
-from everyway.core.tree import ROOT, Frontier, Rows, sample
+from everyway.core.protocol.search import Batch, Search
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import ROOT, Frontier, Rows, estimate_size
 from everyway.runner.plan import unsplit_header
-from everyway.runner.prepare import Order
+from everyway.runner.prepare import Prepared
 from everyway.store import parts
 from everyway.store.folder import Upload
 from everyway.store.manifest import Header
 from everyway.store.origin import build_of
 
-SAMPLE_SECONDS = 15.0
+TIMING_SECONDS = 15.0
 """For a whole job."""
 BEAMS = 8
 FASTER, SLOWER = 1.3, 1.6
-"""What no sample shows: a machine's speed drifts, and workers share cores, caches and disks."""
+"""What a brief timing can't show: a machine's speed drifts, and workers share cores, caches and disks."""
 
 
 class _Overran(Exception):
-    """The time for sampling ended within a group of prefixes."""
+    """The time allowed ran out within a group of prefixes."""
 
 
 @dataclass
@@ -76,7 +76,7 @@ class _Group(NamedTuple):
 
 
 class _Timing(NamedTuple):
-    """None stands for what the sample didn't see."""
+    """None stands for what the timed work didn't show."""
 
     seconds: float | None = None
     low: float | None = None
@@ -84,24 +84,24 @@ class _Timing(NamedTuple):
     solutions: float | None = None
 
 
-def forecasts(orders: Sequence[Order]) -> list[Summary]:
+def forecasts(job: Sequence[Prepared]) -> list[Summary]:
     """The small datasets come first, and leave the time that they don't need to the large."""
-    end, found = time.monotonic() + SAMPLE_SECONDS, {}
-    for done, order in enumerate(sorted(orders, key=lambda order: order.estimate.seconds)):
-        found[order] = _summary(order, _time(order, (end - time.monotonic()) / (len(orders) - done)))
-    return [found[order] for order in orders]
+    end, found = time.monotonic() + TIMING_SECONDS, {}
+    for done, prepared in enumerate(sorted(job, key=lambda prepared: prepared.estimate.seconds)):
+        found[prepared] = _summary(prepared, _time(prepared, (end - time.monotonic()) / (len(job) - done)))
+    return [found[prepared] for prepared in job]
 
 
-def _summary(order: Order, timing: _Timing) -> Summary:
-    seconds, model, depth, tasks, prefixes = order.estimate
+def _summary(prepared: Prepared, timing: _Timing) -> Summary:
+    seconds, model, depth, tasks, prefixes = prepared.estimate
     # Rare solutions are better found by the planner's beam, which goes all the way down.
     solutions = timing.solutions if timing.solutions is not None else model.solutions or None
     rows = disk = None
-    if model.rows and not model.solutions:  # a sample
+    if model.rows and not model.solutions:  # `--sample` stores rows, but counts no solutions.
         solutions, rows, disk = None, model.rows, model.disk_bytes
-    elif order.request.mode == "count" or solutions == 0:
+    elif prepared.request.mode == "count" or solutions == 0:
         rows = disk = 0.0
-    elif solutions is not None and (unit := order.search.output(1)).solutions:
+    elif solutions is not None and (unit := prepared.search.output(1)).solutions:
         rows, disk = (amount * solutions / unit.solutions for amount in (unit.rows, unit.disk_bytes))
     details = {
         "dry_run": True,
@@ -109,10 +109,10 @@ def _summary(order: Order, timing: _Timing) -> Summary:
         "core_hours_low": timing.low and timing.low / 3600,
         "core_hours_high": timing.high and timing.high / 3600,
         "prefixes": prefixes,
-        **order.request.puzzle.labels,
+        **prepared.request.puzzle.labels,
     }
     return Summary(
-        order.dataset.name,
+        prepared.dataset.name,
         solutions=None if solutions is None else round(solutions),
         rows=None if rows is None else round(rows),
         disk_bytes=None if disk is None else round(disk + 2000 * tasks),  # with each part's footer and receipt
@@ -122,20 +122,22 @@ def _summary(order: Order, timing: _Timing) -> Summary:
     )
 
 
-def _time(order: Order, budget: float) -> _Timing:
-    end, search = time.monotonic() + budget, order.search.stand_in()
+def _time(prepared: Prepared, budget: float) -> _Timing:
+    end, search = time.monotonic() + budget, prepared.search.stand_in()
     if not search.root().size:
         return _Timing(0, 0, 0, 0)
-    if search.memory > memory.available() / 4 or search.leaf_seconds > SAMPLE_SECONDS / 4:
+    if search.memory > memory.available() / 4 or search.leaf_seconds > TIMING_SECONDS / 4:
         return _Timing()
-    compute = partial(_compute, order, unsplit_header(order.request.puzzle, order.request.mode, order.search), search)
+    compute = partial(
+        _compute, prepared, unsplit_header(prepared.request.puzzle, prepared.request.mode, prepared.search), search
+    )
     width = int(np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, 1 << 15))
-    depth = _depth(search, width, SAMPLE_SECONDS / width)
+    depth = _depth(search, width, TIMING_SECONDS / width)
     beams = [_beam(search, depth, width, number) for number in range(BEAMS)]
     group, size = _Group(0, 0, True), 1
     for beam in cycle(beams):
         spent = sum(beam.seconds for beam in beams)
-        settled = spent > SAMPLE_SECONDS / 4 and _error(beams) < 0.03
+        settled = spent > TIMING_SECONDS / 4 and _error(beams) < 0.03
         if settled or not any(beam.left for beam in beams) or (spent and time.monotonic() > end - budget / 10):
             break
         if len(prefixes := beam.prefixes[beam.tried : beam.tried + size]):
@@ -158,7 +160,7 @@ def _time(order: Order, budget: float) -> _Timing:
     return _Timing(seconds, low, high, solutions if solutions or everything else None)
 
 
-def _compute(order: Order, header: Header, search: Search, prefixes: Rows, deadline: float) -> _Group:
+def _compute(prepared: Prepared, header: Header, search: Search, prefixes: Rows, deadline: float) -> _Group:
     """As a task would, but into no file."""
 
     def in_time() -> Iterator[Batch]:
@@ -167,11 +169,11 @@ def _compute(order: Order, header: Header, search: Search, prefixes: Rows, deadl
             if time.monotonic() > deadline:
                 raise _Overran
 
-    began, ledger, finished = time.monotonic(), parts.Ledger(header, order.request.puzzle, 0, prefixes), False
+    began, draft, finished = time.monotonic(), parts.Draft(header, prepared.request.puzzle, 0, prefixes), False
     with suppress(_Overran), open(os.devnull, "wb") as nowhere:
-        parts.encode(Upload(order.dataset, nowhere), ledger, in_time(), build_of(header.versions))
+        parts.encode(Upload(prepared.dataset, nowhere), draft, in_time(), build_of(header.versions))
         finished = True
-    return _Group(time.monotonic() - began, ledger.counts["solutions"], finished)
+    return _Group(time.monotonic() - began, draft.ledger.counts["solutions"], finished)
 
 
 def _error(beams: list[_Beam]) -> float:
@@ -182,7 +184,7 @@ def _error(beams: list[_Beam]) -> float:
 
 def _depth(search: Search, width: int, brief: float) -> int:
     """The first depth whose prefixes should take `brief` seconds each; or else where most of the work is."""
-    widths = sample(search, ROOT, width).widths
+    widths = estimate_size(search, ROOT, width).widths
     walking, at_leaves = widths.sum() * search.node_seconds, widths[-1] * search.leaf_seconds
     brief = min(brief, (walking + at_leaves) / 200)  # The constants may be far too low.
     if widths.max() * brief >= walking + at_leaves and at_leaves < 100 * walking:

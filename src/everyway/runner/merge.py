@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from everyway.core.errors import InputError
-from everyway.core.progress import progress
-from everyway.core.summary import Summary
-from everyway.core.words import say
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.progress import progress
+from everyway.core.text.words import say
 from everyway.runner.adding import Adder, DatasetError
 from everyway.runner.cluster import Cluster
 from everyway.runner.execute import stored_manifest
@@ -82,7 +82,9 @@ def _join(target: Dataset, manifest: Manifest, plan: Plan, copies: list[Dataset]
         state, sources = State.by_names(target, manifest).by_checksums(), [_checked(copy) for copy in copies]
         chosen, disagreements = _choose(state, sources)
         state = _copy_parts(state, chosen)
-        problems = disagreements + [fault for one in sources for task, fault in one.damage.items() if task not in state.done]
+        problems = disagreements + [
+            fault for one in sources for task, fault in one.damage.items() if task not in state.done
+        ]
         if len(state.parts) == plan.header.tasks and not disagreements:
             try:
                 state = Adder(target, plan, puzzle, cluster).complete(state, [one.manifest.receipts for one in sources])

@@ -16,10 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Mode, Output, Search
-from everyway.core.source import outside_code
-from everyway.core.tree import ROOT, Rows, paths, sample
+from everyway.core.protocol.puzzle import Puzzle, known_values
+from everyway.core.protocol.search import Mode, Output, Search
+from everyway.core.protocol.source import outside_code
+from everyway.core.protocol.tree import ROOT, Rows, estimate_size, paths
 from everyway.runner.identity import IDENTITY
 from everyway.runner.request import MOST_TASKS
 from everyway.store.manifest import FORMAT, Header, Plan
@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
 
 def estimate(search: Search, mode: Mode, depth: int | None, tasks: int | None) -> Estimate:
     """Size up the whole tree and choose the split, without making it."""
-    widths = sample(search, ROOT, search.beam).widths
+    widths = estimate_size(search, ROOT, search.beam).widths
     costs, leaves = search.estimate(ROOT)
     seconds = float(costs.sum())
     tasks = tasks or _default_tasks(seconds)
@@ -129,7 +129,7 @@ def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
         tasks=1,
         prefixes=1,
         plan="",
-        known={figure: [*known, known.basis] for figure, known in puzzle.known().items()},
+        known={figure: [*known, known.basis] for figure, known in known_values(puzzle).items()},
         versions=versions(puzzle, search),
         tree=describe_tree(puzzle, search),
     )

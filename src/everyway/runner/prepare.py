@@ -1,15 +1,18 @@
 """Everything that can refuse a request, done before any cluster starts; then the plan is stored."""
 
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
+from textwrap import shorten
 
 from rich.filesize import decimal
 
 from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.words import YEAR, duration, say
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.text.words import YEAR, duration, say
 from everyway.runner import plan as planning
 from everyway.runner.cluster import Cluster
 from everyway.runner.request import Request
@@ -23,13 +26,14 @@ MOST_CORE_YEARS = 10_000
 ELSEWHERE = "choose another --name or --out"
 
 
-class Order:
+class Prepared:
     """A request, set against what the store already holds. Making one writes nothing."""
 
     def __init__(self, request: Request, store: Store) -> None:
         self.request, self.dataset = request, store.dataset(request.name)
         self.header = stored_header(self.dataset)
         if self.header:
+            self.request = replace(request, puzzle=request.puzzle.continuing(self.header.puzzle["options"]))
             self._accept(self.header)
         else:
             self.search = request.puzzle.search(request.mode)
@@ -83,7 +87,7 @@ class Order:
         request = self.request
         if header.puzzle != planning.describe(request.puzzle):
             options = ", ".join(f"{name} {value}" for name, value in header.puzzle["options"].items() if value)
-            conflict = f"holds another puzzle ({header.puzzle['kind']}: {options})"
+            conflict = f"holds another puzzle ({header.puzzle['kind']}: {shorten(options, 300)})"
         elif header.mode != request.mode:
             made = "without --count or --classes" if header.mode == "all" else f"with --{header.mode}"
             conflict = f"was made {made}"
@@ -112,12 +116,11 @@ def stored_header(dataset: Dataset) -> Header | None:
     return headers[0]
 
 
-def place_orders(requests: Sequence[Request], store: Store) -> list[Order]:
-    names = [request.name for request in requests]
-    if twice := [name for name in names if names.count(name) > 1]:
+def prepare(requests: Sequence[Request], store: Store) -> list[Prepared]:
+    if twice := [name for name, times in Counter(request.name for request in requests).items() if times > 1]:
         raise InputError(f"the job has two datasets named {twice[0]!r}; give one of them a name of its own.")
     try:
-        return [Order(request, store) for request in requests]
+        return [Prepared(request, store) for request in requests]
     except StorageError as error:
         raise InputError(str(error)) from error
 
@@ -130,16 +133,16 @@ def too_long(puzzle: Puzzle, seconds: float) -> str | None:
     return f"{puzzle.name} would take an estimated {duration(seconds)} on one core, and {limit}.{advice}"
 
 
-def shortage(orders: Sequence[Order], store: Store, cluster: Cluster, shard: Shard) -> str | None:
+def shortage(job: Sequence[Prepared], store: Store, cluster: Cluster, shard: Shard) -> str | None:
     """Why the work that is left can't be done in any lifetime, or with this machine's disk or memory, if it can't."""
-    if not (orders := [order for order in orders if order.share_left]):
+    if not (job := [prepared for prepared in job if prepared.share_left]):
         return None
-    for order in orders:
-        if refusal := too_long(order.request.puzzle, order.estimate.seconds):
+    for prepared in job:
+        if refusal := too_long(prepared.request.puzzle, prepared.estimate.seconds):
             return refusal
-    sizes = {order: order.estimate.output.disk_bytes * min(order.share_left, 1 / shard.of) for order in orders}
+    sizes = {prepared: prepared.estimate.output.disk_bytes * min(prepared.share_left, 1 / shard.of) for prepared in job}
     if (free := store.free_bytes()) is not None and sum(sizes.values()) > free:
-        largest = max(orders, key=sizes.__getitem__)
+        largest = max(job, key=sizes.__getitem__)
         less = "--count, which stores no rows"
         if largest.request.mode == "all" and largest.request.puzzle.whole_classes:
             less += ", or --classes, one row of each class"
@@ -147,7 +150,7 @@ def shortage(orders: Sequence[Order], store: Store, cluster: Cluster, shard: Sha
             f"{largest.dataset.name} would take about {decimal(int(sizes[largest]))}, and the disk under {store} has "
             f"{decimal(free)} free for the whole job. Use {less}."
         )
-    hungriest, room = max(orders, key=lambda order: order.search.memory), memory.limit() // cluster.workers
+    hungriest, room = max(job, key=lambda prepared: prepared.search.memory), memory.limit() // cluster.workers
     if cluster.is_local and hungriest.search.memory > room:
         return (
             f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and each of "

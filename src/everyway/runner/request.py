@@ -7,9 +7,9 @@ from datetime import timedelta
 from typing import Annotated
 
 from everyway.core.errors import InputError
-from everyway.core.options import Option
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Mode
+from everyway.core.protocol.options import Option
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Mode
 
 MOST_DEPTH = 1000
 MOST_TASKS = 100_000

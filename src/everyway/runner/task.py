@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from everyway.core.errors import ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch
-from everyway.core.source import outside_code
-from everyway.core.tree import Rows
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Batch
+from everyway.core.protocol.source import outside_code
+from everyway.core.protocol.tree import Rows
 from everyway.store import parts
 from everyway.store.folder import StorageError
 from everyway.store.layout import MANIFEST, Dataset
@@ -74,17 +74,17 @@ def compute(subject: Subject, marker: str, build: Build, task: int, prefixes: Ro
 
     if isinstance(found := inspect(dataset, header, task, None), Part):
         return found
-    ledger = parts.Ledger(header, puzzle, task, prefixes)
-    return parts.write(dataset, ledger, while_wanted(search_of(puzzle, header).batches(prefixes)), build)
+    draft = parts.Draft(header, puzzle, task, prefixes)
+    return parts.write(dataset, draft, while_wanted(search_of(puzzle, header).batches(prefixes)), build)
 
 
 def recompute(subject: Subject, task: int, prefixes: Rows, second_method: bool = False) -> Receipt:
     """The receipt that the task would get now. Nothing is written."""
     header, puzzle = subject.header, subject.puzzle
-    ledger, search = parts.Ledger(header, puzzle, task, prefixes), search_of(puzzle, header)
+    draft, search = parts.Draft(header, puzzle, task, prefixes), search_of(puzzle, header)
     other = search.second_opinion() if second_method else None
-    deque(ledger.rows((other or search).batches(prefixes)), maxlen=0)
-    return ledger.receipt()
+    deque(draft.rows((other or search).batches(prefixes)), maxlen=0)
+    return draft.receipt()
 
 
 def check(subject: Subject, listed: Mapping[int, Receipt | None]) -> dict[int, Finding]:

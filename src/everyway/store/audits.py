@@ -3,7 +3,7 @@
 import uuid
 from dataclasses import asdict
 
-from everyway.core.evidence import Audit
+from everyway.core.protocol.evidence import Audit
 from everyway.store import notes
 from everyway.store.folder import Damaged
 from everyway.store.layout import AUDITS, Dataset

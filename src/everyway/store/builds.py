@@ -8,7 +8,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Mapping
 
-from everyway.core.evidence import Provenance
+from everyway.core.protocol.evidence import Provenance
 from everyway.store import notes
 from everyway.store.layout import BUILDS, Dataset
 from everyway.store.origin import Build, build_of

@@ -22,7 +22,7 @@ from fsspec.implementations.local import LocalFileSystem
 from tenacity import retry, retry_if_exception, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from everyway.core.errors import ResultError
-from everyway.core.words import say
+from everyway.core.text.words import say
 
 T = TypeVar("T")
 STAGING = "staging"
@@ -46,7 +46,7 @@ def _was_replaced(error: BaseException | None) -> bool:
 
 
 looking_again = retry(retry=retry_if_exception(_was_replaced), stop=stop_after_attempt(4), reraise=True)
-"""For a function that reads a file. s3fs raises `FileExpired` if it is replaced meanwhile, and the new one is as good."""
+"""For a function that reads a file. If the file is replaced meanwhile, s3fs raises `FileExpired`."""
 
 
 @retry(retry=retry_if_exception_type(PermissionError), stop=stop_after_attempt(10), wait=wait_fixed(0.2), reraise=True)

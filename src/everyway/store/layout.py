@@ -91,8 +91,8 @@ class Store(Folder):
             )
         if self.is_local and sys.platform == "win32" and re.search(_NOT_ON_WINDOWS, name, re.IGNORECASE):
             raise InputError(
-                f"Windows can't hold a folder named {name!r}. A name there has none of < > : \" | ? *, doesn't end in a "
-                "dot, and is not that of a device, such as CON or NUL."
+                f"Windows can't hold a folder named {name!r}. A name there has none of < > : \" | ? *, doesn't end "
+                "in a dot, and is not that of a device, such as CON or NUL."
             )
         return Dataset(self.fs, f"{self.path}/{name}")
 
@@ -108,6 +108,15 @@ class Store(Folder):
             raise InputError(f"there are no datasets in {self}.{hint}")
         natural = sorted(found, key=lambda name: re.sub("[0-9]+", lambda digits: digits[0].zfill(9), name))
         return [found[name] for name in dict.fromkeys(names or natural)]
+
+    def only(self, name: str | None) -> Dataset:
+        """The dataset of that name or, without one, that which this folder is itself."""
+        if name is not None:
+            return self.datasets([name])[0]
+        if not _is_dataset(dataset := Dataset(self.fs, self.path)):
+            names = ", ".join(dataset.name for dataset in self.datasets())
+            raise InputError(f"{self} is no dataset, but holds some. Name one of them: {names}.")
+        return dataset
 
     def free_bytes(self) -> int | None:
         """Room on the disk; None for a store that isn't a local path."""

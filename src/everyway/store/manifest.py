@@ -11,8 +11,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.errors import ResultError
-from everyway.core.search import Mode
-from everyway.core.tree import Rows
+from everyway.core.protocol.search import Mode
+from everyway.core.protocol.tree import Rows
 from everyway.store import digest, notes, sealed
 from everyway.store.folder import Damaged, looking_again
 from everyway.store.layout import MANIFEST, PLAN, Dataset, part_name

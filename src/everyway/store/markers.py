@@ -18,7 +18,7 @@ from typing import NamedTuple, Self
 import msgspec
 import psutil
 
-from everyway.core.progress import Crew
+from everyway.core.text.progress import Crew
 from everyway.store.folder import STAGING, Missing, StorageError
 from everyway.store.layout import Dataset
 

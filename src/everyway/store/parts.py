@@ -1,7 +1,6 @@
 """One task's part: writing it, and opening it only if it is intact and in its place."""
 
 import time
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -11,14 +10,15 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from everyway.core.classes import SAMPLED, SURPLUS, classified, disagreements
 from everyway.core.errors import ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Tally
-from everyway.core.tree import Rows
-from everyway.store import digest, sealed
+from everyway.core.protocol.classes import SAMPLED, SURPLUS
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Batch
+from everyway.core.protocol.tree import Rows
+from everyway.store import sealed
 from everyway.store.folder import Damaged, Upload
 from everyway.store.layout import Dataset
+from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt, as_lists
 from everyway.store.origin import Build, Origin
 
@@ -36,60 +36,48 @@ class Part(NamedTuple):
     size: int
 
 
-class Ledger:
-    """Turns a search's batches into the rows of a part, and keeps the account for its receipt."""
+class Draft:
+    """A task's part while it is being made."""
 
     def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
-        self.header, self.task, self.prefixes = header, task, prefixes
+        self.header, self.puzzle, self.task, self.prefixes = header, puzzle, task, prefixes
         self.schema = pa.schema([*_OF_A_TASK, puzzle.subtotal_field]) if header.mode == "count" else puzzle.schema
-        self.puzzle, self.in_rows = puzzle, Tally()
-        self.counts, self.size, self.digest = Counter[str](), 0, 0
+        # A row that is no solution may speak of other tasks too, so such rows are counted only over a whole dataset.
+        self.ledger = Ledger(puzzle, header.mode, puzzle.count_rows if "orbit_size" in self.schema.names else None)
         self.began = time.perf_counter()
 
     def rows(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
-        self._count(pa.RecordBatch.from_pylist([], self.schema))
-        for batch in classified(self.puzzle, self.header.mode, batches):
-            self.counts.update({name: int(count) for name, count in batch.counts.items()})
-            if batch.columns and self.header.mode != "count":
-                rows = pa.record_batch(list(batch.columns), schema=self.schema)
-                self.size += len(rows)
-                self.digest += digest.total(digest.row_bytes(rows, self.header.columns))
-                self._count(rows)
-                yield rows
+        yield from self.ledger.rows_of(batches)
         if self.header.mode == "count":
-            self.size = 1
             prefixes = pa.ListArray.from_arrays([0, len(self.prefixes)], as_lists(self.prefixes))
-            subtotal = self.counts[self.puzzle.subtotal_field.name]
+            subtotal = self.ledger.counts[self.puzzle.subtotal_field.name]
             yield pa.record_batch([[self.task], prefixes, [subtotal]], schema=self.schema)
 
-    def _count(self, rows: pa.RecordBatch) -> None:
-        if "orbit_size" in self.schema.names:
-            self.in_rows.update(self.puzzle.count_rows(rows.to_pandas(split_blocks=True), self.header.mode))
-
     def receipt(self) -> Receipt:
-        if wrong := disagreements(self.counts, self.in_rows):
+        ledger = self.ledger
+        if wrong := ledger.disagreements:
             raise ResultError(wrong[0])
-        first = SAMPLED if SAMPLED in self.counts else self.puzzle.subtotal_field.name
-        counts = {first: 0, **self.counts, **self.in_rows}
+        first = SAMPLED if SAMPLED in ledger.counts else self.puzzle.subtotal_field.name
+        counts = {first: 0, **ledger.counts, **ledger.tally}
         nodes = counts.pop("nodes", 0)
         if counts.get(SURPLUS) == 0:
             del counts[SURPLUS]
-        spelt = None if self.header.mode == "count" else digest.spell(self.digest)
-        return Receipt(self.task, self.size, spelt, counts, nodes, round(time.perf_counter() - self.began, 4))
+        rows = 1 if self.header.mode == "count" else ledger.rows
+        return Receipt(self.task, rows, ledger.digest, counts, nodes, round(time.perf_counter() - self.began, 4))
 
 
-def write(dataset: Dataset, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Part:
-    with dataset.publishing(ledger.header.part(ledger.task)) as upload:
-        return encode(upload, ledger, batches, build)
+def write(dataset: Dataset, draft: Draft, batches: Iterable[Batch], build: Build) -> Part:
+    with dataset.publishing(draft.header.part(draft.task)) as upload:
+        return encode(upload, draft, batches, build)
 
 
-def encode(upload: Upload, ledger: Ledger, batches: Iterable[Batch], build: Build) -> Part:
+def encode(upload: Upload, draft: Draft, batches: Iterable[Batch], build: Build) -> Part:
     @cache
     def note() -> dict[str, Any]:
-        return {"plan": ledger.header.plan, "receipt": asdict(ledger.receipt()), "origin": asdict(Origin.here(build))}
+        return {"plan": draft.header.plan, "receipt": asdict(draft.receipt()), "origin": asdict(Origin.here(build))}
 
     # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
-    seal = sealed.write(upload, ledger.schema, ledger.rows(batches), note, dictionary=ledger.header.mode != "all")
+    seal = sealed.write(upload, draft.schema, draft.rows(batches), note, dictionary=draft.header.mode != "all")
     return _part(note(), seal)
 
 

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from everyway.core.progress import progress
+from everyway.core.text.progress import progress
 from everyway.store import notes, parts
 from everyway.store.folder import Damaged, looking_again
 from everyway.store.layout import Dataset, Inventory

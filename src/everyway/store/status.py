@@ -6,13 +6,13 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from everyway.core.classes import SURPLUS, imbalance
 from everyway.core.errors import InputError, ResultError
-from everyway.core.evidence import ByEarlierRun, CountedOnce, Known
-from everyway.core.progress import time_left
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Tally
-from everyway.core.summary import Summary
+from everyway.core.protocol.classes import SURPLUS, imbalance
+from everyway.core.protocol.evidence import ByEarlierRun, CountedOnce, Known
+from everyway.core.protocol.puzzle import Puzzle, known_values
+from everyway.core.protocol.search import Tally
+from everyway.core.protocol.summary import Summary
+from everyway.core.text.progress import time_left
 from everyway.store import markers, shards
 from everyway.store.builds import provenance
 from everyway.store.layout import Dataset
@@ -69,7 +69,7 @@ def _known(header: Header, puzzle: Puzzle) -> dict[str, Known]:
     """A dataset whose plan already knew a value can't be the one run that gave it, and so is a second count."""
     return {
         figure: ByEarlierRun(*known) if isinstance(known, CountedOnce) and figure in header.known else known
-        for figure, known in puzzle.known().items()
+        for figure, known in known_values(puzzle).items()
     }
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from everyway.core import registry
 from everyway.core.errors import ResultError
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Mode, Search, Tally
-from everyway.core.tree import fingerprint
-from everyway.core.evidence import ByEarlierRun, BySecondMethod, Known
+from everyway.core.protocol import registry
+from everyway.core.protocol.evidence import ByEarlierRun, BySecondMethod, Known, Unsourced
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Mode, Search, Tally
+from everyway.core.protocol.tree import fingerprint
 from everyway.store.manifest import Header
 
 
@@ -32,7 +32,8 @@ class Foreign(Puzzle):
         return self.header.columns
 
     def known(self) -> dict[str, Known]:
-        kinds: dict[tuple[Any, ...], type[Known]] = {(kind.basis,): kind for kind in (BySecondMethod, ByEarlierRun)}
+        unpublished = (BySecondMethod, ByEarlierRun, Unsourced)
+        kinds: dict[tuple[Any, ...], type[Known]] = {(kind.basis,): kind for kind in unpublished}
         stored = self.header.known.items()
         return {figure: kinds.get(tuple(basis), Known)(value, source) for figure, (value, source, *basis) in stored}
 
@@ -40,7 +41,9 @@ class Foreign(Puzzle):
         return super().count_rows(frame, mode) if "orbit_size" in frame else Tally()
 
     def search(self, mode: Mode, **method: Any) -> Search:
-        raise ResultError(f"the rules of {self.name!r} are not installed")
+        raise ResultError(
+            f"the rules of {self.name!r} are not installed; if a file has them, give it as --puzzle FILE.py"
+        )
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         raise NotImplementedError

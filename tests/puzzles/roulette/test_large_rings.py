@@ -11,10 +11,11 @@ from processes import rows_of
 from toys import Langford
 
 from everyway import Batch, InputError, ResultError, Roulette, Snake, load, run, solve
-from everyway.core.tree import ROOT
-from everyway.puzzles.roulette import burnside, rules, sampling
-from everyway.puzzles.roulette.moves import StartSearch
+from everyway.core.protocol.tree import ROOT
+from everyway.puzzles.roulette import rules
 from everyway.puzzles.roulette.pattern import Pattern
+from everyway.puzzles.roulette.search import burnside, sampling
+from everyway.puzzles.roulette.search.moves import StartSearch
 
 listing = cache(lambda ring: solve(Roulette(ring)))
 
@@ -105,7 +106,7 @@ def test_a_sample_of_ring_10_is_uniform(opening, monkeypatch):
     """By listing; by openings with more solutions than tickets; and by openings with fewer."""
     monkeypatch.setattr(sampling, "TICKETS", 4)
     monkeypatch.setattr(sampling, "TRIES", 1024 if opening > 2 else 32)
-    search, drawn = sampling.Sampling(StartSearch(10, Pattern(), "all"), 48, 0, opening), Counter()
+    search, drawn = sampling.Sampling(StartSearch(10, Pattern(), "all"), None, 48, 0, opening), Counter()
     for search.seed in range(120):
         rows = [
             tuple(row) for batch in search.batches(ROOT) if batch.columns for row in np.transpose(batch.columns[:-2])
@@ -150,4 +151,4 @@ def test_a_limit_gives_so_many_rows(puzzle, limit):
 
 def test_the_first_game_of_the_largest_ring(command):
     assert rules.is_solution(command("roulette", "--ring", 32, "--first", "--json").json[0]["moves"], 32)
-    assert "no such solution" in command("roulette", "--ring", 31, "--first").out
+    assert "An odd ring has no solution: its holes add up" in command("roulette", "--ring", 31, "--first").out

@@ -2,7 +2,8 @@ import pytest
 from processes import rows_of
 
 from everyway import Roulette, solve
-from everyway.puzzles.roulette import presenter, rules
+from everyway.puzzles.roulette import rules
+from everyway.puzzles.roulette.showing import words
 
 
 class Board:
@@ -44,8 +45,8 @@ def test_the_boards_shown_are_those_of_the_literal_board():
     board, game = Board(12), (11, 10, 8, 5, 9, 6, 1, 2, 4, 7, 3)
     for played, hole in enumerate(game, 1):
         board.move(hole)
-        assert presenter.board(game[:played], 12) == board.drawn()
-    assert presenter.board(game[:3], 12) == ("v.......*.**", "*****..*.**^")
+        assert words.board(game[:played], 12) == board.drawn()
+    assert words.board(game[:3], 12) == ("v.......*.**", "*****..*.**^")
 
 
 def test_after_a_move_to_4_the_next_cannot_be_2_or_8():

@@ -5,9 +5,10 @@ import pytest
 from processes import rows_of
 
 from everyway import InputError, Roulette, load, run, solve
-from everyway.core.tree import ROOT
-from everyway.puzzles.roulette import hole_tables, plain_count, rules
-from everyway.puzzles.roulette.counting import Counting, CountingByLists
+from everyway.core.protocol.tree import ROOT
+from everyway.puzzles.roulette import plain_count, rules
+from everyway.puzzles.roulette.search import hole_tables
+from everyway.puzzles.roulette.search.counting import Counting, CountingByLists
 from everyway.runner.plan import estimate, split
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from everyway import Snake, solve
-from everyway.core.hunt import PIECES, WHOLE, Catch, hunt, pieces_to
-from everyway.puzzles.snake import first
+from everyway.core.protocol.hunt import PIECES, WHOLE, Catch, hunt, pieces_to
 from everyway.puzzles.snake.rules import is_folding
+from everyway.puzzles.snake.search import first
 
 KING = Snake.parse("king")
 

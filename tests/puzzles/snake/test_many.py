@@ -1,5 +1,7 @@
+import plain_pruning as pruning
+
 from everyway import Snake, load, solve
-from everyway.puzzles.snake import pruning, rules
+from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import CATALOGUE
 from everyway.puzzles.snake.symmetry import CONVENTIONS

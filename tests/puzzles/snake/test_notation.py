@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from everyway import InputError, Snake, solve
 from everyway.puzzles.snake.catalogue import CATALOGUE, nearest
-from everyway.puzzles.snake.notation import NOTATIONS, read
+from everyway.puzzles.snake.reading.notation import NOTATIONS, read
 
 AS_TYPED = json.loads((Path(__file__).parent / "as-typed.json").read_text())
 KING, BLUE = CATALOGUE["king"].joints, CATALOGUE["cubra-blue"].joints

@@ -4,19 +4,19 @@ import pytest
 from processes import LARGE
 
 from everyway import Batch, InputError, Snake, load, run
-from everyway.core.tree import ROOT, sample
-from everyway.puzzles.snake import order
+from everyway.core.protocol.tree import ROOT, estimate_size
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.kernels import GROUP
-from everyway.puzzles.snake.search import SnakeSearch
-from everyway.puzzles.snake.segments import Segments
+from everyway.puzzles.snake.search import order
+from everyway.puzzles.snake.search.foldings import SnakeSearch
+from everyway.puzzles.snake.search.kernels import GROUP
+from everyway.puzzles.snake.search.segments import Segments
 
 
 def test_the_chosen_order_beats_both_ends_and_is_always_the_same():
     snake = Snake(LARGE["speed"][3]["joints"])
     chosen = order.cheapest_order(snake.joints, snake.box, None, order.HASTY_NODES)
     ours, *ends = (
-        sample(snake.search("count", order=one), ROOT, 8192).nodes[0]
+        estimate_size(snake.search("count", order=one), ROOT, 8192).nodes[0]
         for one in (chosen, "F" * len(chosen), "B" * len(chosen))
     )
     assert 3 * ours < min(ends)
@@ -26,7 +26,7 @@ def test_the_chosen_order_beats_both_ends_and_is_always_the_same():
 def test_a_small_search_pays_for_no_choice(monkeypatch):
     monkeypatch.setattr(order, "_shortest_path", None)
     assert order.cheapest_order.__wrapped__("SSSSSTT" * 5 + "SSSSS", Box(1, 6, 7))
-    monkeypatch.setattr(order, "sample", None)
+    monkeypatch.setattr(order, "estimate_size", None)
     assert order.cheapest_order.__wrapped__(Snake.parse("kev").joints, Box(3, 3, 3))
 
 

@@ -3,6 +3,7 @@ from collections import Counter, defaultdict
 from math import prod
 
 import numpy as np
+import plain_pruning as pruning
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -10,13 +11,13 @@ from processes import rows_of
 from toys import random_path
 
 from everyway import Snake, load, run, solve
-from everyway.core.tree import ROOT, descend
-from everyway.puzzles.snake import pruning, rules
+from everyway.core.protocol.tree import ROOT, descend
+from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.chain import Chain, stops_of
-from everyway.puzzles.snake.first import first_folding, why_none
-from everyway.puzzles.snake.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
-from everyway.puzzles.snake.notation import misfit
+from everyway.puzzles.snake.reading.notation import misfit
+from everyway.puzzles.snake.search.chain import Chain, stops_of
+from everyway.puzzles.snake.search.first import first_folding, why_none
+from everyway.puzzles.snake.search.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
 
 BOXES = [
     (2, 2, 2),

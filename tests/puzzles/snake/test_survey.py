@@ -3,13 +3,14 @@ from collections import Counter
 import pytest
 
 from everyway import InputError, Snake, Survey, load, run, solve
-from everyway.puzzles.snake import rules, survey
+from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
+from everyway.puzzles.snake.search import surveying
 
 
 @pytest.mark.parametrize("sides", [(2, 2, 2), (2, 2, 3), (2, 3, 3), (1, 4, 5), (1, 1, 4), (1, 1, 2)])
 def test_small_surveys_agree_with_the_plain_search(sides, plain, monkeypatch):
-    monkeypatch.setattr(survey, "_PENDING_ROWS", 10)
+    monkeypatch.setattr(surveying, "_PENDING_ROWS", 10)
     box = Box(*sides)
     paths = Counter(rules.joints_of(path, sides) for path in plain("snake", *sides, "?" * (box.cells - 2)))
     expected = {joints: count // len(box.symmetries()) for joints, count in paths.items() if joints <= joints[::-1]}

@@ -1,8 +1,30 @@
-"""Rules about bit boards of any length, written with Python's operators and compiled to vector instructions.
+"""A way to write a rule about one board, and have it run on several boards at once.
 
-A `traced` function runs once, while its kernel compiles. Its numbers are `Bits`, whose operators emit instructions
-instead of computing, so its loops and lists cost nothing, and it can't branch on a value. LLVM fits the vectors to
-the processor, so each gives the same results.
+A processor's *vector* is a register that holds several numbers side by side, and one instruction works on all of them.
+Each number's place in the vector is a *lane*. Here a lane holds 64 bits of one board, so a vector holds BOARDS boards.
+
+For example, take four boards of one row each, whose set bits are their free cells. Which free cells have a free
+neighbour on their left? For one board that is `free & free >> 1`. With a board in each lane, two instructions answer
+for all four:
+
+                        lane 0   lane 1   lane 2   lane 3
+    free                0110     1111     0101     0011
+    free >> 1           0011     0111     0010     0001
+    free & free >> 1    0010     0111     0000     0001
+
+Numba can't be relied on to find such instructions by itself, so this file lets a kernel ask for them:
+
+- `Bits` stands for a value in every lane. Its operators, such as `&` and `>>`, compute nothing. Each writes down the
+  instruction that will compute it later. A board of over 64 cells takes several vectors, one for each 64-bit *word*.
+- `Columns` stands for the arrays that boards are loaded from, and stored to.
+- `traced` marks a function that is written with those two. Python runs it once, while its kernel is compiled, and the
+  instructions that it writes down become part of that kernel.
+
+So a traced function's loops and lists cost nothing when the kernel runs. But it can't use `if` on a value, because the
+lanes may disagree. It uses a *flag* instead, which has all bits set in the lanes where something is true, and none in
+the others: `cells & flag` keeps the cells only in those lanes.
+
+LLVM, the compiler under Numba, fits the vectors to the processor, so every processor gives the same results.
 """
 
 from __future__ import annotations
@@ -28,9 +50,9 @@ _WORD = ir.IntType(64)
 
 @dataclass(frozen=True)
 class Bits:
-    """A number of one or more 64-bit words, lowest first, for each lane of a vector or for all alike.
+    """A number of one or more 64-bit words, lowest first. Each lane has its own, or one number serves all lanes.
 
-    Beside a longer number, one word stands for itself repeated. That suits *flags*, which have every bit or none.
+    Where a number of one word meets a longer one, its word is repeated. So one flag applies to a board of any length.
     """
 
     builder: Any

@@ -5,11 +5,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.labels import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
-from everyway.core.tree import Rows
-from everyway.puzzles.roulette import notes, symmetry
-from everyway.puzzles.roulette.notation import check_ring
-from everyway.puzzles.roulette.notes import NOTE_NAMES
+from everyway.core.protocol.accessors import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
+from everyway.core.protocol.tree import Rows
+from everyway.puzzles.roulette import symmetry
+from everyway.puzzles.roulette.reading import notes
+from everyway.puzzles.roulette.reading.notation import check_ring
+from everyway.puzzles.roulette.reading.notes import NOTE_NAMES
 from everyway.puzzles.roulette.rules import units
 from everyway.puzzles.roulette.symmetry import BACKWARDS, SWAPPED, Symmetry
 

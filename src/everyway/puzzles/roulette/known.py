@@ -1,6 +1,6 @@
 """Counts from elsewhere, by ring. They are only ever compared with computed ones."""
 
-from everyway.core.evidence import ByEarlierRun, BySecondMethod, CountedOnce, Known
+from everyway.core.protocol.evidence import ByEarlierRun, BySecondMethod, CountedOnce, Known
 
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
 _UNPUBLISHED = "OEIS A141599, last seen as of November 2025, ends at ring 18"

@@ -1,7 +1,7 @@
 """Robinson Roulette as the runner and the report see it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -13,25 +13,28 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.core.classes import SAMPLED
 from everyway.core.errors import InputError
-from everyway.core.options import Option
-from everyway.core.presenter import Presenter
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Mode, Search, Tally
-from everyway.core.tree import ROOT, Rows
-from everyway.core.evidence import Known
-from everyway.core.words import say
-from everyway.puzzles.roulette import burnside, known, rules, signs, symmetry
-from everyway.puzzles.roulette.counting import Counting
-from everyway.puzzles.roulette.fixed import FixedSearch
-from everyway.puzzles.roulette.listing import Listing
-from everyway.puzzles.roulette.moves import StartSearch
-from everyway.puzzles.roulette.notation import check_ring
+from everyway.core.protocol.classes import SAMPLED
+from everyway.core.protocol.evidence import Known
+from everyway.core.protocol.options import Option
+from everyway.core.protocol.presenter import Presenter
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Batch, Mode, Search, Tally
+from everyway.core.protocol.tree import ROOT, Rows
+from everyway.core.text.words import say
+from everyway.puzzles.roulette import known, rules, symmetry
+from everyway.puzzles.roulette.accessor import Games
 from everyway.puzzles.roulette.pattern import Pattern
-from everyway.puzzles.roulette.presenter import Letters, RoulettePresenter
-from everyway.puzzles.roulette.sampling import MOST_ROWS, Sampling
-from everyway.puzzles.roulette.sign_tables import MOST_RING
+from everyway.puzzles.roulette.reading.notation import check_ring
+from everyway.puzzles.roulette.reading.start import read_start
+from everyway.puzzles.roulette.search import burnside, signs
+from everyway.puzzles.roulette.search.counting import Counting
+from everyway.puzzles.roulette.search.fixed import FixedSearch
+from everyway.puzzles.roulette.search.listing import Listing
+from everyway.puzzles.roulette.search.moves import StartSearch
+from everyway.puzzles.roulette.search.sampling import MOST_ROWS, Sampling
+from everyway.puzzles.roulette.search.sign_tables import MOST_RING
+from everyway.puzzles.roulette.showing.presenter import Letters, RoulettePresenter
 
 _START = Option("Only games that begin so, such as 1,2,4 or '0 1 ? ? 9'; moves, pitches or notes.", "PATTERN")
 
@@ -72,8 +75,7 @@ class Roulette(Puzzle):
         method: Annotated[str, Option("How --count counts.", "halves|signs")] = "halves",
     ) -> "Roulette":
         """Every solution of Robinson Roulette, or all-interval row."""
-        pattern = Pattern() if start in (None, "[]") else Pattern.parse(str(start), check_ring(ring), letters)
-        pattern.check_ending(ring)
+        pattern = Pattern() if start in (None, "[]") else read_start(str(start), check_ring(ring), letters, strict=True)
         if start and re.findall(r"\w+|[-?]", start) != str(pattern).split():
             say(f"Read as the {'pitches' if pattern.pitches else 'moves'} {pattern}.")
         entries = str(pattern) if pattern.pitches else pattern.moves
@@ -111,9 +113,9 @@ class Roulette(Puzzle):
     @cached_property
     def pattern(self) -> Pattern:
         if isinstance(self.start, str):
-            return Pattern.parse(self.start, self.ring) if self.start else Pattern()
+            return read_start(self.start, self.ring) if self.start else Pattern()
         moves = Pattern(tuple(None if hole is None else int(hole) for hole in self.start)).checked(self.ring)
-        return Pattern.parse(str(moves), self.ring) if moves.has_gaps else moves
+        return read_start(str(moves), self.ring) if moves.has_gaps else moves
 
     @property
     def by_signs(self) -> bool:
@@ -170,7 +172,9 @@ class Roulette(Puzzle):
             return signs.Signs(ring)
         if self.sample:
             counter = Roulette(ring, self.start).search("count")
-            return Sampling(StartSearch(ring, pattern, mode), counter, self.sample, self.seed or 0, method.get("opening"))
+            return Sampling(
+                StartSearch(ring, pattern, mode), counter, self.sample, self.seed or 0, method.get("opening")
+            )
         if self.fixed_by:
             return FixedSearch(ring, symmetry.named(self.fixed_by, ring), mode)
         if not self.start:
@@ -191,6 +195,18 @@ class Roulette(Puzzle):
         if self.fixed_by:
             return known.fixed_by(self.ring, self.fixed_by)
         return known.of_ring(self.ring) if self.whole_classes else {}
+
+    def export_forms(self) -> dict[str, Callable[[pd.DataFrame], pd.DataFrame]]:
+        def cents(games: pd.DataFrame) -> pd.DataFrame:
+            pitches = Games(games).pitches().rename(columns=lambda name: name.replace("pitch", "cents"))
+            return (pitches.astype(np.float64) * 1200 / self.ring).round(3)
+
+        return {
+            "moves": lambda games: games,
+            "pitches": lambda games: Games(games).pitches(),
+            "cents": cents,
+            **({"notes": lambda games: Games(games).notes()} if self.ring == 12 else {}),
+        }
 
     def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
         return Tally({SAMPLED: len(frame)}) if self.sample else super().count_rows(frame, mode)

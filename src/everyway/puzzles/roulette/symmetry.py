@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from everyway.core.compiled import inline, kernel
 from everyway.core.compiled.instructions import lowest_bit
 from everyway.core.errors import InputError
-from everyway.core.tree import Rows
+from everyway.core.protocol.tree import Rows
 from everyway.puzzles.roulette.rules import units
 
 Array = NDArray[Any]

@@ -5,8 +5,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.labels import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
-from everyway.core.tree import Rows
+from everyway.core.protocol.accessors import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
+from everyway.core.protocol.tree import Rows
 from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import DIRECTIONS, KINDS_OF_CELL, Box
 
@@ -55,6 +55,12 @@ class Foldings:
         rows, box = self._rows()
         steps = (pd.Categorical.from_codes(codes, pd.Index(DIRECTIONS)) for codes in box.directions(rows).T)
         return pd.DataFrame(dict(zip(columns("step", range(1, box.cells)), steps, strict=True)), self._frame.index)
+
+    def joints(self) -> "pd.Series[str]":
+        """The snake that each row is a folding of, as the letters `S` and `T`."""
+        rows, _ = self._rows()
+        letters = np.where(symmetry.straights(rows), "S", "T")
+        return pd.Series(list(map("".join, letters.tolist())), self._frame.index, name="joints", dtype=str)
 
     def ends(self) -> pd.DataFrame:
         """`first` and `last`: whether that end lies in a `corner`, `edge`, `face` or `inner` cell."""

@@ -15,6 +15,8 @@ from everyway.core.errors import InputError
 MOST_CELLS = 256
 """A cell's number is stored in one byte."""
 DIRECTIONS = ("-x", "+x", "-y", "+y", "-z", "+z")
+LETTERS = ("D", "U", "B", "F", "L", "R")
+"""The same six: down, up, back, forward, left and right."""
 KINDS_OF_CELL = ("inner", "face", "edge", "corner")
 """By `Box.walls`."""
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import OSA, Levenshtein
 
-from everyway.core.evidence import Known
+from everyway.core.protocol.evidence import Known
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.known import by_plain_search
 
@@ -70,3 +70,9 @@ def nearest(readings: Iterable[str], box: Box) -> str | None:
         }[edit.tag]
         places.append(f"{change} cube {edit.src_pos + 1}")
     return f"The closest known snake is {entry}, which {' and '.join(places)} (the first cube is cube 0)."
+
+
+def one_slip_away(joints: str, box: Box) -> str | None:
+    """`nearest`, for a snake that folds. Many slips leave a snake that does, so its owner should still be told."""
+    near = any(OSA.distance(joints, entry.joints) == 1 for entry in _from_both_ends(box))
+    return nearest([joints], box) if near and "?" not in joints and not identify(joints, box) else None

@@ -1,6 +1,6 @@
 """Counts from elsewhere. They are only ever compared with computed ones."""
 
-from everyway.core.evidence import ByEarlierRun, BySecondMethod, Known
+from everyway.core.protocol.evidence import ByEarlierRun, BySecondMethod, Known
 
 
 def by_plain_search(**values: int) -> dict[str, Known]:

@@ -1,9 +1,8 @@
 """A file of snakes as one dataset, with a row of counts for each."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,39 +10,18 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.core import typed
 from everyway.core.errors import InputError
-from everyway.core.presenter import Presenter
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Mode, Numbered, Output, Search, Tally
-from everyway.core.tree import ROOT, Rows
-from everyway.core.words import say
-from everyway.puzzles.snake import notation as notations
+from everyway.core.protocol.presenter import Presenter
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Mode, Search, Tally
+from everyway.core.text import typed
+from everyway.core.text.lines import lines
+from everyway.core.text.words import say
 from everyway.puzzles.snake.box import Box
-from everyway.puzzles.snake.presenter import ManyPresenter
-from everyway.puzzles.snake.search import SnakeSearch
+from everyway.puzzles.snake.reading import notation as notations
+from everyway.puzzles.snake.search.one_by_one import OneByOne
+from everyway.puzzles.snake.showing.presenter import ManyPresenter
 from everyway.puzzles.snake.symmetry import CONVENTIONS
-
-
-class OneByOne(Numbered):
-    def __init__(self, snakes: "Snakes") -> None:
-        super().__init__(len(snakes.lines))
-        self.snakes = snakes
-        self.leaf_seconds = fmean(1e-3 * 10 ** (max(0, len(joints) - 25) / 12) for joints in snakes.joints)
-
-    def output(self, leaves: float) -> Output:
-        return Output(48 * leaves, leaves, 20 * leaves)
-
-    def batches(self, prefixes: Rows) -> Iterator[Batch]:
-        rows = []
-        for at in self.numbers(prefixes):
-            joints, box, counts = self.snakes.joints[at], self.snakes.box_of(self.snakes.joints[at]), Tally()
-            for batch in SnakeSearch(joints, box, "count", backwards=False).batches(ROOT):
-                counts.update(batch.counts)
-                yield batch
-            counts["up_to_rotation"] = counts["solutions"] // len(box.symmetries(mirrors=False))
-            rows.append((self.snakes.lines[at], joints, *(counts[name] for name in (*CONVENTIONS, "nodes"))))
-        yield Batch({"snakes": len(rows)}, list(map(list, zip(*rows, strict=True))))
 
 
 @dataclass(frozen=True)
@@ -53,6 +31,8 @@ class Snakes(Puzzle):
     box: str | None = None
     """Otherwise each folds into a cube."""
     bad_lines: Sequence[int] = ()
+    names: Sequence[str] = ()
+    """From the file's `name` column, if it has one."""
 
     kind: ClassVar[str] = "snakes"
     table: ClassVar[str] = "snakes"
@@ -63,18 +43,27 @@ class Snakes(Puzzle):
     def parse(cls, text: str, box: Box | None, notation: str | None) -> "Snakes":
         """A line that can't be read is reported, and left out."""
         snakes, bad_lines = {}, []
-        for number, line in typed.lines(text):
+        for line in lines(text, lambda one: bool(notations.read(one, box, notation))):
             try:
-                reading = notations.read(line, box, notation)
+                reading = notations.read(line.text, box, notation)
                 if not box and reading.box not in notations.CUBES:
                     raise InputError(f"this fills a {reading.box} box; give that with --box.")
-                snakes[number] = reading.joints
+                snakes[line] = reading.joints
             except InputError as error:
-                say(f"error: line {number}: {typed.briefly(error)}")
-                bad_lines.append(number)
+                say(f"error: line {line.number}: {typed.briefly(error)}")
+                bad_lines.append(line.number)
         if not snakes:
             raise InputError("no line holds a snake.")
-        return cls(tuple(snakes), tuple(snakes.values()), box and str(box), tuple(bad_lines))
+        numbers, names = tuple(line.number for line in snakes), tuple(line.name for line in snakes)
+        return cls(numbers, tuple(snakes.values()), box and str(box), tuple(bad_lines), names if any(names) else ())
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Without `names` where there are none, so that stored datasets are still the same puzzle."""
+        return {name: value for name, value in vars(self).items() if name != "names" or value}
+
+    def continuing(self, options: Mapping[str, Any]) -> "Snakes":
+        return self if "names" in options else replace(self, names=())
 
     def box_of(self, joints: str) -> Box:
         return Box.parse(self.box) if self.box else next(box for box in notations.CUBES if box.cells == len(joints) + 2)
@@ -94,9 +83,9 @@ class Snakes(Puzzle):
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.schema(
-            [("line", pa.int64()), ("joints", pa.string()), *((name, pa.int64()) for name in self.columns[1:])]
-        )
+        counts = [(name, pa.int64()) for name in self.columns[1:]]
+        names = [("name", pa.string())] if self.names else []
+        return pa.schema([("line", pa.int64()), ("joints", pa.string()), *counts, *names])
 
     @property
     def labels(self) -> dict[str, Any]:
@@ -105,7 +94,7 @@ class Snakes(Puzzle):
     def search(self, mode: Mode, **method: Any) -> Search:
         if mode != "all":
             raise InputError("--each always stores one row for each snake; leave out --count and --classes.")
-        return OneByOne(self)
+        return OneByOne(self.lines, self.joints, self.names, self.box_of)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         """Whether each row is its line's, and agrees with itself. Only solving it again can check its counts."""

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
@@ -12,24 +12,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.hunt import Try, hunt
-from everyway.core.options import Option, read_text
-from everyway.core.presenter import Presenter
-from everyway.core.puzzle import Puzzle
-from everyway.core.search import Batch, Mode, Search, Tally
-from everyway.core.tree import Rows
-from everyway.core.evidence import Known
-from everyway.core.words import say
-from everyway.puzzles.snake import notation as notations
-from everyway.puzzles.snake import rules, symmetry
-from everyway.puzzles.snake.box import Box
+from everyway.core.protocol.evidence import Known
+from everyway.core.protocol.hunt import Try, hunt
+from everyway.core.protocol.options import Option, read_text
+from everyway.core.protocol.presenter import Presenter, Shown
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Batch, Mode, Search, Tally
+from everyway.core.protocol.tree import Rows
+from everyway.core.text.words import say
+from everyway.puzzles.snake import repair, rules, symmetry
+from everyway.puzzles.snake.box import LETTERS, Box
 from everyway.puzzles.snake.catalogue import identify
-from everyway.puzzles.snake.first import tries
 from everyway.puzzles.snake.known import FOLDINGS, paths
 from everyway.puzzles.snake.many import Snakes
-from everyway.puzzles.snake.order import cheapest_order
-from everyway.puzzles.snake.presenter import BoxOption, SnakePresenter
-from everyway.puzzles.snake.search import SnakeSearch
+from everyway.puzzles.snake.reading import notation as notations
+from everyway.puzzles.snake.search.first import tries
+from everyway.puzzles.snake.search.foldings import SnakeSearch
+from everyway.puzzles.snake.search.order import cheapest_order
+from everyway.puzzles.snake.showing.presenter import BoxOption, SnakePresenter
 
 _TYPED = Option("A catalogue name, or the snake in any notation.", "NAME|NOTATION", positional=True, field="joints")
 
@@ -75,9 +75,7 @@ class Snake(Puzzle):
         begin: Annotated[int | None, Option("Begin the search at this cube.  [default: by estimate]", "CUBE")] = None,
     ) -> Puzzle:
         """Every folding of a snake cube."""
-        if (snake is None) == (file is None):
-            raise InputError("give either snake (a name such as king, its joints or its segment lengths) or file.")
-        text, shape = read_text(file) if file else snake or "", None if box is None else Box.parse(box)
+        text, shape = _typed(snake, file, box)
         if each and begin is not None:
             raise InputError("--begin doesn't go with --each; leave one out.")
         if each:
@@ -86,6 +84,15 @@ class Snake(Puzzle):
         if reading.how != notations.BY_NAME:
             say(str(reading))
         return cls(reading.joints, reading.box, begin=begin)
+
+    @staticmethod
+    def repairs(workers: repair.Workers, each: bool, begin: int | None, notation: str | None, **typed: Any) -> Shown:
+        """What `--repair` does. After `workers`, it takes the options of `from_options`."""
+        if each or begin is not None:
+            raise InputError("--repair doesn't go with --each or --begin; leave one out.")
+        reading = notations.read_with_a_slip(*_typed(**typed), notation)
+        say(str(reading))
+        return repair.repairs(reading.joints, reading.box, workers)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -136,6 +143,21 @@ class Snake(Puzzle):
         for cells in self.box.symmetries():
             yield cells[rows]
 
+    def export_forms(self) -> dict[str, Callable[[pd.DataFrame], pd.DataFrame]]:
+        def coordinates(foldings: pd.DataFrame) -> pd.DataFrame:
+            names = [f"{axis}_{cube}" for cube in range(self.box.cells) for axis in "xyz"]
+            places = self.box.positions.astype(np.uint8)[foldings.to_numpy()]
+            return pd.DataFrame(places.reshape(len(foldings), len(names)), columns=names)
+
+        def directions(foldings: pd.DataFrame) -> pd.DataFrame:
+            """As letters, since a spreadsheet would take `+x` for a formula."""
+            steps = enumerate(self.box.directions(foldings.to_numpy()).T, 1)
+            return pd.DataFrame(
+                {f"step_{at}": pd.Categorical.from_codes(ways, pd.Index(LETTERS)) for at, ways in steps}
+            )
+
+        return {"cells": lambda foldings: foldings, "coordinates": coordinates, "directions": directions}
+
     def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
         tally = super().count_rows(frame, mode)
         tally["up_to_reversal"] = int(np.count_nonzero(frame["is_canonical"]))
@@ -147,3 +169,9 @@ class Snake(Puzzle):
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
         rotations = len(self.box.symmetries(mirrors=False))
         return {**super().figures(tally), "up_to_rotation": tally["solutions"] // rotations}
+
+
+def _typed(snake: str | None, file: Path | None, box: str | None) -> tuple[str, Box | None]:
+    if (snake is None) == (file is None):
+        raise InputError("give either snake (a name such as king, its joints or its segment lengths) or file.")
+    return read_text(file) if file else snake or "", None if box is None else Box.parse(box)

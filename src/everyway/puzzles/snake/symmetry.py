@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.tree import Rows
+from everyway.core.protocol.tree import Rows
 from everyway.puzzles.snake.box import Box
 
 CONVENTIONS = ("solutions", "up_to_rotation", "classes", "up_to_reversal")

@@ -1,0 +1,74 @@
+"""What the puzzles' pandas accessors share: rows out of a frame, and rows as labels to group by."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from everyway.core.errors import InputError
+from everyway.core.protocol.tree import Rows
+
+T = TypeVar("T", bound=type)
+ACCESSORS: dict[str, type] = {}
+
+
+def accessor(name: str) -> Callable[[T], T]:
+    """For pandas now, and for Dask once a lazy frame is loaded."""
+
+    def register(cls: T) -> T:
+        ACCESSORS[name] = pd.api.extensions.register_dataframe_accessor(name)(cls)
+        return cls
+
+    return register
+
+
+def columns(word: str, numbers: range) -> list[str]:
+    return [f"{word}_{number}" for number in numbers]
+
+
+def numbered(frame: pd.DataFrame, word: str, first: int) -> pd.DataFrame:
+    """The frame's columns `word_first` and onwards."""
+    names = columns(word, range(first, first + sum(bool(re.fullmatch(f"{word}_[0-9]+", str(name))) for name in frame)))
+    if not names or not set(names) <= set(frame):
+        raise InputError(f"this needs all of the columns {word}_{first}, {word}_{first + 1} and so on.")
+    return frame[names]
+
+
+def whole_numbers(part: pd.DataFrame) -> NDArray[np.int16]:
+    """With -1 for whatever is no whole number from 0 to 32,767."""
+    if all(kind == np.uint8 for kind in part.dtypes):
+        return part.to_numpy(np.int16)
+    values = part.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=-1)
+    return np.where((values >= 0) & (values < 1 << 15) & (values == np.floor(values)), values, -1).astype(np.int16)
+
+
+def require(right: NDArray[np.bool_], part: pd.DataFrame, what: str) -> None:
+    """Name the first row that is not right."""
+    if not right.all():
+        row = part.iloc[int(right.argmin())]
+        values = ", ".join(map(str, row.tolist()))
+        raise InputError(f"row {row.name} is not {what}: {values}. `is_solution()` gives a flag for each row.")
+
+
+def as_frame(rows: NDArray[Any], index: pd.Index | None, word: str, first: int) -> pd.DataFrame:
+    """Signed, so that a difference doesn't wrap round."""
+    return pd.DataFrame(rows.astype(np.int16), index, columns(word, range(first, first + rows.shape[1])), copy=False)
+
+
+def as_labels(rows: Rows, index: pd.Index, name: str) -> "pd.Series[str]":
+    """Each row as text such as `1,2,4`, in a categorical whose categories are in the rows' own order."""
+    width = rows.shape[1]
+    packed = pa.FixedSizeBinaryArray.from_buffers(pa.binary(width), len(rows), [None, pa.py_buffer(rows.tobytes())])
+    encoded = packed.dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    distinct = np.frombuffer(encoded.dictionary.buffers()[1] or b"", np.uint8, len(order) * width).reshape(-1, width)[
+        order
+    ]
+    text = pc.binary_join_element_wise(*(pa.array(column).cast(pa.string()) for column in distinct.T), ",")
+    codes = np.argsort(order)[encoded.indices.to_numpy()]
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(text.to_pandas()), ordered=True), index, name=name)

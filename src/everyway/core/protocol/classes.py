@@ -1,0 +1,72 @@
+"""From a search's batches to results that can be trusted: right classes, and counts that the rows bear out."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from everyway.core.errors import ResultError
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Batch, Mode
+from everyway.core.protocol.tree import Rows
+
+SURPLUS = "surplus"
+"""A count: the leaves, less the members of the classes whose least rows they are. Over a whole tree it is 0."""
+SAMPLED = "sampled"
+"""A count that stands in place of `solutions`, for rows that are only some of them."""
+
+
+def classify(rows: Rows, images: Iterable[Rows]) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:
+    """Whether each row is the least of its class, and the size of that class."""
+    least, keeping, symmetries = np.ones(len(rows), np.bool_), np.zeros(len(rows), np.int64), 0
+    for image in images:
+        differs = image != rows
+        at = np.arange(len(rows)), differs.argmax(axis=1)
+        least &= rows[at] <= image[at]
+        keeping += ~differs[at]
+        symmetries += 1
+    if not keeping.all() or (symmetries % keeping).any():
+        raise ResultError("the puzzle's `images` are no group: give every symmetry once, the identity included.")
+    return least, symmetries // keeping
+
+
+def classified(puzzle: Puzzle, mode: Mode, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Where a search calls each row a class of its own, and the puzzle declares symmetries, apply those."""
+    symmetric = type(puzzle).images is not Puzzle.images and puzzle.schema.names[-2:] == ["is_canonical", "orbit_size"]
+    for batch in batches:
+        if not (symmetric and batch.columns and (np.asarray(batch.columns[-1]) == 1).all()):
+            yield batch
+            continue
+        rows = np.column_stack(batch.columns[:-2])
+        least, sizes = classify(rows, puzzle.images(rows))
+        counts = dict(batch.counts)
+        if "classes" in counts:
+            counts["classes"] += int(least.sum()) - len(rows)
+        surplus = len(rows) - int(sizes[least].sum())
+        if surplus and puzzle.whole_classes:
+            counts[SURPLUS] = surplus
+        if mode == "classes":
+            rows, least, sizes = rows[least], least[least], sizes[least]
+            if "solutions" in counts:
+                counts["solutions"] -= surplus
+        yield Batch.of(rows, least, sizes, **counts)
+
+
+def disagreements(counted: Mapping[str, int], in_rows: Mapping[Any, int]) -> list[str]:
+    """Where the rows don't bear out what the search counted."""
+    return [
+        f"the search counted {value:,} {name}, but its rows hold {in_rows[name]:,}"
+        for name, value in counted.items()
+        if in_rows.get(name, value) != value
+    ]
+
+
+def imbalance(counts: Mapping[Any, int]) -> list[str]:
+    """What a whole tree's surplus shows to be wrong."""
+    if not (surplus := counts.get(SURPLUS)):
+        return []
+    return [
+        f"the search found {abs(surplus):,} {'more' if surplus > 0 else 'fewer'} solutions than their classes hold, so "
+        "it misses some, or a declared symmetry is none"
+    ]

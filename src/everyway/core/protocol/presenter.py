@@ -1,0 +1,109 @@
+"""How a puzzle looks to people: its words, pictures and pages. A puzzle works without any."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from everyway.core.protocol.search import Tally
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import Rows
+
+if TYPE_CHECKING:
+    from markupsafe import Markup
+    from matplotlib.figure import Figure
+
+
+class Exhibit(NamedTuple):
+    """A picture, table or piece of HTML for a web page."""
+
+    caption: str
+    content: Figure | pd.DataFrame | Markup
+
+
+class Shown(NamedTuple):
+    """One solution, or something that was typed as one."""
+
+    title: str
+    text: str = ""
+    """In full, for `show`."""
+    brief: str = ""
+    """For `check`. With a fault, it says what was read, and as what."""
+    fault: str | None = None
+    """Why it is no solution."""
+    fields: Mapping[str, Any] = {}
+    """For `--json`."""
+    exhibits: Callable[[], list[Exhibit]] = list
+    doubt: int = 0
+    """That the text was meant for this puzzle: 0 none, 1 some, 2 much."""
+
+
+class Presenter:
+    """Override what you have something to say about, and set an instance as the puzzle's `presenter`."""
+
+    title = ""
+    introduction = ""
+    """The rules in a few sentences, for the report."""
+    conventions: Sequence[str] = ("solutions", "classes")
+    """The figures that get a column in the report."""
+    legend = ""
+    """What those columns mean."""
+    glossary: Mapping[str, str] = {}
+    """Its other words, for the report's web page."""
+    headline: Sequence[str] = ()
+    """The figures that the web page shows at once, if they are not the conventions."""
+    examples = 0
+    """How many of the first classes `exhibits` wants."""
+
+    read: Callable[..., Shown] | None = None
+    """Judges a typed solution for `check` and `show`. Its parameters after the text become their options."""
+    notations: Sequence[str] = ()
+    """The values of `--notation` that `read` is for."""
+
+    def first(self, puzzle: Any, row: list[Any] | None) -> Shown:
+        """What `--first` found; None if there is no solution. Set `first = None` for a puzzle that can't offer it."""
+        if row is None:
+            return Shown("", fault="There is no such solution: every way was tried.", fields={"solution": None})
+        shown = self.show(puzzle, row)
+        return shown._replace(fields={"solution": row, **shown.fields})
+
+    def question(self, puzzle: Any) -> str:
+        """What was counted, in words. Datasets that give the same answer to one question are reported together."""
+        return ""
+
+    def manner(self, puzzle: Any) -> str:
+        """How its search differs from the usual one, to follow "which"."""
+        return ""
+
+    def explain(self, figure: str) -> str:
+        return figure.replace("_", " ")
+
+    def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
+        """What `exhibits` needs added up over the stored rows, under keys that are tuples."""
+        return Tally()
+
+    def emblem(self) -> Exhibit | None:
+        """A picture of the puzzle itself, to stand beside the introduction."""
+        return None
+
+    def side_by_side(self, results: Sequence[tuple[Any, Summary]]) -> Markup | None:
+        """A table of this family's counts, given as (puzzle, summary), to stand before the single results."""
+        return None
+
+    def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        """What the report's web page shows of one dataset."""
+        return []
+
+    def overview(self, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
+        """What it shows of all this family's datasets together, given as (puzzle, figures)."""
+        return []
+
+    def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
+        """A stored row, given the options of `show`."""
+        return Shown("", ",".join(map(str, row)))
+
+    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+        """What to print after a run. `classes` reads the canonical rows, or all those of a sample."""
+        yield from ()

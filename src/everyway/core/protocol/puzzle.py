@@ -1,0 +1,179 @@
+"""What a puzzle is to the runner, the store and the audit (docs/new-puzzle.md)."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from everyway.core.errors import InputError
+from everyway.core.protocol.evidence import Known, Unsourced
+from everyway.core.protocol.hunt import Try
+from everyway.core.protocol.presenter import Exhibit, Presenter
+from everyway.core.protocol.search import Batch, Mode, Search, Tally
+from everyway.core.protocol.source import Hashed
+from everyway.core.protocol.tree import ROOT, Rows
+
+_MAY_BE_FIELDS = ("name", "kind", "length", "introduction", "examples", "whole_classes")
+"""Members of the protocol that are plain values. A field with a default is one way to give them."""
+
+
+class Puzzle(Hashed, ABC):
+    """A frozen dataclass whose fields, as JSON, say which puzzle it is.
+
+    They are its options on the command line and in job files too, unless it has a classmethod `from_options`.
+    """
+
+    kinds: ClassVar[dict[str, type[Puzzle]]] = {}
+    kind: ClassVar[str]
+    """The word for this family in a manifest, a job file and the command."""
+    table: ClassVar[str] = "solutions"
+    """The folder that holds the parts."""
+    presenter: ClassVar[Presenter] = Presenter()
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        _refuse_taken_names(cls)
+        if "kind" in vars(cls):
+            Puzzle.kinds[cls.kind] = cls
+        if "presenter" in vars(cls):
+            cls.introduction, cls.examples = cls.presenter.introduction, cls.presenter.examples
+
+    @property
+    def name(self) -> str:
+        """The dataset's default name."""
+        return "-".join(map(str, [self.kind, *self.options.values()]))
+
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]:
+        """The columns that spell a solution, which are those that the digest covers."""
+
+    @abstractmethod
+    def search(self, mode: Mode, **method: Any) -> Search:
+        """The search for every solution, one of each class, or just the count."""
+
+    @abstractmethod
+    def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows obey the rules. It judges the search, so it must share no code with it."""
+
+    def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
+        """For a caller who stops after `limit` rows. Override it if those can be had sooner."""
+        return self.search(mode).batches(ROOT)
+
+    def tries(self) -> Try | None:
+        """A way for `--first` to share out its search among workers. Without one it takes `first_batches`."""
+        return None
+
+    def images(self, rows: Rows) -> Iterator[Rows]:
+        """The rows under each symmetry, the identity included."""
+        yield rows
+
+    def known(self) -> dict[str, Known]:
+        """Values from elsewhere of `solutions`, `classes` or any other figure."""
+        return {}
+
+    @property
+    def whole_classes(self) -> bool:
+        """Whether every image of a solution is in the result too."""
+        return True
+
+    @property
+    def key(self) -> list[str]:
+        """The columns in which no two rows may agree."""
+        return self.columns
+
+    @property
+    def schema(self) -> pa.Schema:
+        solution = [(column, pa.uint8()) for column in self.columns]
+        return pa.schema([*solution, ("is_canonical", pa.bool_()), ("orbit_size", pa.uint8())])
+
+    @property
+    def subtotal_field(self) -> pa.Field:
+        """The count that each task of `--count` stores in its row. If it isn't `solutions`, `figures` derives those."""
+        return pa.field("solutions", pa.int64())
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments that make this puzzle again."""
+        return dataclasses.asdict(self)  # type: ignore[call-overload, no-any-return]
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        """What a summary says of the puzzle, besides its counts."""
+        return {}
+
+    def export_forms(self) -> dict[str, Callable[[pd.DataFrame], pd.DataFrame]]:
+        """The forms of `export --as`, the default first. Each turns a frame of the `columns` into other columns."""
+        return {}
+
+    def continuing(self, options: Mapping[str, Any]) -> Puzzle:
+        """Itself, as it must be to go on with a dataset that an earlier release stored with these options."""
+        return self
+
+    def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
+        """What some stored rows add to the figures. A task's receipt and a recount both come from here."""
+        solutions = frame["orbit_size"].to_numpy().sum(dtype=np.int64) if mode == "classes" else len(frame)
+        tally = Tally(solutions=int(solutions))
+        if self.whole_classes and "is_canonical" in frame:
+            tally["classes"] = int(np.count_nonzero(frame["is_canonical"]))
+        return tally
+
+    def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
+        """The numbers to report, from the tally of a whole dataset."""
+        return {key: value for key, value in tally.items() if isinstance(key, str)}
+
+    def faults(self, figures: Mapping[str, int]) -> list[str]:
+        """Why the figures of a whole dataset can't all be right."""
+        return []
+
+    # The report reaches the presenter through the rest, so that a subclass may override these instead.
+
+    introduction: ClassVar[str] = ""
+    examples: ClassVar[int] = 0
+
+    def tally(self, frame: pd.DataFrame, mode: Mode) -> Tally:
+        tally = self.count_rows(frame, mode)
+        tally.update(self.presenter.chart_data(self, frame))
+        return tally
+
+    def exhibits(self, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        return self.presenter.exhibits(self, tally, examples)
+
+    @classmethod
+    def overview(cls, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
+        return cls.presenter.overview(results)
+
+
+def _refuse_taken_names(family: type[Puzzle]) -> None:
+    """A field would hide the member of that name, and everyway would then use the one for the other."""
+    ours = [base for base in family.__mro__[1:] if base.__module__.startswith("everyway.core.")]
+    for name, annotation in inspect.get_annotations(family).items():
+        is_taken = any(name in vars(base) for base in ours) and "ClassVar" not in str(annotation)
+        if is_taken and not (name in _MAY_BE_FIELDS and name in vars(family)):
+            raise InputError(
+                f"{family.__name__} has a field {name!r}, but every puzzle has a member of that name, which everyway "
+                "relies on. Give the field another name."
+            )
+
+
+def known_values(puzzle: Puzzle) -> dict[str, Known]:
+    """What `known` gives, where a bare number counts as a value without a source."""
+    given: Any = puzzle.known()
+    known = {}
+    for figure, one in (given if isinstance(given, Mapping) else {} if given is None else {"solutions": given}).items():
+        if isinstance(one, Integral):
+            known[figure] = Unsourced(int(one), "the puzzle's `known`, which names no source")
+        elif isinstance(one, tuple) and len(one) == 2:
+            known[figure] = one if isinstance(one, Known) else Known(*one)
+        elif one is not None:
+            raise InputError(f"`known` gives {one!r} for {figure}; give a whole number, or Known(value, source).")
+    return known

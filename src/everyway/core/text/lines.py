@@ -1,0 +1,135 @@
+"""The inputs of a file that holds many: one on each line, in the rows of a table, or in a JSON array."""
+
+import csv
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from everyway.core.errors import InputError
+from everyway.core.text.typed import MOST_CHARACTERS, without_numbers
+from everyway.core.text.words import say
+
+MOST_LINES = 200_000
+MOST_TITLE_LINES = 20
+_NOTATIONS = {"move": "moves", "pitch": "pitches", "note": "notes", "cents": "cents", "cell": "cells"}
+_NOTATIONS |= {"step": "directions", "x": "coordinates"}
+"""What the columns that begin so are likely to hold."""
+# A line of six or more # and dots is a snake's marks, and no comment.
+_SKIPPED = re.compile(r"[\s,;]*|sep=.|(?!(?=.*\.)(?:[#.][ ,]*){6,}$)#.*")
+
+Judge = Callable[[str], bool]
+"""Whether a text is a right input. It raises `InputError` if it can't read it at all."""
+
+
+class Line(NamedTuple):
+    number: int
+    """From 1. For a JSON array, the place in it."""
+    text: str
+    name: str = ""
+    notation: str | None = None
+    """What its header suggests."""
+
+
+def lines(text: str, judge: Judge) -> list[Line]:
+    """`judge` is asked about the first few, to tell a header or a column of line numbers from data."""
+    every = _in_json(text) or re.split("\r\n|\r|\n", text)
+    if len(every) > MOST_LINES + 1:
+        raise InputError(f"--each takes up to {MOST_LINES:,} lines, and this has {len(every):,}.")
+    found = [Line(number, line) for number, line in enumerate(every, 1) if not _SKIPPED.fullmatch(line.strip())]
+    header = next((at for at, line in enumerate(found[:MOST_TITLE_LINES]) if _columns(line.text)), None)
+    if header is None:
+        found = _without_numbers(found, judge)
+        _refuse_unknown_header(found, judge)
+    else:
+        if header:
+            say(f"The header is on line {found[header].number}, so what stands above it is taken for a title.")
+        found = _under(found[header].text, found[header + 1 :])
+    if not found:
+        raise InputError("there is nothing to read: every line is blank, a comment or a header.")
+    return found
+
+
+def _in_json(text: str) -> list[str]:
+    """The members of an array, or of an object's one array. Empty if the text is anything else, such as one input."""
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError):
+        return []
+    values = content.values() if isinstance(content, dict) else [content]
+    arrays = [value for value in values if isinstance(value, list) and _holds_many(value, "\n" in text.strip())]
+    if len(arrays) > 1:
+        raise InputError(f"this JSON holds {len(arrays)} arrays of inputs; keep one of them.")
+    return [json.dumps(member, ensure_ascii=False) for array in arrays for member in array]
+
+
+def _holds_many(array: list[object], on_several_lines: bool) -> bool:
+    """One input may be an array too: of words, of short lists such as places, or of layers that name each cube once."""
+    if all(isinstance(member, str) for member in array):
+        return on_several_lines or any(len(str(member)) > 10 for member in array)
+    numbers = re.findall("[0-9]+", str(array))
+    is_layers = len(array) > 1 and len(set(numbers)) == len(numbers) > 0
+    return all(isinstance(member, list) and (on_several_lines or len(member) > 4) for member in array) and not is_layers
+
+
+def _cells(line: str, header: str) -> list[str]:
+    reader = csv.reader([line[: MOST_CHARACTERS + 1]], delimiter=max(",;\t", key=header.count))
+    return [cell.strip() for cell in next(reader, [])]
+
+
+def _columns(header: str) -> tuple[str, list[int]] | None:
+    """The word that most columns of an input begin with, and their places in order. None if this is no header."""
+    families = defaultdict(list)
+    for at, name in enumerate(_cells(header.lower(), header)):
+        if named := re.fullmatch("(move|pitch|note|cents|cell|step|(?=[xyz]_)[xyz])[_ ]?([0-9]{1,3})|joints", name):
+            word = named[1] or name
+            families["x" if word in "xyz" else word].append((int(named[2] or 0), word, at))
+    if not families:
+        return None
+    word = max(families, key=lambda word: len(families[word]))
+    return word, [at for _, _, at in sorted(families[word])]
+
+
+def _under(header: str, rows: Sequence[Line]) -> list[Line]:
+    (word, columns), headings = _columns(header) or ("", []), _cells(header.lower(), header)
+    found, name_column = [], headings.index("name") if "name" in headings else -1
+    for row in rows:
+        cells = dict(enumerate(_cells(row.text, header)))
+        entries = [cells.get(at) or "blank" for at in columns]
+        if word == "x":
+            entries = [f"({','.join(entries[at : at + 3])})" for at in range(0, len(entries), 3)]
+        found.append(Line(row.number, " ".join(entries), cells.get(name_column, ""), _NOTATIONS.get(word)))
+    return found
+
+
+def _verdict(judge: Judge, text: str) -> bool | None:
+    try:
+        return judge(text)
+    except InputError:
+        return None
+
+
+def _without_numbers(found: list[Line], judge: Judge) -> list[Line]:
+    """A first column that counts up may be data too, as in a table of transposed rows. So it must also read better."""
+    for headings in (0, 1):
+        rows = found[headings:]
+        if bare := without_numbers([row.text for row in rows]):
+            right = [sum(bool(_verdict(judge, text)) for text in texts[:5]) for texts in (bare, [r.text for r in rows])]
+            if right[0] > right[1]:
+                return found[:headings] + [row._replace(text=text) for row, text in zip(rows, bare, strict=True)]
+    return found
+
+
+def _refuse_unknown_header(found: Sequence[Line], judge: Judge) -> None:
+    """If a table's rows can't be read whole, only its header could say which cells are meant."""
+    for at, line in enumerate(found[: min(MOST_TITLE_LINES, len(found) - 1)]):
+        headings, row = _cells(line.text, line.text), found[at + 1].text
+        if _verdict(judge, line.text) is not None:
+            return
+        is_header = len(headings) > 1 and all(re.fullmatch(r"(?:[^\W\d][\w ]{0,30})?", word) for word in headings)
+        if is_header and len(_cells(row, line.text)) == len(headings) and _verdict(judge, row) is None:
+            raise InputError(
+                f"line {line.number} looks like a header, but names no column that holds an input. Call that column "
+                "joints; or call several move_1, move_2 and so on, or likewise pitch_0, note_0, cell_0 or step_1."
+            )

@@ -1,0 +1,1 @@
+"""From typed text to a game, or to the pattern of `--start`."""

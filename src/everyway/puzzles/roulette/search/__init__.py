@@ -1,0 +1,1 @@
+"""The kernels, and the ways to count, list and sample games."""

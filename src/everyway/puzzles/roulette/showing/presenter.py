@@ -1,0 +1,127 @@
+"""Games in words and boards, and the way to their pictures."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from everyway.core.protocol.options import Option
+from everyway.core.protocol.presenter import Exhibit, Presenter, Shown
+from everyway.core.protocol.search import Tally
+from everyway.core.protocol.summary import Summary
+from everyway.core.protocol.tree import Rows
+from everyway.puzzles.roulette import symmetry
+from everyway.puzzles.roulette.reading.notation import NOTATIONS, Game, readings
+from everyway.puzzles.roulette.search.burnside import figure
+from everyway.puzzles.roulette.showing.words import board, in_brief, judged
+
+Letters = Annotated[str | None, Option("What A, B and E mean in a row.", "digits|notes")]
+_NOTATION = Option(f"How it is written: {', '.join(NOTATIONS)}, or a form of folding such as cells.", "FORM")
+FEW_ROWS = 20
+
+
+class RoulettePresenter(Presenter):
+    title = "Robinson Roulette"
+    introduction = (
+        "A disc of pegs turns inside a ring of holes, and each move carries the peg under the ring's arrow to an empty "
+        "hole, which must bring another peg under the arrow. A solution is an order in which all the holes can be "
+        "filled, and musicians know it as an all-interval row: every note once, with every interval once between "
+        "neighbours."
+    )
+    glossary: Mapping[str, str] = {
+        "I, M, R, Q": "The four symmetries of a game. I mirrors it. M multiplies every move by a number that shares no "
+        "factor with the ring's size, going round the ring as often as that takes. R plays the game backwards. Q swaps "
+        "the parts before and after the move to the opposite hole.",
+        "IQ, IM9RQ and the like": "Several symmetries, one after another. IM9RQ mirrors a game, multiplies its moves "
+        "by 9, plays it backwards and swaps its parts. A game is fixed by them if it comes out as it was.",
+        "Classes under IR and the like": "The number of classes if only those symmetries count.",
+        "By halves": "The usual way to count. It chooses a set of positions at which the disc stops in the first half "
+        "of a game, lists the half-games for that set and for the rest, and joins those that fit together.",
+        "By signs": "A second way to count, which shares nothing with the first and plays no games. It adds up all "
+        "orders of the holes with plus and minus signs, chosen so that everything but the solutions cancels.",
+        "Burnside's lemma": "The number of classes is the mean number of games that a symmetry fixes. That gives the "
+        "classes without listing any game.",
+    }
+    examples, notations = 1, NOTATIONS
+
+    def question(self, puzzle: Any) -> str:
+        fitting = f"of the pattern {puzzle.pattern}" if puzzle.start else f"that {puzzle.fixed_by} fixes"
+        some = f": games {fitting}" if puzzle.start or puzzle.fixed_by else ""
+        chosen = f", {puzzle.sample:,} chosen by seed {puzzle.seed}" if puzzle.sample else ""
+        return f"Robinson Roulette, or all-interval rows, on a ring of {puzzle.ring}{some}{chosen}"
+
+    def manner(self, puzzle: Any) -> str:
+        if puzzle.by_signs:
+            return "counts by signs and so shares nothing with a count by halves"
+        return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals" if puzzle.cut else ""
+
+    def explain(self, figure: str) -> str:
+        return super().explain(figure.replace("fixed_by", "games fixed by"))
+
+    def read(
+        self,
+        text: str,
+        ring: Annotated[int | None, Option("Positions on the ring.  [default: by the length, else 12]")] = None,
+        letters: Letters = None,
+        notation: Annotated[str | None, _NOTATION] = None,
+    ) -> Shown:
+        return judged(*readings(text, ring, letters, notation))
+
+    def first(self, puzzle: Any, row: list[int] | None) -> Shown:
+        shown = super().first(puzzle, row)
+        if puzzle.ring % 2:
+            reason = "An odd ring has no solution: its holes add up to whole turns, so the last move would return to 0."
+            shown = shown._replace(fault=reason)
+        return shown._replace(fields={"moves": None, **shown.fields})
+
+    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+        if puzzle.sample and puzzle.sample <= FEW_ROWS:
+            yield from (f"\n{in_brief(tuple(moves), puzzle.ring)}" for moves in classes())
+        for beginning, title in (("fixed_by_", "Games fixed by"), ("classes_under_", "Classes under")):
+            found = {
+                name.removeprefix(beginning): n for name, n in summary.figures.items() if name.startswith(beginning)
+            }
+            if found:
+                yield f"{title} {'; '.join(f'{name}: {found[name]:,}' for name in sorted(sorted(found), key=len))}."
+
+    def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
+        return judged(Game(tuple(row), puzzle.ring))
+
+    def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
+        tally = Tally()
+        for move, column in enumerate(puzzle.columns, 1):
+            for hole, rows in enumerate(np.bincount(frame[column].to_numpy()).tolist()):
+                tally["move", move, hole] = rows
+        if puzzle.whole_classes:
+            # The symmetries commute, so whatever fixes one game of a class fixes them all.
+            group = symmetry.group(puzzle.ring)
+            special = frame[frame["is_canonical"] & (frame["orbit_size"] < len(group))]
+            _, ties = symmetry.least_images(special[puzzle.columns].to_numpy(), group)
+            sizes = special["orbit_size"].to_numpy(np.int64)
+            for at, member in enumerate(group[1:], 1):
+                tally["fixed", figure(member, puzzle.ring)] = int(sizes[ties >> at & 1 == 1].sum())
+        return tally
+
+    def emblem(self) -> Exhibit:
+        from everyway.puzzles.roulette.showing import pictures
+
+        return pictures.emblem(*board((1, 2), 12), hole=4)
+
+    def side_by_side(self, results: Sequence[tuple[Any, Summary]]) -> Markup | None:
+        from everyway.puzzles.roulette.showing import pictures
+
+        whole = [(game, summary) for game, summary in results if game.whole_classes and not game.fixed_by]
+        return pictures.rings(whole) if len(whole) > 1 else None
+
+    def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
+        from everyway.puzzles.roulette.showing import pictures
+
+        return pictures.exhibits(puzzle.ring, tally, examples)
+
+    def overview(self, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
+        from everyway.puzzles.roulette.showing import pictures
+
+        whole = {game.ring: found["solutions"] for game, found in results if game.whole_classes and not game.fixed_by}
+        return [pictures.growth(whole)]

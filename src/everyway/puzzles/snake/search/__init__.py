@@ -1,0 +1,1 @@
+"""The kernels, and the ways to list foldings, find just one, and survey a box."""

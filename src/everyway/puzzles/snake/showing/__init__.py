@@ -1,0 +1,1 @@
+"""Foldings in words, pictures and pages."""
