@@ -124,7 +124,8 @@ def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
             shown = _read_line(line, options)
         except InputError as error:
             say(f"error: line {line.number}: {briefly(error)}")
-            status, verdict, fields = 2, "Not read", {"is_solution": None, "error": briefly(error)}
+            status, verdict = 2, "Not read"
+            fields: dict[str, Any] = {"is_solution": None, "error": briefly(error)}
         else:
             status, verdict, fields = max(status, 1 if shown.fault else 0), _verdict(shown), _fields(shown)
         offered.update(other["read_as"] for other in fields.get("other_readings", []))

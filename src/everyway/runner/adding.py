@@ -66,7 +66,7 @@ class Adder:
         planned = self.plan.header.versions
         if self.versions.get("puzzle") == planned.get("puzzle") and (self.build == build_of(planned) or not adding):
             return
-        # The largest part is the likeliest to have solutions, and the first tasks are the likeliest to be the planner's.
+        # The largest part is the likeliest to have solutions, and the first tasks to be the planner's.
         sizes, planner = state.inventory.sizes, (build_of(planned), build_of(planned) + PRESUMED)
         tried = dict.fromkeys([*sorted(sizes, key=sizes.__getitem__)[-1:], *sorted(sizes)[:MOST_TRIED]])
         theirs: list[int] = []
@@ -119,7 +119,8 @@ class Adder:
             if difference:
                 raise DatasetError(
                     f"{refusal}, and this one ({self.build}) finds other results than one of them. {wrote}; "
-                    f"{difference}. Delete the parts of whichever build is wrong, and compute them again with the other."
+                    f"{difference}. Delete the parts of whichever build is wrong, and compute them again with the "
+                    "other."
                 )
 
     def _difference(self, stored: Receipt, build: Build) -> str | None:

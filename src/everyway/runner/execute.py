@@ -72,8 +72,8 @@ class Execution:
         if ran_out and not state.complete and len(state.done) == state.header.tasks:
             say(
                 f"{self.dataset.name}: every task is done, but the time limit was too short for the last check, which "
-                f"had read {len(state.parts):,} of {state.header.tasks:,} parts. It begins afresh in each run, so give a "
-                "longer limit if this happens again."
+                f"had read {len(state.parts):,} of {state.header.tasks:,} parts. It begins afresh in each run, so "
+                "give a longer limit if this happens again."
             )
         elif not state.complete and state.dataset.is_local and len(state.unread) <= FEW_PARTS:
             state = state.by_footers()
@@ -159,7 +159,7 @@ class Execution:
             self.state, self.computed = self.state.knowing(written), self.computed + len(written)
 
     def _reopen(self, shard: Shard) -> None:
-        """Make a complete dataset incomplete, to mend it. Its parts are held to its manifest while that still stands."""
+        """Make a complete dataset incomplete, to mend it. First its parts are held to the manifest that then goes."""
         self._check(range(self.plan.header.tasks))
         for task in self.state.damage:
             self.dataset.remove(self.plan.header.part(task))  # One that is intact in itself would pass for done later.

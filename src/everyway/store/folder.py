@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self, TypeVar
+from typing import IO, Any, NamedTuple, Self, TypeVar, cast
 
 import dask
 import dask.utils
@@ -25,6 +25,7 @@ from everyway.core.errors import ResultError
 from everyway.core.text.words import say
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 STAGING = "staging"
 _ABSENT = (FileNotFoundError, NotADirectoryError)
 
@@ -45,8 +46,9 @@ def _was_replaced(error: BaseException | None) -> bool:
     return error is not None and (getattr(error, "errno", None) == errno.EBUSY or _was_replaced(error.__cause__))
 
 
-looking_again = retry(retry=retry_if_exception(_was_replaced), stop=stop_after_attempt(4), reraise=True)
-"""For a function that reads a file. If the file is replaced meanwhile, s3fs raises `FileExpired`."""
+def looking_again(read: F) -> F:
+    """For a function that reads a file. If the file is replaced meanwhile, s3fs raises `FileExpired`."""
+    return cast(F, retry(retry=retry_if_exception(_was_replaced), stop=stop_after_attempt(4), reraise=True)(read))
 
 
 @retry(retry=retry_if_exception_type(PermissionError), stop=stop_after_attempt(10), wait=wait_fixed(0.2), reraise=True)

@@ -1,8 +1,8 @@
 """Vectors of whole numbers as values in a kernel, which stay in the processor's registers.
 
-A *block* is 128 bytes of a flat array, and places in an array are counted in blocks. A vector is one or more blocks, and
-each of its numbers is a *lane*: a block of int32 has 32 lanes, and one of int64 has 16. Arithmetic works lane by lane,
-and wraps round. LLVM splits a vector into as many registers as the processor needs, so all give the same results.
+A *block* is 128 bytes of a flat array, and places in an array are counted in blocks. A vector is one or more blocks,
+and each of its numbers is a *lane*: a block of int32 has 32 lanes, and one of int64 has 16. Arithmetic works lane by
+lane, and wraps round. LLVM splits a vector into as many registers as the processor needs, so all give the same results.
 """
 
 import operator

@@ -168,7 +168,7 @@ def _refuse_taken_names(family: type[Puzzle]) -> None:
 def known_values(puzzle: Puzzle) -> dict[str, Known]:
     """What `known` gives, where a bare number counts as a value without a source."""
     given: Any = puzzle.known()
-    known = {}
+    known: dict[str, Known] = {}
     for figure, one in (given if isinstance(given, Mapping) else {} if given is None else {"solutions": given}).items():
         if isinstance(one, Integral):
             known[figure] = Unsourced(int(one), "the puzzle's `known`, which names no source")

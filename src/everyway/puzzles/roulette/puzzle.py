@@ -220,7 +220,7 @@ class Roulette(Puzzle):
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         if self.sample and figures[SAMPLED] != self.sample:
             return [f"it has {figures[SAMPLED]:,} rows, not {self.sample:,}"]
-        return (signs if self.by_signs else burnside).faults(self.ring, figures)
+        return signs.faults(self.ring, figures) if self.by_signs else burnside.faults(self.ring, figures)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         holes, stops, angle = (np.zeros(len(frame), np.uint32) for _ in range(3))

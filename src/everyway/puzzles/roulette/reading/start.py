@@ -23,8 +23,8 @@ def read_start(text: str, ring: int, letters: str | None = None, strict: bool = 
         game, *offered = notation.readings(text, ring, letters)
         words = words[: len(game.pitches or game.moves)]
         if offered:
-            moves = ",".join(map(str, offered[0].moves))
-            raise InputError(f"no game starts with these {game.form}. If they are {offered[0].form}, type {moves}.")
+            spelt = ",".join(map(str, offered[0].moves))
+            raise InputError(f"no game starts with these {game.form}. If they are {offered[0].form}, type {spelt}.")
     values = iter([(pitch - game.pitches[0]) % ring for pitch in game.pitches] if game.pitches else game.moves)
     entries = _trimmed(tuple(None if word == "?" else next(values) for word in words))
     if not game.pitches:

@@ -1,14 +1,14 @@
 """W(x): over every order of the holes, the sum of the product of the weights on the way (docs/algorithms.md).
 
-The table has an entry for each set H of up to half of the holes, leaving out the half turn, which is the hole ring/2. An
-entry is one block (`vectors.py`). Its four quarters hold four sums, each for several sign vectors side by side:
+The table has an entry for each set H of up to half of the holes, leaving out the half turn, which is the hole ring/2.
+An entry is one block (`vectors.py`). Its four quarters hold four sums, each for several sign vectors side by side:
 
     the orders of H from the game's start | from its end, backwards | the same two, with the half turn among the moves
 
 An entry is its weight times the sum of the entries that lack one of its holes. Done in the obvious order, those lie all
-over a table far larger than any cache, and the time goes to waiting for memory. So the holes are split in two. The large
-ones choose a set's *row*, and the small ones its *column*. The rows with equally many holes are a *level*, and only one
-level is kept. Two sweeps, each of which works within the cache, turn it into the next:
+over a table far larger than any cache, and the time goes to waiting for memory. So the holes are split in two. The
+large ones choose a set's *row*, and the small ones its *column*. The rows with equally many holes are a *level*, and
+only one level is kept. Two sweeps, each of which works within the cache, turn it into the next:
 
 1. `_add_rows` adds the entries that lack a large hole, for a few columns at a time.
 2. `_finish_rows` adds those that lack a small hole and applies the weights, for one row at a time.
@@ -175,7 +175,7 @@ class SignTables:
         self.entries = sum(comb(2 * self.half, size) for size in range(self.half + 1))
 
     def sums(self, vectors: NDArray[Any]) -> Iterator[dict[int, int]]:
-        """W of each vector, by its place among them. Each step is one pass over the table, and gives what it settled."""
+        """W of each vector, by its place among them. Each pass over the table yields those that it settled."""
         left = list(range(len(vectors)))
         if not self.half:  # Ring 2 has one order, with no stop on the way, and an empty product is 1.
             yield dict.fromkeys(left, 1)
@@ -215,7 +215,10 @@ class SignTables:
         return [totals[at] if safe[at] else None for at in range(len(vectors))]
 
     def _weights(self, vectors: NDArray[Any], kind: np.dtype[Any]) -> NDArray[Any]:
-        """A block for each sum of a row's angle and a column's. Played backwards, a game turns the other way from ring/2."""
+        """A block for each sum of a row's angle and a column's.
+
+        Played backwards, a game starts at ring/2, and turns the other way.
+        """
         turned, opposite = np.arange(2 * self.ring), self.ring // 2
         stops = np.array([turned, opposite - turned, opposite + turned, -turned]).T % self.ring
         weights = aligned((2 * self.ring, 4, BLOCK_BYTES // kind.itemsize // 4), kind)

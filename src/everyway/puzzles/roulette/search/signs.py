@@ -1,7 +1,7 @@
 """Count a ring's games by signs, a method that shares nothing with joining halves (docs/algorithms.md).
 
-A *sign vector* gives each angle the weight 1 or -1, but for 0 and ring/2, which weigh 0. The number of games is the mean,
-over all 2**(ring - 2) sign vectors x, of W(x) times the product of the signs. `sign_tables.py` works out W.
+A *sign vector* gives each angle the weight 1 or -1, but for 0 and ring/2, which weigh 0. The number of games is the
+mean, over all 2**(ring - 2) sign vectors x, of W(x) times the product of the signs. `sign_tables.py` works out W.
 """
 
 from collections.abc import Iterator, Mapping
