@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tarfile
 import time
 import uuid
 from contextlib import suppress
@@ -22,9 +23,13 @@ EVERYWAY = [sys.executable, "-m", "_everyway_launch"]
 TASKS = 8
 """Of the job that a `HandCluster` runs."""
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(REPOSITORY / "tests")]))
-FORKING = multiprocessing.get_context("forkserver")
-FORKING.set_forkserver_preload(["everyway.cli", "dask.cli", "distributed.cli.dask_worker", "processes"])
-FORKED_WORKERS = {"distributed.worker.multiprocessing-method": "forkserver"}
+START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+"""Forking from a process that has done the slow imports saves seconds for each process that a test starts."""
+FORKING = multiprocessing.get_context(START_METHOD)
+PRELOADED = ["everyway.cli", "everyway.report.pages", "dask.cli", "distributed.cli.dask_worker", "processes"]
+if START_METHOD == "forkserver":
+    FORKING.set_forkserver_preload(PRELOADED)
+FORKED_WORKERS = {"distributed.worker.multiprocessing-method": START_METHOD}
 
 
 def wait_for(condition, seconds=90):
@@ -51,6 +56,15 @@ def free_port():
 
 def parts(dataset):
     return sorted(Path(dataset).glob("*/part-*.parquet"))
+
+
+def unpack(release, folder):
+    """A released archive's stores. By hand, since `extractall` has no filter before Python 3.11.4, and warns later."""
+    with tarfile.open(REPOSITORY / "tests" / "released" / f"{release}.tar.gz") as archive:
+        for member in (member for member in archive if member.isfile()):
+            (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+    return folder / release
 
 
 def rows_of(frame):

@@ -59,6 +59,8 @@ def test_a_dataset_larger_than_memory_is_refused(store, monkeypatch):
 def test_mistakes_are_named(store):
     with pytest.raises(InputError, match=r"no dataset 'roulette-13'; it has roulette-12"):
         load(store, "roulette-13")
+    with pytest.raises(InputError, match="Name one of them: roulette-12"):
+        load(store)
     with pytest.raises(InputError, match="no column 'move_12'"):
         load(store, "roulette-12", columns=["move_12"])
     with pytest.raises(InputError, match="filters look like"):
@@ -78,7 +80,7 @@ def test_datasets_as_a_frame(store):
     ("name", "accessor", "methods"),
     [
         ("roulette-12", "roulette", "is_solution pitches notes swap fixed_by class_of"),
-        ("snake-kev", "snake", "is_solution tidy directions ends representative class_of"),
+        ("snake-kev", "snake", "is_solution tidy directions ends joints representative class_of"),
     ],
 )
 def test_the_accessors_work_on_a_lazy_frame(store, name, accessor, methods):

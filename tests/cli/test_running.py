@@ -8,6 +8,7 @@ from processes import EVERYWAY, REPOSITORY
 
 from everyway.puzzles.snake.catalogue import CATALOGUE
 from everyway.puzzles.snake.rules import is_folding
+from everyway.puzzles.snake.search.order import cheapest_order
 from everyway.runner import forecast
 from everyway.runner.cluster import Cluster
 
@@ -62,6 +63,7 @@ def refusal(command, tmp_path, monkeypatch):
         ("roulette --fixed-by R --start 1", "doesn't go with --fixed-by"),
         ("roulette --sample 0", "--sample must be"),
         ("roulette --sample 4000", "there are only 3,856"),
+        ("roulette --ring 16 --sample 3000000", "there are only 2,755,968"),
         ("roulette --sample 5 --count", "leave out --count"),
         ("roulette --seed 5", "add --sample"),
         ("roulette --cut 5", "add --count"),
@@ -92,6 +94,8 @@ def refusal(command, tmp_path, monkeypatch):
         (f"snake {KING[:30]}X{KING[31:]}", "symbol 31 is 'x'"),
         (f"snake {KING[:-1]}", "63 cubes"),
         (f"snake {'?' * 62} --count --depth 30", "too deep"),
+        ("snake --each nowhere.txt", "cannot read nowhere.txt"),
+        ("--puzzle nowhere.py status", "cannot read nowhere.py"),
         ("snake --file nowhere.txt", "cannot read nowhere.txt"),
         ("survey 4x4x4", "e+16 paths"),
         ("all --job nowhere.toml", "cannot read nowhere.toml"),
@@ -151,10 +155,12 @@ def test_a_job_file_as_windows_saves_it(compute, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("job", sorted((REPOSITORY / "jobs").glob("*.toml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("job", ["large", "large-snakes", "ring-28", "snake-five"])
 def test_the_shipped_jobs_can_be_planned(command, job, monkeypatch):
-    monkeypatch.setattr(forecast, "TIMING_SECONDS", 0)
-    result = command("all", "--job", job, "--dry-run", "--json")
+    """Without timing any work, and in the first order of growth, since choosing one takes seconds for each snake."""
+    monkeypatch.setattr(forecast, "_time", lambda *_: forecast._Timing())
+    monkeypatch.setattr("everyway.puzzles.snake.puzzle.cheapest_order", lambda *given: cheapest_order(*given, 0))
+    result = command("all", "--job", REPOSITORY / "jobs" / f"{job}.toml", "--dry-run", "--json")
     assert result.status == 0
     assert sum(line["core_hours"] for line in result.json) > 0.1
 

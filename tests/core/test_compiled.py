@@ -16,6 +16,7 @@ from everyway.core.protocol.tree import ROOT, fingerprint
 count = sum(batch.counts.get("solutions", 0) for batch in Roulette(16).search("count").batches(ROOT))
 wide = Snake(WIDE, "4x4x5")
 print(HAS_AVX2, count, len(solve(Snake.parse("king-39"))), len(solve(Snake("?" * 16, "2x3x3"))), len(solve(wide)))
+print(sum(batch.counts.get("signed_share", 0) for batch in Roulette(14, method="signs").search("count").batches(ROOT)))
 print(fingerprint(wide.search("all")), wide.tries()(1))
 """.replace("WIDE", repr(LARGE["small"][0]["joints"]))
 
@@ -60,3 +61,14 @@ def test_a_full_disk_under_the_cache_costs_only_time(python, tmp_path):
         "assert len(half_games(8, [1, 3], False).empty) == 2\n",
         env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")},
     )
+
+
+def test_a_save_that_fails_half_way_leaves_no_stale_code(python, tmp_path):
+    """Numba writes its index before the code, and would use the old code's file name again."""
+    for version, fails in ((1, False), (22, True), (22, False)):
+        (tmp_path / "kernels.py").write_text(
+            f"from everyway.core.compiled import kernel\n@kernel\ndef version():\n    return {version}\n"
+        )
+        failure = "numba.core.caching.IndexDataCacheFile._save_data = None\n" if fails else ""
+        python(f"import kernels, numba\n{failure}assert kernels.version() == {version}")
+    assert list(tmp_path.rglob("*.nbc"))

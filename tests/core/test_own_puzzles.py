@@ -1,5 +1,6 @@
 """Puzzles that users write, rightly and wrongly."""
 
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from itertools import permutations
@@ -12,7 +13,20 @@ from processes import rows_of
 from queens import Queens
 from toys import Gated, Langford, Waiting
 
-from everyway import Batch, Exhibit, InputError, PlainPuzzle, Presenter, ResultError, Roulette, Step, load, run, solve
+from everyway import (
+    Batch,
+    Exhibit,
+    InputError,
+    PlainPuzzle,
+    Presenter,
+    Puzzle,
+    ResultError,
+    Roulette,
+    Step,
+    load,
+    run,
+    solve,
+)
 from everyway.puzzles.roulette.search.listing import Listing
 
 
@@ -159,3 +173,69 @@ def test_looks_come_from_a_presenter_or_from_overridden_members(tmp_path, comman
         text in page
         for text in ("Told by the presenter", "92 by the presenter", "Told by the puzzle", "4 in a corner, 2 shown")
     )
+
+
+ONE_FILE = """
+from dataclasses import dataclass
+from everyway import PlainPuzzle
+
+@dataclass(frozen=True)
+class Bits(PlainPuzzle):
+    length: int = 5
+    kind = "test-bits"
+
+    def start(self):
+        return ()
+
+    def children(self, bits):
+        return [(*bits, bit) for bit in (0, 1) if len(bits) < self.length]
+
+    def check(self, bits):
+        return sum(bits) == 2
+
+    def known(self):
+        return {"solutions": 10}
+
+if __name__ == "__main__":
+    raise SystemExit("not as a script")
+"""
+
+
+def test_a_puzzle_from_one_file_is_known_to_every_command_and_to_the_workers(compute, command, tmp_path, monkeypatch):
+    def afresh(runner, *arguments):
+        monkeypatch.setattr(Puzzle, "kinds", {kind: one for kind, one in Puzzle.kinds.items() if kind != "test-bits"})
+        return runner(*arguments)
+
+    (tmp_path / "my bits.py").write_text(ONE_FILE)
+    (tmp_path / "job.toml").write_text("[[test-bits]]\nlength = [5]")
+    known = ["--puzzle", "my bits.py"]
+    assert afresh(compute, *known, "test-bits", "--shard", "1/2").status == 0
+    resume = afresh(command, *known, "status", "--json").json[0]["resume"]
+    assert shlex.split(resume)[1:4] == ["--puzzle", str(tmp_path / "my bits.py"), "test-bits"]
+    (line,) = afresh(compute, "all", "--job", "job.toml", "--puzzle=my bits.py", "--json").json
+    assert (line["solutions"], line["tasks_reused"], line["standings"]["solutions"]["standing"]) == (10, 2, "no source")
+    assert afresh(compute, *known, "verify", "--recompute", 1).status == 0
+    assert afresh(command, *known, "test-bits", "--first", "--json").json[0]["solution"] == [0, 0, 0, 1, 1]
+    assert "give it as --puzzle FILE.py" in afresh(command, "verify").out
+    assert "bits.py" not in "".join(file.read_text("latin-1") for file in tmp_path.glob("results/*/*/*.*"))
+
+
+@pytest.mark.parametrize(
+    ("change", "says"),
+    [
+        (("from everyway", "from nowhere"), "line 3, fails: ModuleNotFoundError"),
+        (("def start", "def start("), "SyntaxError"),
+        (('kind = "test-bits"', "pass"), "defines no puzzle"),
+        (("test-bits", "roulette"), "which is taken"),
+        (("length: int = 5", "table: int = 5"), "has a field 'table'"),
+        (("length: int = 5", "length: int"), "has a field 'length'"),
+        (("return ()", "return (0, 0)"), "`length` is 5"),
+        (('{"solutions": 10}', '{"solutions": "ten"}'), "Known(value, source)"),
+    ],
+)
+def test_a_slip_in_a_puzzles_file_is_one_clear_error(change, says, command, tmp_path, monkeypatch):
+    monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
+    text = ONE_FILE.replace(*change)
+    (tmp_path / "bits.py").write_text(text.replace("(*bits, bit)", "(bits[1], bit)") if "(0, 0)" in text else text)
+    refused = command("--puzzle", "bits.py", "test-bits")
+    assert (refused.status, says in refused.err, refused.err.count("error:")) == (2, True, 1), refused.err

@@ -9,7 +9,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from processes import REPOSITORY, parts
+from processes import REPOSITORY, parts, unpack
 
 import everyway
 from everyway import Puzzle, load, run
@@ -34,9 +34,7 @@ EXAMPLES = {
 @pytest.fixture
 def released(release, tmp_path, command, monkeypatch):
     """The release's folder, in which `command` then runs."""
-    with tarfile.open(HERE / f"{release}.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    monkeypatch.chdir(tmp_path / release)
+    monkeypatch.chdir(unpack(release, tmp_path))
     return tmp_path / release
 
 

@@ -1,18 +1,24 @@
 """The web pages, in a real browser."""
 
+import math
 import re
 import shutil
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 
 import pytest
 from markdown_it import MarkdownIt
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
-from processes import REPOSITORY, installed
+from processes import REPOSITORY, installed, parts
 
+from everyway import Roulette
 from everyway.audit.recount import recount
 from everyway.report import pages
 from everyway.runner.cluster import Cluster
-from everyway.store.layout import Store
+from everyway.store.layout import REPORTS, Store
 
 HOSTILE = "=<img src=x onerror=alert(1)> | *b* $x^$ [red]"
 PHONE = {"width": 390, "height": 720}
@@ -41,6 +47,8 @@ def visit(browser):
         ),
     )
     page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+    page.set_default_timeout(15_000)
 
     def open_file(file):
         page.goto(file.as_uri())
@@ -78,7 +86,7 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
     assert "<td>=&lt;img src=x onerror=alert(1)&gt; | *b* $x^$ [red]</td>" in rendered
 
     page = visit(store / "report.html")
-    assert HOSTILE in page.locator("#verdicts small").all_inner_texts()
+    assert HOSTILE in page.locator(".dataset").all_inner_texts()
     subgroups = [row.split("\t")[::2] for row in page.locator("figure tr").all_inner_texts()]
     for row in (
         ["I", "1,928"],
@@ -89,29 +97,80 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
         ["I, M, R, Q", "267"],
     ):
         assert row in subgroups
-    # A game, the heat map and the growth; 20 foldings; two of the survey; the task times.
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 26
+    # A game, the heat map and the growth; a snake and 20 foldings; two of the survey; the task times.
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 27
     assert page.evaluate("[...document.images].every(image => image.width > 0.95 * image.naturalWidth)")
     assert fits_the_width(page)
-    assert on_first_screen(page.locator(".answer").first)
-    assert page.locator(".answer .count").first.inner_text() == "48 solutions in 1 class"
-    words = page.locator("body").inner_text()
-    assert all(text in words for text in ("Encyclopedia of Integer Sequences", "snakes with 2 straight joints\t24"))
+    assert page.locator(".answer .count").first.inner_text() == "3,856 solutions\nmatches a publication: OEIS A141599"
+    words = page.locator("body").text_content()
+    for text in (
+        "Encyclopedia of Integer Sequences",
+        "24 snakes with 2 straight joints",
+        "142 foldings up to reversal",
+    ):
+        assert text in words
+    assert all(word in page.locator("dl").inner_text() for word in ("M multiplies", "IM9RQ mirrors", "a set of"))
+
+    # Each puzzle opens with a picture and two sentences, and then its counts.
+    assert on_first_screen(page.locator(".introduction .board"))
+    assert len(words.partition("A disc of pegs")[0].split()) < 150
+    openings = page.locator("h2 + .introduction:has(+ .answers)").all()
+    assert [(one.locator("figure").count(), one.locator("> p").inner_text().count(".")) for one in openings] == [
+        (1, 2),
+        (1, 2),
+        (0, 2),
+    ]
+    page.add_style_tag(content="html { font-size: 130%; }")
+    assert fits_the_width(page)
 
 
-def test_the_records_say_how_each_was_confirmed(command, visit, tmp_path):
+def test_the_records_are_one_table_in_which_each_figure_has_its_standing(command, visit, tmp_path):
     command("report", shutil.copytree(REPOSITORY / "results" / "records", tmp_path / "records"))
     page = visit(tmp_path / "records" / "report.html")
-    published, ours, quarter_tones, largest, snake = page.locator(".answer").all()
-    colours = {one.locator(".verdict").evaluate("e => getComputedStyle(e).color") for one in (published, ours)}
-    assert (len(colours), fits_the_width(page)) == (2, True)
-    page.emulate_media(media="print")
+    rings = {row.locator("td").first.inner_text(): row for row in page.locator(".rings tbody tr").all()}
+    assert list(rings) == ["20", "22", "24", "26"]
+    standings = [row.locator(".standing").all_inner_texts() for row in rings.values()]
+    assert standings[0] == ["matches a publication", "matches a second method"]
+    assert standings[2] == ["matches a second method", "counted once"]
+    looks = {one.evaluate("e => getComputedStyle(e).borderLeftStyle") for one in page.locator(".rings .count").all()}
+    assert looks == {"solid", "double", "dashed"}
+    assert [cell.strip() for cell in rings["24"].locator("td").all_inner_texts()[3:5]] == ["2 runs", "1 run"]
+    assert "passed" in rings["24"].locator("td").last.inner_text()
+
+    _, ours, *_, snake = page.locator(".answer").all()
     assert "roulette-22-cut-12-count, which cuts each game at move 12" in ours.inner_text()
-    assert "21,224,961,132,544 solutions" in quarter_tones.inner_text()
-    assert "second method" in quarter_tones.inner_text()
-    assert "1,783,067,093,462,496 solutions" in largest.inner_text()
-    assert "second method" in largest.inner_text()
     assert "finds as many solutions, and the same digest" in snake.inner_text()
+    assert len(snake.locator("h3").inner_text()) < 70
+    assert page.get_by_role("link", name="Its summary").get_attribute("href") == "./survey-3x3x4/summary.json"
+    markdown = (tmp_path / "records" / "REPORT.md").read_text()
+    assert "(survey-3x3x4/summary.json)" in markdown
+    assert max(line.count("classes under") for line in markdown.splitlines()) == 1
+    page.add_style_tag(content="html { font-size: 130%; }")
+    assert fits_the_width(page)
+
+
+def test_a_report_on_a_damaged_store_says_so_first_and_names_no_place_on_this_machine(store, command, visit):
+    parts(store / "roulette-12")[0].unlink()
+    assert command("report", store, "roulette-12", "snake-kev").status == 1
+    assert not [file for file in REPORTS if str(store) in (store / file).read_text()]
+    page = visit(store / "report.html")
+    opening = page.locator("h1").inner_text() + page.locator(".opening").inner_text()
+    assert ("1 of 2 datasets (roulette-12)" in opening, "Every" in opening, "counted again" in opening) == (1, 0, 0)
+    assert "roulette-12/solutions/part-000000.parquet is missing" in page.locator(".answer.wrong").inner_text()
+
+
+def test_no_label_of_a_picture_is_clipped_or_hidden(store):
+    found = [recount(Store.at(store).dataset(name), Cluster()) for name in ("roulette-12", "survey-3x3x3")]
+    exhibits = [exhibit for one in found for exhibit in one.puzzle.exhibits(one.tally, one.examples)]
+    exhibits += Roulette.overview([(Roulette(28), {"solutions": 2 * 10**17})])
+    exhibits.append(pages.task_times({"roulette-24-signs-count" * 3: [0.001, 1000], "other": [1]}))
+    for picture in (exhibit.content for exhibit in exhibits if isinstance(exhibit.content, Figure)):
+        FigureCanvasAgg(picture).draw()
+        whole = picture.get_tightbbox().transformed(picture.dpi_scale_trans)
+        assert (whole.min >= -1).all()
+        assert (whole.max <= picture.bbox.max + 1).all()
+        boxes = [text.get_window_extent() for axes in picture.axes for text in axes.texts]
+        assert not [pair for pair in combinations(boxes, 2) if pair[0].overlaps(pair[1])]
 
 
 def test_300_datasets_make_a_page_of_under_3_mb(store):
@@ -128,12 +187,15 @@ def king(store, command, visit, tmp_path):
     return visit(tmp_path / "snake.html")
 
 
-def test_a_view_turned_by_touch_stays_through_a_step_until_it_is_reset(king):
-    def floor():
-        return king.locator(".view polygon").first.get_attribute("points")
+def floor_of(page):
+    return page.locator(".view polygon").first.get_attribute("points")
 
+
+@pytest.mark.parametrize("down", [10, -110])
+def test_a_view_turned_by_touch_stays_through_a_step_until_it_is_reset(king, down):
+    floor = partial(floor_of, king)
     start = floor()
-    drag(king, king.locator(".view"), 80, 10)
+    drag(king, king.locator(".view"), 80, down)
     turned = floor()
     king.get_by_role("button", name="Next").tap()
     king.get_by_text("Step 2 of 46").wait_for()
@@ -159,12 +221,13 @@ def test_a_snake_is_stepped_by_keyboard_on_one_screen(king):
     assert shown() == (1, 1, 2, [2] * 3)
     king.keyboard.press("ArrowRight")
     assert shown() == (2, 3, 5, [3] * 3)
-    for _ in range(3):
+    for _ in range(5):
         king.keyboard.press("Tab")
     king.keyboard.press("Enter")
     assert shown()[0] == 3
     king.keyboard.press("End")
     assert shown() == (46, 2, 64, [2] * 3)
+    assert "the snake is finished" in king.locator(".instruction").inner_text()
     assert fits_the_width(king)
     assert [
         len({cell.bounding_box()["y"] for cell in layer.locator("td").all()})
@@ -176,6 +239,52 @@ def test_a_printed_snake_has_the_whole_box_and_every_step(king):
     king.emulate_media(media="print")
     assert (king.locator(".whole .cube:visible").count(), king.locator(".all-steps li:visible").count()) == (64, 46)
     assert not king.locator("button:visible").count()
+    assert "Drag" not in king.locator("body").inner_text()
+
+
+def test_the_box_is_turned_by_keyboard(king):
+    views = [floor_of(king)]
+    for key in ("Shift+ArrowLeft", "Tab", "ArrowUp", "ArrowRight"):
+        king.keyboard.press(key)
+        views.append(floor_of(king))
+    assert (len(set(views)), "Step 1 of" in king.locator(".instruction").inner_text()) == (4, True)
+
+
+def test_any_step_is_reached_by_the_slider_or_the_strip_and_survives_a_reload(king):
+    king.locator(".slider").fill("30")
+    king.reload()
+    assert (king.url.endswith("#step-30"), "Step 30 of" in king.locator(".instruction").inner_text()) == (True, True)
+    king.locator(".flat path").last.click()
+    king.get_by_text("Step 46 of 46").wait_for()
+
+
+def test_the_opening_view_hides_no_cell_and_has_front_edges_and_the_strip_grows_with_the_screen(king):
+    centres = king.evaluate("CUBES.map(cube => project(cube.place, START).slice(0, 2))")
+    assert min(math.dist(*pair) for pair in combinations(centres, 2)) > 24  # A step between cells is 100.
+    assert king.locator(".view .edges").count() == 3
+    narrow = king.locator(".flat path").first.bounding_box()["width"]
+    king.set_viewport_size({"width": 1280, "height": 800})
+    assert king.locator(".flat path").first.bounding_box()["width"] > 1.5 * narrow
+
+
+def test_without_javascript_a_page_says_so_and_has_every_step(browser, command, tmp_path):
+    page = browser.new_page(viewport=PHONE, java_script_enabled=False, offline=True)
+    for typed, steps in (("0 1 3 2 6 7 5 4 --box 2x2x2", 7), ("1,6,3,4,5,2,7", 8)):
+        command("show", *typed.split(), "--html", "page.html")
+        page.goto((tmp_path / "page.html").as_uri())
+        assert "JavaScript is off" in page.locator("noscript p:visible").inner_text()
+        assert (page.locator(".all-steps li:visible").count(), page.locator("button:visible").count()) == (steps, 0)
+    page.close()
+
+
+def test_a_game_that_was_typed_as_notes_gets_the_notes_and_the_board(command, visit, tmp_path):
+    command("show", "F E C A G D Ab Db Eb Gb Bb B", "--html", "row.html")
+    page = visit(tmp_path / "row.html")
+    page.goto(page.url + "#step-7")
+    page.get_by_text("Step 7 of 12").wait_for()
+    assert page.locator("h1").inner_text() == "The row F E C A G D Ab Db Eb Gb Bb B"
+    assert "From Ab to Db." in page.locator(".instruction").inner_text()
+    assert on_first_screen(page.locator(".board:visible"))
 
 
 def test_the_terminal_says_how_to_tell_the_ends_apart(store, command):

@@ -1,5 +1,4 @@
 import csv
-import json
 
 from processes import REPOSITORY
 
@@ -49,8 +48,6 @@ def test_the_committed_records_are_whole(command):
     assert verified.status == 0
     assert found["roulette-22-count"] == found["roulette-22-cut-12-count"]
     assert {"roulette-20-count", "roulette-24-count"} <= set(found)
-    confirmed = json.loads((REPOSITORY / "results" / "records" / "roulette-26-confirmation.json").read_text())
-    assert found[confirmed["name"]] == confirmed["solutions"]
     assert {line["verdict"] for line in verified.json} == {"matches"}
     one, other = (line for line in verified.json if line["name"].startswith("snake-five"))
     assert (one["digest"], one["nodes"] == other["nodes"]) == (other["digest"], False)

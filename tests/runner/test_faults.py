@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import dask
 import psutil
@@ -97,7 +98,8 @@ def test_the_driver_killed_and_resumed_with_more_workers(hand, assert_resumes):
 @pytest.mark.parametrize(
     ("number", "options"), [(signal.SIGINT, ["--workers", 1]), (signal.SIGTERM, []), (signal.SIGHUP, ["--workers", 1])]
 )
-def test_ctrl_c_a_batch_system_or_a_hang_up_stops_the_whole_job(hand, assert_resumes, number, options):
+def test_ctrl_c_a_batch_system_or_a_hang_up_stops_the_whole_job(hand, assert_resumes, number, options, request):
+    request.addfinalizer(partial(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL)))  # nohup
     driver = hand.driver(*options, env={} if number == signal.SIGHUP else None)  # with a resource tracker of its own
     hand.let_through(3)
     driver.signal_group(number)

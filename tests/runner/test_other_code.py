@@ -1,12 +1,11 @@
 """Parts are added to only by the search that made them. These run in this process, where the code can be changed."""
 
 import json
-import tarfile
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from processes import REPOSITORY, parts
+from processes import parts, unpack
 from queens import Placing, Queens
 
 from everyway import InputError, ResultError, Roulette, run
@@ -38,9 +37,7 @@ def test_a_changed_tree_is_refused_even_if_its_revision_is_not_raised(half_done,
 
 
 def test_a_dataset_that_records_no_tree_is_held_to_a_finished_task(tmp_path, monkeypatch):
-    with tarfile.open(REPOSITORY / "tests" / "released" / "format-1.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    store = tmp_path / "format-1" / "unfinished"
+    store = unpack("format-1", tmp_path) / "unfinished"
     name, expected = next(iter(json.loads((store.parent / "expected.json").read_text()).items()))
     monkeypatch.setattr(AngleSets, "_representatives", other_representatives)
     with pytest.raises(ResultError, match=r"finds other results|not in this search tree"):

@@ -1,8 +1,10 @@
+import re
 import sys
 import urllib.request
 
 import fsspec
 import pytest
+import s3fs
 from processes import free_port, wait_for
 
 from everyway import ResultError, load
@@ -74,3 +76,44 @@ def test_a_store_that_goes_away_is_a_clear_error(hand, s3):
     server.signal_group()
     hand.open_gate()
     assert "Finished parts are kept" in driver.failure(200)
+
+
+def test_a_shards_requests_grow_with_its_own_share(s3, command, monkeypatch):
+    server, environment, _ = s3
+    for variable, value in environment.items():
+        monkeypatch.setenv(variable, value)
+
+    def requests(shard):
+        before = len(server.err)
+        job = ["roulette", "--start", 1, "--tasks", 40, "--shard", shard, "--out", "s3://bucket/out", "--json"]
+        (line,) = command(*job).json
+        log = server.err[before:]
+        return line["complete"], log.count(" HTTP/"), len(set(re.findall(r"GET /bucket/\S*(part-\d+)", log)))
+
+    first = requests("1/20")
+    requests("1/2")
+    requests("2/3")
+    lacking = command("status", "s3://bucket/out", "--json").json[0]["missing_shards"]
+    complete, later, parts_read = requests(lacking[-1])
+    assert (first[0], complete, parts_read <= 2) == (False, False, True)
+    assert later <= first[1]
+    assert requests("1/1")[0]
+
+
+def test_a_file_that_is_replaced_while_it_is_read_is_read_again(s3, monkeypatch, store, command):
+    _, environment, options = s3
+    for variable, value in environment.items():
+        monkeypatch.setenv(variable, value)
+    fs, expired = fsspec.filesystem("s3", **options), set()
+    fs.put(str(store / "roulette-12"), "bucket/out/roulette-12", recursive=True)
+
+    def expire_once(file, start, end, fetch=s3fs.S3File._fetch_range):
+        if file.path not in expired:
+            expired.add(file.path)
+            raise s3fs.utils.FileExpired(file.path, "an earlier tag")
+        return fetch(file, start, end)
+
+    monkeypatch.setattr(s3fs.S3File, "_fetch_range", expire_once)
+    for verb in ("status", "report"):
+        expired.clear()
+        assert (command(verb, "s3://bucket/out").status, len(expired) >= 5) == (0, True)

@@ -77,3 +77,11 @@ def test_bad_rows_are_flagged_and_the_first_is_named():
     assert frame.snake.is_solution().tolist() == [False, True, True]
     with pytest.raises(InputError, match="row 0 is not a path through a 3x3x3 box"):
         frame.snake.directions()
+
+
+def test_the_joints_of_each_folding():
+    frame = solve(Snake("?" * 10, "2x2x3")).iloc[::50]
+    assert frame.snake.joints().tolist() == [
+        rules.joints_of(row, (2, 2, 3)) for row in frame.iloc[:, :12].to_numpy().tolist()
+    ]
+    assert frame.snake.joints().index.equals(frame.index)

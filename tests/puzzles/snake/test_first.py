@@ -43,9 +43,13 @@ def test_the_thorough_beams_together_reach_every_class_once(name):
 
 def test_the_workers_find_the_folding_that_one_process_finds(narrow, compute, client):
     assert KING.tries()(WHOLE) == (None, False)
-    before = sum(map(len, client.get_events().values()))
+
+    def tasks_run():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    before = tasks_run()
     found = compute("snake", "king", "--first", "--json").json[0]["folding"]
-    assert sum(map(len, client.get_events().values())) >= before + PIECES
+    assert tasks_run() >= before + PIECES
     assert is_folding(found, KING.joints, KING.box)
     assert [found] == solve(KING, limit=1)[KING.columns].to_numpy().tolist()
 
@@ -55,3 +59,17 @@ def test_running_out_of_time_is_not_having_no_solution(puzzle, narrow, command):
     done = command(*puzzle.split(), "--first", "--json", "--time-limit", "0.001s")
     assert (done.status, done.out) == (3, "")
     assert "there may be one" in done.err
+
+
+@pytest.mark.parametrize("puzzle", ["snake kev", "roulette", "langford", "roulette --ring 7", "snake " + "T" * 25])
+def test_an_answer_to_first_is_ok_for_every_puzzle(puzzle, command):
+    (line,) = command(*puzzle.split(), "--first", "--json").json
+    assert (line["ok"], line["state"], line["verdict"]) == (True, "complete", "no known value")
+    assert line["solutions"] == (0 if line["solution"] is None else None)
+
+
+@pytest.mark.parametrize(("row", "says"), [(None, "the known count is 48"), (list(range(27)), "breaks the rules")])
+def test_what_first_finds_is_held_to_the_rules_and_the_known_count(row, says, command, monkeypatch):
+    monkeypatch.setattr(Snake, "tries", lambda _: lambda _: Catch(row, True))
+    done = command("snake", "kev", "--first")
+    assert (done.status, done.out, says in done.err) == (1, "", True)

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Print one column of a report's counts.csv as an OEIS b-file, which has a line "n a(n)" for each term.
+
+python jobs/b_file.py results/latest/counts.csv solutions > b141599.txt
+python jobs/b_file.py results/latest/counts.csv solutions --box 2x2xN --divide 2 > b003752.txt
+"""
+
+import csv
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from everyway import InputError
+from everyway.core.protocol.options import read_text
+
+_BOX = typer.Option(help="A family of boxes, such as 2x2xN or NxN.  [default: the rings, of 2n positions]")
+
+
+def index(row: dict[str, str], box: str | None) -> int | None:
+    """The n of a row that counts all the games of a ring, or all the paths of a box of the family."""
+    if box is None:
+        is_whole = row["ring"] and not any(row.get(option) for option in ("start", "fixed_by", "sample"))
+        return int(row["ring"]) // 2 if is_whole and int(row["ring"]) % 2 == 0 else None
+    if not row["box"] or row["puzzle"] not in ("survey", "snake") or set(row["joints"]) - {"?"}:
+        return None
+    if not re.fullmatch("(?=.*n)([0-9]+|n)(x([0-9]+|n)){1,2}", family := box.lower()):
+        raise InputError(f"{box!r} is no family of boxes; give one such as 2x2xN or NxN.")
+    sides = sorted(map(int, row["box"].split("x")))
+    return next(
+        (n for n in sides if sorted(map(int, f"1x{family}".replace("n", str(n)).split("x")[-3:])) == sides), None
+    )
+
+
+def b_file(
+    counts: Path,
+    column: str,
+    box: Annotated[str | None, _BOX] = None,
+    divide: Annotated[int, typer.Option(min=1, help="Divide each term by this.")] = 1,
+) -> None:
+    rows = list(csv.DictReader(read_text(counts).splitlines()))
+    if not rows or not {column, "ring"} <= rows[0].keys():
+        raise InputError(f"{counts} has no column {column!r}, or is older than the column ring; run `everyway report`.")
+    terms: dict[int, int] = {}
+    for row in rows:
+        if (n := index(row, box)) is None:
+            continue
+        if row["verdict"] in ("differs", "incomplete"):
+            raise InputError(f"the verdict on {row['name']} is {row['verdict']!r}, so it gives no term.")
+        if row[column].isdecimal():
+            if int(row[column]) % divide:
+                raise InputError(f"the {column} of {row['name']}, {row[column]}, doesn't divide by {divide}.")
+            terms[n] = int(row[column]) // divide
+    if not terms:
+        raise InputError(f"no dataset of this sequence has a figure in the column {column}.")
+    if gaps := [n for n in range(min(terms), max(terms)) if n not in terms]:
+        raise InputError(f"term {gaps[0]} is missing, and a b-file may have no gaps.")
+    print("\n".join(f"{n} {terms[n]}" for n in sorted(terms)))
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(b_file)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,134 @@
+"""Inputs as public solvers, papers and spreadsheets give them."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from everyway import InputError, Roulette, load, run
+from everyway.puzzles.snake.many import Snakes
+
+CASES = json.loads(Path(__file__).with_name("more-inputs.json").read_text(encoding="utf-8"))
+GAMES = ["1,2,4,7,3,6,11,10,8,5,9", "11,10,8,5,9,6,1,2,4,7,3", "1,2,4,7,8,10,3,6,11,5,9"]
+ROW = [0, 1, 4, 2, 9, 5, 11, 3, 8, 10, 7, 6]
+
+
+@pytest.fixture
+def each(command, tmp_path):
+    def call(text, *options, verb="check"):
+        (tmp_path / "input.txt").write_text(text)
+        return command(verb, "--each", "input.txt", "--json", *options)
+
+    return call
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["form"])
+def test_a_case_of_each_kind(case, command, tmp_path):
+    (tmp_path / "input.txt").write_text(case.get("file", ""))
+    done = command(*case["arguments"], "--json")
+    if "or_refused_without" in case and done.status == 2:
+        assert case["or_refused_without"] not in done.err.lower()
+    elif "offers" in case:
+        assert [other["moves"] for other in done.json[0]["other_readings"]] == [case["offers"]]
+        assert ",".join(map(str, case["offers"])) in command(*case["arguments"]).out
+        assert command(*case["arguments"], "--notation", "moves", "--json").json[0]["moves"] == case["offers"]
+    else:
+        assert (done.status, len(done.json)) == (0, case.get("lines", 1)), done.err
+        assert all(done.json[0][key] == case[key] for key in ("moves", "joints", "solutions") if key in case)
+        assert "begins" not in case or done.json[0]["moves"][:2] == case["begins"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(f"{at},{game}" for at, game in enumerate(GAMES, 1)),
+        "\n".join(f"{at}: {game}" for at, game in enumerate(GAMES)),
+        "\n".join(f"Solution {at}. {game}" for at, game in enumerate(GAMES, 1)),
+        "My games\n,,\n\n"
+        + "\n".join(["n," + ",".join(f"move_{n}" for n in range(1, 12)), *(f"7,{g}" for g in GAMES)]),
+        json.dumps([json.loads(f"[{game}]") for game in GAMES]),
+        json.dumps(GAMES, indent=1),
+    ],
+)
+def test_numbers_titles_and_json_change_nothing(text, each):
+    done = each(text)
+    assert (done.status, [",".join(map(str, line["moves"])) for line in done.json]) == (0, GAMES)
+
+
+def test_a_first_column_that_counts_up_may_be_data(each):
+    transposed = "\n".join(" ".join(str((pitch + by) % 12) for pitch in ROW) for by in range(12))
+    assert [line["read_as"] for line in each(transposed).json] == ["pitches"] * 12
+
+
+def test_a_header_that_cannot_be_found_is_the_one_error(each):
+    for verb in ("check", "snake"):
+        done = each("My toys\ntitle,pattern\nBlue,STSTSTSTTTTSTSTTTSTTSTTTS\nRed,STTTTTTTTTSTTTTTTTSTSTTTT", verb=verb)
+        assert (done.status, done.out, done.err.count("error:")) == (2, "", 1)
+        assert "line 2 looks like a header" in done.err
+    assert "holds 2 arrays" in each(json.dumps({"good": GAMES, "bad": GAMES})).err
+
+
+def test_a_file_of_moves_after_the_identity_is_told_of_notation(each):
+    done = each("0,1,10,11,9,7,3,4,6,5,8,2\n12,1,10,11,9,7,3,4,6,5,8,2")
+    assert (done.status, "moves after the identity, 2 more lines would be right" in done.err) == (1, True)
+    refused = each("1,2,3\n1,2,3", "--notation", "runes")
+    assert (refused.status, refused.err.count("error:"), "choose from moves" in refused.err) == (2, 1, True)
+
+
+def test_a_name_column_is_kept(each, tmp_path):
+    table = [["name", *(f"pitch {n}" for n in range(12))], ["Mallalieu", *map(str, ROW)]]
+    assert each("\n".join(map(";".join, table))).json[0]["name"] == "Mallalieu"
+    text = "Name,Joints\nBlue,cubra-blue\n,kev"
+    (line,) = each(text, verb="snake").json
+    assert load(line["path"]).sort_values("line").name.tolist() == ["Blue", ""]
+    named = Snakes.parse(text, None, None)  # An earlier release stored such a file without its names.
+    run(Snakes(named.lines, named.joints), tmp_path / "old", tasks=2, shard="1/2")
+    assert each(text, "--out", "old", verb="snake").json[0]["tasks_reused"] == 1
+
+
+def test_a_large_easy_snake_is_not_refused_among_many(each):
+    zigzag = "TT".join(["S" * 14] * 16)
+    assert each(zigzag, "--box", "16x16", verb="snake").json[0]["foldable"] == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "notation", "read_as"),
+    [
+        ("1 3 10 7 8 6 4 5 2 9 11", "intervals", "intervals"),
+        ("a b e", "notes", "note names"),
+        ("1 4 2", "pitches", "pitches"),
+        ("0 1 3 2 6 7 5 4", "layers", "layers"),
+        ("0 1 3 2", " Cells", "each cube's cell"),
+    ],
+)
+def test_notation_settles_the_reading(typed, notation, read_as, command):
+    assert command("check", typed, "--notation", notation, "--json").json[0]["read_as"] == read_as
+
+
+@pytest.mark.parametrize(
+    ("start", "says"),
+    [
+        ("C Db ? C#", "the note C# twice, in places 2 and 4"),
+        ("Eb F ? Gb Ab", "the interval from Gb to Ab is 2 upwards, like that from Eb to F"),
+        ("C Gb", "Gb is half an octave from C"),
+        ("C ? ? ? ? ? ? ? ? ? ? Eb", "it ends on Eb, but every game ends half an octave from its first pitch, C"),
+        ("0 430.5 700", "430.5 is no whole number"),
+    ],
+)
+def test_an_error_in_a_start_is_in_the_notes_that_were_typed(start, says):
+    with pytest.raises(InputError, match=says):
+        Roulette.from_options(start=start)
+
+
+def test_check_spells_notes_as_they_were_typed(command):
+    assert "notes      F E C A G D Ab Db Eb Gb Bb B\n" in command("check", "F E C A G D Ab Db Eb Gb Bb B").out
+    assert "Db is note 3, which repeats note 2" in command("check", "C C# Db").out
+
+
+def test_a_pitch_is_read_alike_with_and_without_gaps():
+    assert Roulette(24, "0 ? 700") == Roulette(24, "0 ? 14")
+    assert Roulette(12, "60 ? 67") == Roulette(12, "C ? G") == Roulette(12, "6000 ? 6700")
+
+
+def test_a_flat_box_is_shown_as_it_was_given(command):
+    assert command("check", "R3 U1 L3 U1 R3 U1 L3", "--box", "4x4", "--json").json[0]["box"] == "1x4x4"
