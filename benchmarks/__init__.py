@@ -1,1 +1,1 @@
-"""What jobs/benchmark.py measures. Every figure is a ratio of two things measured in the same run."""
+"""What jobs/benchmark.py measures. Each ratio is of two things that were measured in the same run."""

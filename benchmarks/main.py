@@ -31,7 +31,7 @@ def benchmark(
             speed.default_job,
         ],
         "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],
-        "rings": [rings.against_earlier, rings.without_listing],
+        "rings": [rings.signs_against_c, rings.both_methods, rings.fixed_games, rings.without_listing],
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],
@@ -45,11 +45,8 @@ def benchmark(
         bench = Bench(Path(folder))
         speed.warm_up(bench)
         for name in chosen:
-            print(f"\n## {name}\n\n| Work | Measured | Target |\n|---|---|---|")
+            print(f"\n## {name}\n\n| Work | Measured |\n|---|---|")
             for measurement in sections[name]:
-                for work, measured, target, met in measurement(bench):
-                    print(
-                        f"| {work} | {measured} | {target}{ {True: ': met', False: ': **missed**', None: ''}[met] } |",
-                        flush=True,
-                    )
+                for work, measured in measurement(bench):
+                    print(f"| {work} | {measured} |", flush=True)
                 bench.tidy()

@@ -21,8 +21,10 @@ from everyway.runner.request import Request
 from everyway.store.layout import Store
 from everyway.store.manifest import Receipt, total
 from everyway.store.markers import Markers
+from everyway.store.origin import build_of
 
 T = TypeVar("T")
+BASELINES = Path(__file__).parent / "baselines"
 
 
 class Line(NamedTuple):
@@ -30,8 +32,6 @@ class Line(NamedTuple):
 
     work: str
     measured: str
-    target: str = ""
-    met: bool | None = None
 
 
 class Baseline(NamedTuple):
@@ -74,9 +74,13 @@ class Bench:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._baselines: dict[tuple[object, ...], Baseline] = {}
-        for source in (Path(__file__).parent / "baselines").glob("*.c"):
-            for name, flags in ((source.stem, []), (f"{source.stem}_wide", ["-DWIDE"])):
-                subprocess.run(["cc", "-O3", "-march=native", *flags, source, "-o", folder / name], check=True)
+        for source in BASELINES.glob("*.c"):
+            self.build(source.stem, source.stem, "-march=native")
+        self.build("snake_pruned_wide", "snake_pruned", "-march=native", "-DWIDE")
+
+    def build(self, name: str, source: str, *flags: str) -> Path:
+        subprocess.run(["cc", "-O3", *flags, BASELINES / f"{source}.c", "-o", self.folder / name], check=True)
+        return self.folder / name
 
     def fresh(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
@@ -101,8 +105,9 @@ class Bench:
         plan = prepared.stored_plan()
         with Markers() as markers:
             marker = markers.place(prepared.dataset)
+            subject = task.Subject(prepared.dataset, plan.header, request.puzzle)
             receipts = [
-                task.compute(prepared.dataset, marker, request.puzzle, plan.header, number, plan.of(number))
+                task.compute(subject, marker, build_of(plan.header.versions), number, plan.of(number)).receipt
                 for number in range(plan.header.tasks)
             ]
         return total(receipts), sorted(Path(prepared.dataset.path).glob("*/*.parquet"))

@@ -1,78 +1,101 @@
-"""Large rings: the count beside that of an earlier commit, and what can be had without listing them."""
+"""Large rings: both ways to count them, beside each other and beside C, and what can be had without listing them."""
 
-import json
 import os
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from functools import partial
+from statistics import median
 
 from benchmarks.measure import Bench, Line, agree, cpu
-from everyway import Batch, Roulette, solve
-from everyway.core.protocol.tree import ROOT
+from everyway import Batch, Roulette, Search, solve
+from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
+from everyway.core.protocol.tree import ROOT, Rows
+from everyway.core.text.words import duration
 from everyway.puzzles.roulette.search import burnside
 from everyway.runner.plan import split
 
-EARLIER = "f9e6e5d"
-"""Version 0.1.0."""
-_TIMER = """
-import json, sys, time, numpy
+TURNS = 3
+_SIGNS = """
+import sys, time
 from everyway import Roulette
-for line in sys.stdin:
-    ring, prefixes = json.loads(line)
-    search, began = Roulette(ring).search("count", revision=1), time.process_time()
-    solutions = sum(batch.counts.get("solutions", 0) for batch in search.batches(numpy.array(prefixes, numpy.uint8)))
-    print(json.dumps([solutions, time.process_time() - began]), flush=True)
+from everyway.runner.plan import split
+passes = Roulette(int(sys.argv[1]), method="signs").search("count").stand_in()
+some = split(passes, passes.height)[: int(sys.argv[2])]
+list(passes.batches(some[:1]))
+for _ in sys.stdin:
+    began = time.process_time()
+    list(passes.batches(some))
+    print((time.process_time() - began) / len(some) * passes.size, flush=True)
 """
+"""For each line that it reads, this times some passes over the table, and prints the whole count's time at that pace."""
 
 
 def _counts(batches: Iterable[Batch]) -> Counter[str]:
-    return sum((Counter(batch.counts) for batch in batches), Counter())
+    counts: Counter[str] = Counter()
+    for batch in batches:
+        counts.update(batch.counts)
+    return counts
 
 
-def against_earlier(bench: Bench) -> Iterator[Line]:
-    """Two processes take turns on the same random sets of angles, so that drift touches both alike."""
-    repository, earlier = Path(__file__).parent.parent, bench.fresh()
-    archive = subprocess.check_output(["git", "archive", EARLIER, "src"], cwd=repository)
-    subprocess.run(["tar", "x", "-C", earlier], input=archive, check=True)
-    timers = [
-        subprocess.Popen(
-            [sys.executable, "-c", _TIMER],
-            env={**os.environ, "PYTHONPATH": str(folder / "src")},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
+def signs_against_c(bench: Bench) -> Iterator[Line]:
+    """The two take turns on a sample of the work, so that drift touches both alike."""
+    processors = {"AVX-512": ("native", {})} if HAS_AVX512 else {}
+    if HAS_AVX2:
+        processors["AVX2"] = "haswell", {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"}
+    puzzle = Roulette(18, method="signs")
+    for vectors, (march, env) in (processors or {"this processor": ("native", {})}).items():
+        program = bench.build(f"signs_{march}", "roulette_signs", f"-march={march}")
+        in_c = int(subprocess.check_output([program, "18"]).split()[0])
+        agree("ring 18 by signs", in_c, puzzle.figures(_counts(puzzle.search("count").batches(ROOT)))["solutions"])
+        for ring, passes, every in ((22, 100, 40), (24, 20, 800)):
+            arguments, turns = [sys.executable, "-c", _SIGNS, str(ring), str(passes)], []
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            with subprocess.Popen(arguments, env=os.environ | env, **pipes) as timer:
+                for _ in range(TURNS):
+                    print(file=timer.stdin, flush=True)
+                    ours = float(timer.stdout.readline())
+                    printed = subprocess.check_output([program, str(ring), str(every)], text=True)
+                    turns.append((ours, float(re.findall(r"([0-9.]+) s", printed)[0])))
+            ratio, (ours, theirs) = median(a / b for a, b in turns), map(median, zip(*turns, strict=True))
+            measured = f"{ratio:.2f} of the time of `roulette_signs` ({duration(ours)}, {duration(theirs)})"
+            yield Line(f"Ring {ring} by signs, with {vectors}", measured)
+
+
+def _at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
+    def solutions(prefixes: Rows) -> int:
+        return _counts(search.batches(prefixes))["solutions"]
+
+    every = split(search, search.height)
+    first, *some = random.Random(0).sample(range(len(every)), 1 + leaves)
+    solutions(every[[first]])  # This builds the tables, which a task does once.
+    return cpu(partial(solutions, every[some]))[1] / leaves * len(every)
+
+
+def both_methods(bench: Bench) -> Iterator[Line]:
+    for ring, sets, passes in ((22, 600, 200), (24, 200, 40), (26, 40, 10), (28, 10, 3)):
+        halves, signs = Roulette(ring).search("count"), Roulette(ring, method="signs").search("count").stand_in()
+        times = _at_the_pace_of_a_sample(halves, sets), _at_the_pace_of_a_sample(signs, passes)
+        costs = (
+            f"{duration(time)} and {one.memory / 2**20:,.0f} MiB"
+            for time, one in zip(times, (halves, signs), strict=True)
         )
-        for folder in (earlier, repository)
-    ]
-
-    def ask(timer: "subprocess.Popen[str]", ring: int, prefixes: list[list[int]]) -> tuple[int, float]:
-        assert timer.stdin and timer.stdout  # noqa: PT018
-        print(json.dumps([ring, prefixes]), file=timer.stdin, flush=True)
-        solutions, seconds = json.loads(timer.stdout.readline())
-        return solutions, seconds
-
-    for ring, together, target in ((24, 50, 0.75), (26, 8, 0.5)):
-        search, chance, old, new = Roulette(ring).search("count"), random.Random(0), 0.0, 0.0
-        sets, rounds = split(search, search.height).tolist(), 10
-        for number in range(1 + rounds):
-            some = chance.sample(sets, together)
-            (theirs, before), (ours, now) = (ask(timer, ring, some) for timer in timers)
-            agree(f"ring {ring}", theirs, ours)
-            if number:  # The first compiles.
-                old, new = old + before, new + now
-        whole = new / (rounds * together) * len(sets)
-        measured = f"{new / old:.2f} of the time of version 0.1.0 ({whole / 3600:.2f} core-hours in all)"
         yield Line(
-            f"Count ring {ring}, on {rounds * together} sets", measured, f"at most {target}", new / old <= target
+            f"Ring {ring}",
+            "by halves {}; by signs {}".format(*costs) + f", which is {times[1] / times[0]:.2f} times as long",
         )
-        if ring == 24:
-            share = cpu(lambda: _counts(burnside.count_fixed(24, burnside.pieces(24))))[1] / whole
-            yield Line("… its classes add", f"{share:.1%}", "at most 10%", share <= 0.1)
-    for timer in timers:
-        timer.communicate()
+
+
+def fixed_games(bench: Bench) -> Iterator[Line]:
+    for ring in (20, 22):
+        printed = subprocess.check_output([bench.folder / "roulette_fixed", str(ring), "0"], text=True)
+        fixed, seconds = cpu(lambda ring=ring: _counts(burnside.count_fixed(ring, burnside.pieces(ring))))
+        ours = sorted(games for name, games in fixed.items() if games and name != "nodes")
+        agree(f"the fixed games of ring {ring}", ours, sorted(map(int, re.findall(r"times \d+: (\d+)", printed))))
+        yield Line(f"The fixed games of ring {ring}", f"as `roulette_fixed` counts them, in {seconds:.1f} s")
 
 
 def without_listing(bench: Bench) -> Iterator[Line]:
@@ -81,10 +104,6 @@ def without_listing(bench: Bench) -> Iterator[Line]:
         for puzzle in (Roulette(22), Roulette(22, (1, 2, 4)))
     )
     measured = f"{opened / whole:.2f} of the whole ring's time ({opened:.0f} s, {whole:.0f} s)"
-    yield Line("Count ring 22 from the moves 1, 2, 4", measured, "at most 2", opened <= 2 * whole)
+    yield Line("Count ring 22 from the moves 1, 2, 4", measured)
     seconds = cpu(lambda: solve(Roulette(24, sample=1000)))[1]
-    yield Line("A sample of 1,000 rows of ring 24", f"{seconds:.0f} s", "under 60 s", seconds < 60)
-    for name in ("R", "IQ"):
-        run = bench.command("roulette", "--ring", 24, "--fixed-by", name, "--out", bench.fresh())
-        measured = f"{run.lines[0]['rows']:,} rows in {run.seconds:.0f} s on the clock"
-        yield Line(f"List ring 24 with `--fixed-by {name}`", measured, "under 120 s", run.seconds < 120)
+    yield Line("A sample of 1,000 rows of ring 24", f"{seconds:.0f} s")

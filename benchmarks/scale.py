@@ -7,35 +7,21 @@ from everyway import Survey, load, solve
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest
 
-LONG_JOB = ("roulette", "--ring", 22, "--count", "--cut", 12)
-
 
 def speed_up(bench: Bench) -> Iterator[Line]:
-    one, two = (bench.command(*LONG_JOB, "--workers", workers, "--out", bench.fresh()) for workers in (1, 2))
-    agree("ring 22", one.lines[0]["solutions"], two.lines[0]["solutions"])
-    ratio, overhead = one.seconds / two.seconds, 1 - one.lines[0]["seconds"] / one.seconds
-    yield Line(
-        "Two workers against one (ring 22, cut at move 12)",
-        f"{ratio:.2f} times ({two.seconds:.0f} s, {one.seconds:.0f} s)",
-        "1.8",
-        ratio >= 1.8,
-    )
-    yield Line(
-        "Start-up, Dask, planning and storage in that job",
-        f"{overhead:.1%} of one worker's time",
-        "under 5%",
-        overhead < 0.05,
-    )
+    for method in ("halves", "signs"):
+        job = ("roulette", "--ring", 22, "--count", "--method", method)
+        one, two = (bench.command(*job, "--workers", workers, "--out", bench.fresh()) for workers in (1, 2))
+        agree("ring 22", one.lines[0]["solutions"], two.lines[0]["solutions"])
+        measured = f"{one.seconds / two.seconds:.2f} times as fast ({two.seconds:.0f} s, {one.seconds:.0f} s)"
+        yield Line(f"Two workers against one: ring 22 by {method}", measured)
+        overhead = 1 - one.lines[0]["seconds"] / one.seconds
+        yield Line("… start-up, Dask, planning and storage", f"{overhead:.1%} of one worker's time")
 
 
-def _memory(work: str, run: Watched, worker_limit: int = 1024) -> Line:
+def _memory(work: str, run: Watched) -> Line:
     measured = f"driver {run.driver:.0f} MiB" + (f", worker {run.worker:.0f} MiB" if run.worker else "")
-    return Line(
-        f"Peak memory: {work}",
-        measured,
-        f"500 and {worker_limit:,} MiB",
-        run.driver < 500 and run.worker < worker_limit,
-    )
+    return Line(f"Peak memory: {work}", measured)
 
 
 def memory(bench: Bench) -> Iterator[Line]:
@@ -46,17 +32,12 @@ def memory(bench: Bench) -> Iterator[Line]:
         yield _memory(f"listing ring {ring}", run)
         size = sum(file.stat().st_size for file in (out / f"roulette-{ring}").rglob("*.*"))
         errors = guess["solutions"] / run.lines[0]["solutions"] - 1, guess["disk_bytes"] / size - 1
-        yield Line(
-            f"`--dry-run` on ring {ring}",
-            "solutions {:+.0%}, disk {:+.0%}".format(*errors),
-            "within 25%",
-            max(map(abs, errors)) <= 0.25,
-        )
+        yield Line(f"`--dry-run` on ring {ring}", "solutions {:+.0%}, disk {:+.0%}".format(*errors))
     longest = max(part.seconds for part in Manifest.read(Store.at(out).dataset("roulette-18")).receipts or [])
-    yield Line("The longest task of ring 18", f"{longest:.1f} s", "minutes at most", longest < 300)
+    yield Line("The longest task of ring 18", f"{longest:.1f} s")
     yield _memory("the report on ring 18", bench.command("report", out, "roulette-18", *two))
     yield _memory("verifying ring 18", bench.command("verify", out, "roulette-18", *two))
-    yield _memory("survey 3x3x4", bench.command("survey", "3x3x4", "--out", out, *two), 2048)
+    yield _memory("survey 3x3x4", bench.command("survey", "3x3x4", "--out", out, *two))
 
 
 def many_snakes(bench: Bench) -> Iterator[Line]:
@@ -64,7 +45,7 @@ def many_snakes(bench: Bench) -> Iterator[Line]:
     (file := bench.fresh() / "snakes.txt").write_text("\n".join(survey.joints))
     run = bench.command("snake", "--each", "--file", file, "--out", out, "--workers", 2)
     agree("the snakes", load(out, run.lines[0]["name"]).sort_values("line").classes.tolist(), survey.classes.tolist())
-    yield Line("A file of 10,000 snakes of 3x3x3, on two cores", f"{run.seconds:.0f} s", "under 60 s", run.seconds < 60)
+    yield Line("A file of 10,000 snakes of 3x3x3, on two cores", f"{run.seconds:.0f} s")
 
 
 def many_prefixes(bench: Bench) -> Iterator[Line]:

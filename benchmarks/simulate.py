@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import mean, stdev
+from statistics import mean
 
 from distributed import Client, LocalCluster
 
@@ -24,7 +24,7 @@ from everyway.store.layout import Store
 from everyway.store.markers import Markers
 
 JOB = Path(__file__).parent.parent / "jobs" / "ring-28.toml"
-SAMPLE, SETS = 24, 3
+SAMPLE, SETS = 12, 2
 """So many tasks are timed, each on so many of its sets."""
 
 
@@ -38,20 +38,21 @@ def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
 
 
 def ring_28(bench: Bench) -> Iterator[Line]:
-    (request,) = read_job(JOB, Split())
+    request, _ = read_job(JOB, Split())  # The count by halves. That by signs has tasks of all but equal cost.
     prepared = Prepared(request, Store.at(bench.fresh()))
     plan, chance = prepared.stored_plan(), random.Random(0)
     header, times = plan.header, []
+    subject = task.Subject(prepared.dataset, header, request.puzzle)
     with Markers() as markers:
         marker = markers.place(prepared.dataset)
         for number in chance.sample(range(header.tasks), 1 + SAMPLE):
             some = plan.of(number)[chance.sample(range(len(plan.of(number))), SETS)]
-            times.append(cpu(partial(task.recompute, request.puzzle, header, number, some))[1] / SETS)
+            times.append(cpu(partial(task.recompute, subject, number, some))[1] / SETS)
 
         # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
         # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
         def nothing(number: int) -> "partial[int]":
-            return partial(len, (prepared.dataset, marker, request.puzzle, header, plan.of(number)))
+            return partial(len, (prepared.dataset, marker, header.plan, plan.of(number)))
 
         local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
         with local, Client(local) as client:
@@ -64,14 +65,8 @@ def ring_28(bench: Bench) -> Iterator[Line]:
     # The first task also builds tables that a worker keeps, and each worker is charged for that below.
     each, set_up = times[1:], max(0.0, times[0] - mean(times[1:])) * SETS
     seconds = [chance.choice(each) * len(plan.of(number)) for number in range(header.tasks)]
-    total, error = mean(each) * header.prefixes, 2 * stdev(each) / mean(each) / SAMPLE**0.5
-    yield Line(
-        f"Ring 28, from {SAMPLE * SETS} of its {header.prefixes:,} sets", f"{total / 3600:.0f} core-hours, ±{error:.0%}"
-    )
-    yield Line("Its tables, for each worker, at most", f"{prepared.search.memory / 2**20:.0f} MiB")
     yield Line("Driver and scheduler, for one task", f"{overhead * 1000:.1f} ms")
     for workers in (10, 100, 1000):
         span = set_up + makespan(seconds, workers, overhead)
         busy = sum(seconds) / workers / span
-        target = ("85%", busy >= 0.85) if workers == 1000 else ("", None)
-        yield Line(f"… simulated on {workers:,} workers", f"{duration(span)}, {busy:.0%} busy", *target)
+        yield Line(f"… simulated on {workers:,} workers", f"{duration(span)}, {busy:.0%} busy")

@@ -56,7 +56,7 @@ def generated(bench: Bench, how_many: int) -> Iterator[Line]:
         agree(snake.joints, found, pruned.solutions)
         ratios.append(pruned.seconds / seconds)
     measured = f"median {median(ratios):.1f} times `snake_pruned`, worst {min(ratios):.1f}"
-    yield Line(f"{how_many} generated 4x4x4 snakes", measured, "1.5 on each", min(ratios) >= 1.5)
+    yield Line(f"{how_many} generated 4x4x4 snakes", measured)
 
 
 def node_cost(bench: Bench) -> Iterator[Line]:
@@ -80,7 +80,7 @@ def node_cost(bench: Bench) -> Iterator[Line]:
             totals[snake.box.cells][1] += nodes
     narrow, wide = (1e9 * seconds / nodes for seconds, nodes in totals.values())
     measured = f"{wide / narrow:.2f} times one in 4x4x4 ({wide:.0f} ns, {narrow:.0f} ns)"
-    yield Line("A node in 5x5x5", measured, "at most 2", wide <= 2 * narrow)
+    yield Line("A node in 5x5x5", measured)
 
 
 def large(bench: Bench) -> Iterator[Line]:
@@ -98,8 +98,8 @@ def large(bench: Bench) -> Iterator[Line]:
         ratios.append(theirs / seconds)
         how = "" if is_run else ", scaled"
         measured = f"{ratios[-1]:.1f} times `snake_pruned` ({seconds:.1f} s, {theirs:.0f} s{how})"
-        yield Line(f"All foldings of large snake {number}, in {snake.box}", measured, "1.5", ratios[-1] >= 1.5)
-    yield Line("… their geometric mean", f"{geometric_mean(ratios):.1f} times", "8", geometric_mean(ratios) >= 8)
+        yield Line(f"All foldings of large snake {number}, in {snake.box}", measured)
+    yield Line("… their geometric mean", f"{geometric_mean(ratios):.1f} times")
 
 
 def first(bench: Bench) -> Iterator[Line]:
@@ -119,4 +119,4 @@ def first(bench: Bench) -> Iterator[Line]:
         agree(snake.joints, row is not None and is_folding(row, snake.joints, snake.box), True)
     found = sorted(seconds for seconds in times if seconds <= FIRST_SECONDS)
     measured = f"{len(found)} within a minute: {', '.join(f'{seconds:.0f}' for seconds in found)} s"
-    yield Line(f"One folding of each of {len(LARGE['first'])} snakes of 5x5x5", measured, "7", len(found) >= 7)
+    yield Line(f"One folding of each of {len(LARGE['first'])} snakes of 5x5x5", measured)

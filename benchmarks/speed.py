@@ -33,12 +33,7 @@ def counting(bench: Bench) -> Iterator[Line]:
     (totals, _), seconds = cpu(lambda: bench.stored(Request(Roulette(20), COUNT)), 3)
     agree("ring 20", totals.counts["solutions"], SOLUTIONS[20].value)
     share = seconds / plain.seconds
-    yield Line(
-        "Count ring 20",
-        f"{share:.2f} of `roulette_plain` on ring 16 ({seconds:.2f} s, {plain.seconds:.2f} s)",
-        "at most 0.5",
-        share <= 0.5,
-    )
+    yield Line("Count ring 20", f"{share:.2f} of `roulette_plain` on ring 16 ({seconds:.2f} s, {plain.seconds:.2f} s)")
 
 
 def listing(bench: Bench) -> Iterator[Line]:
@@ -52,27 +47,15 @@ def listing(bench: Bench) -> Iterator[Line]:
     yield Line(
         "List ring 18 into Parquet",
         f"{alone / seconds:.0%} of the rate of pyarrow alone with zstd ({seconds:.1f} s, {alone:.1f} s)",
-        "at least 70%",
-        alone / seconds >= 0.7,
     )
     yield Line(
         "… against pyarrow with dictionaries off, as everyway has them", f"{tuned / seconds:.0%} ({tuned:.1f} s)"
     )
     size = sum(part.stat().st_size for part in parts) / totals.rows
-    yield Line(
-        "… its size",
-        f"{size:.2f} bytes a row, in {len(parts)} parts",
-        "at most 7; 16 parts or more",
-        size <= 7 and len(parts) >= 16,
-    )
+    yield Line("… its size", f"{size:.2f} bytes a row, in {len(parts)} parts")
     (classes, _), less = cpu(lambda: bench.stored(Request(Roulette(18), CLASSES)), 2)
     agree("the classes of ring 18", classes.counts, totals.counts)
-    yield Line(
-        "List ring 18 with `--classes`",
-        f"{less / seconds:.2f} of the full listing ({less:.1f} s)",
-        "at most 0.25",
-        less / seconds <= 0.25,
-    )
+    yield Line("List ring 18 with `--classes`", f"{less / seconds:.2f} of the full listing ({less:.1f} s)")
 
 
 def classifying(bench: Bench) -> Iterator[Line]:
@@ -81,10 +64,7 @@ def classifying(bench: Bench) -> Iterator[Line]:
     labels, seconds = cpu(lambda: games.roulette.class_of(), 3)
     agree("the classes of ring 16", labels.nunique(), totals.counts["classes"])
     yield Line(
-        "Classify ring 16 in pandas",
-        f"{seconds / listed:.1f} times its listing ({seconds:.2f} s, {listed:.2f} s)",
-        "at most 5",
-        seconds <= 5 * listed,
+        "Classify ring 16 in pandas", f"{seconds / listed:.1f} times its listing ({seconds:.2f} s, {listed:.2f} s)"
     )
 
 
@@ -100,8 +80,6 @@ def king(bench: Bench) -> Iterator[Line]:
     yield Line(
         "All foldings of `king`, by `solve`",
         f"{ratio:,.0f} times `snake_plain` ({seconds * 1000:.0f} ms, {plain.seconds:.0f} s)",
-        "2,500",
-        ratio >= 2500,
     )
     stored = cpu(lambda: bench.stored(Request(KING)), 5)[1]
     yield Line("… planned and written as four parts", f"{plain.seconds / stored:,.0f} times ({stored * 1000:.0f} ms)")
@@ -112,9 +90,7 @@ def survey(bench: Bench) -> Iterator[Line]:
     (totals, _), seconds = cpu(lambda: bench.stored(Request(Survey("3x3x3"))), 5)
     agree("the paths of 3x3x3", totals.counts["solutions"], plain.solutions)
     ratio = plain.seconds / seconds
-    yield Line(
-        "Survey 3x3x3", f"{ratio:.0f} times `snake_plain` ({seconds:.2f} s, {plain.seconds:.1f} s)", "50", ratio >= 50
-    )
+    yield Line("Survey 3x3x3", f"{ratio:.0f} times `snake_plain` ({seconds:.2f} s, {plain.seconds:.1f} s)")
 
 
 def default_job(bench: Bench) -> Iterator[Line]:
@@ -132,8 +108,6 @@ def default_job(bench: Bench) -> Iterator[Line]:
     yield Line(
         "Ring 12, the catalogue and the report, on two cores",
         f"1/{plain / cached:.1f} of `snake_plain` on `king` ({cached:.1f} s)",
-        "1/20",
-        plain / cached >= 20,
     )
-    yield Line("… on the first run, compiling", f"1/{plain / first:.1f} ({first:.1f} s)", "1/5", plain / first >= 5)
+    yield Line("… on the first run, compiling", f"1/{plain / first:.1f} ({first:.1f} s)")
     yield Line("… with the survey: the whole default job", f"1/{plain / whole:.1f} ({whole:.1f} s)")

@@ -71,8 +71,8 @@ def test_an_audit_of_an_unfinished_dataset_is_recorded_as_not_finished(counted, 
 
 def test_older_parts_are_said_to_be_of_unknown_origin(tmp_path, command):
     store = unpack("7284739", tmp_path) / "unfinished"
-    run(Roulette(14), store, count=True)
-    command("report", store, "roulette-14-count")
+    run(Roulette(16), store, count=True, name="ring-count")
+    command("report", store, "ring-count")
     assert "4 tasks: 2 by 1 build on 1 processor, " in (text := (store / "REPORT.md").read_text())
     assert "the others' build, processor and date are unknown" in text
 

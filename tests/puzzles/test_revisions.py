@@ -30,7 +30,7 @@ PINNED = {
     "cut with classes": (Roulette(12, cut=4), "count", {}, 2, "ca9f2e4171a73514"),
     "count from a start, move by move": (Roulette(12, (1, 2)), "count", {}, 1, "e5f9503985ee3521"),
     "count from a start": (Roulette(12, (1, 2)), "count", {}, 2, "a202209934c210f0"),
-    "signs": (Roulette(12, method="signs"), "count", {}, 1, "SIGNS"),
+    "signs": (Roulette(12, method="signs"), "count", {}, 1, "18ccc056c8333beb"),
     "pattern": (Roulette(12, "? 0 ? 3 4"), "all", {}, 1, "08be9c6e7099329b"),
     "fixed": (Roulette(12, fixed_by="IM5RQ"), "all", {}, 1, "f33f447d1fc9098e"),
     "fixed by a half turn": (Roulette(12, fixed_by="IQ"), "all", {}, 1, "574972887347e0da"),

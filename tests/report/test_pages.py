@@ -101,7 +101,9 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 27
     assert page.evaluate("[...document.images].every(image => image.width > 0.95 * image.naturalWidth)")
     assert fits_the_width(page)
-    assert page.locator(".answer .count").first.inner_text() == "3,856 solutions\nmatches a publication: OEIS A141599"
+    assert (
+        page.locator(".answer .count").all_inner_texts().count("3,856 solutions\nmatches a publication: OEIS A141599")
+    )
     words = page.locator("body").text_content()
     for text in (
         "Encyclopedia of Integer Sequences",

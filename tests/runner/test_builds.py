@@ -88,17 +88,17 @@ def test_a_wrong_build_may_not_add_to_a_dataset(command, other_build, tmp_path):
 
 
 def test_the_task_that_is_redone_has_solutions_if_any_has(tmp_path, monkeypatch, command):
-    for shard, source in ((1, IDENTITY["source"]), (2, "0ther")):
+    for shard in (1, 2):
         with monkeypatch.context() as patch:
-            patch.setitem(IDENTITY, "source", source)
+            patch.setitem(IDENTITY, "source", f"build-{shard}")
             run(Queens(6), tmp_path / str(shard), depth=2, tasks=20, shard=(shard, 2))
     monkeypatch.setattr(Placing, "batches", lambda self, prefixes: super(Placing, self).batches(prefixes[:0]))
-    assert "Build 0ther wrote" in command("merge", "out", 1, 2).err
+    assert "says 1 solutions" in command("merge", "out", 1, 2).err
 
 
 def test_a_released_part_is_of_the_build_of_the_folder_that_it_came_from(command, other_build, tmp_path):
     old = unpack("7284739", tmp_path) / "unfinished"
-    name, job = "roulette-14-count", ["roulette", "--ring", 14, "--count"]
+    name, job = "ring-count", ["roulette", "--ring", 16, "--count", "--name", "ring-count"]
     for other in old.iterdir():
         if other.name != name:
             shutil.rmtree(other)

@@ -38,7 +38,8 @@ def assert_resumes(hand, undisturbed, compute):
 
 
 def test_workers_killed_in_mid_write_again_and_again(hand, undisturbed):
-    driver = hand.driver("--workers", 1)
+    """Dask is told not to wait for a lost worker, as if restarting one took very long."""
+    driver = hand.driver("--workers", 1, env={"DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "0.01s"})
     for _ in range(2):
         (writer,) = hand.writers()
         (hand.gate / f"waiting-{writer}").unlink()

@@ -18,7 +18,7 @@ def answers(url):
 
 
 @pytest.fixture
-def s3(hand):
+def s3(hand, monkeypatch):
     """A server on loopback with one bucket: its process, a client's environment, and fsspec's options."""
     port = free_port()
     server = hand.start([sys.executable, "-m", "moto.server", "--host", "127.0.0.1", "--port", port])
@@ -38,14 +38,15 @@ def s3(hand):
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_MAX_ATTEMPTS": "1",
     }
+    for variable, value in environment.items():
+        monkeypatch.setenv(variable, value)
+    s3fs.S3FileSystem.clear_instance_cache()  # One of an earlier test would still have that test's endpoint.
     return server, environment, options
 
 
-def test_every_command_works_on_an_object_store(s3, command, monkeypatch):
-    _, environment, options = s3
+def test_every_command_works_on_an_object_store(s3, command):
+    _, _, options = s3
     url, name, fs = "s3://bucket/results", "ring [12]", fsspec.filesystem("s3", **options)
-    for variable, value in environment.items():
-        monkeypatch.setenv(variable, value)
 
     job = ("roulette", "--name", name, "--json")
     assert not command(*job, "--out", "s3://bucket/half", "--shard", "1/2").json[0]["complete"]
@@ -78,10 +79,8 @@ def test_a_store_that_goes_away_is_a_clear_error(hand, s3):
     assert "Finished parts are kept" in driver.failure(200)
 
 
-def test_a_shards_requests_grow_with_its_own_share(s3, command, monkeypatch):
-    server, environment, _ = s3
-    for variable, value in environment.items():
-        monkeypatch.setenv(variable, value)
+def test_a_shards_requests_grow_with_its_own_share(s3, command):
+    server, _, _ = s3
 
     def requests(shard):
         before = len(server.err)
@@ -101,9 +100,7 @@ def test_a_shards_requests_grow_with_its_own_share(s3, command, monkeypatch):
 
 
 def test_a_file_that_is_replaced_while_it_is_read_is_read_again(s3, monkeypatch, store, command):
-    _, environment, options = s3
-    for variable, value in environment.items():
-        monkeypatch.setenv(variable, value)
+    _, _, options = s3
     fs, expired = fsspec.filesystem("s3", **options), set()
     fs.put(str(store / "roulette-12"), "bucket/out/roulette-12", recursive=True)
 

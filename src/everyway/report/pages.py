@@ -92,13 +92,18 @@ def report_page(recounts: Sequence[Recount], summarised: Sequence[str] = ()) -> 
         title="Every solution, counted" if sound else "An unfinished or faulty count",
         sound=sound,
         overall=overall(recounts),
-        sections=[_section(family, members, room, emblems) for family, members in families.items() if family],
+        sections=[_section(family, members, room, emblems) for family, members in _in_order(families)],
         others=answers(others),
         summarised=summarised,
         glossary={word: meaning for words in glossaries for word, meaning in words.items()},
         runs=tables.without_empty_columns(runs),
         task_times=task_times(seconds) if seconds else None,
     )
+
+
+def _in_order(families: Mapping[type[Puzzle] | None, list[Recount]]) -> list[tuple[type[Puzzle], list[Recount]]]:
+    """By kind, so that the order of the sections doesn't depend on the datasets' names."""
+    return sorted(((family, members) for family, members in families.items() if family), key=lambda one: one[0].kind)
 
 
 def _section(family: type[Puzzle], members: Sequence[Recount], room: int, emblems: set[str]) -> dict[str, Any]:

@@ -38,6 +38,8 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     # Dask has malloc hand back each freed array at once, and faulting the pages in again slows a task by a quarter.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # Dask closes a worker for good if it is not back 15 s after it died, and the run would then wait for ever.
+    "distributed.deploy.lost-worker-timeout": "3650d",
 }
 
 

@@ -21,7 +21,7 @@ def foldable():
     [
         (BLUE[:8] + "S" + BLUE[9:], "cube 9 turns"),
         (BLUE[:3] + "S" + BLUE[4:], "cube 4 turns"),
-        (BLUE[:16] + "TS" + BLUE[18:], "cube 17 runs straight and cube 18 turns"),
+        (BLUE[:17] + "TS" + BLUE[19:], "cube 18 runs straight and cube 19 turns"),
         (BLUE[:11] + BLUE[12:], "a cube that runs straight is missing, and is cube 12"),
         (BLUE[:12] + BLUE[11:], "your cube 12 is one too many"),
     ],

@@ -1,6 +1,6 @@
 """Counts from elsewhere, by ring. They are only ever compared with computed ones."""
 
-from everyway.core.protocol.evidence import ByEarlierRun, BySecondMethod, CountedOnce, Known
+from everyway.core.protocol.evidence import BySecondMethod, CountedOnce, Known
 
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
 _UNPUBLISHED = "OEIS A141599, last seen as of November 2025, ends at ring 18"
@@ -8,14 +8,23 @@ _UNPUBLISHED = "OEIS A141599, last seen as of November 2025, ends at ring 18"
 SOLUTIONS = {
     **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
     20: Known(5_074_931_072, "QuinnArthurBaker/Constructive-Ordering-Finder (2019)"),
-    22: ByEarlierRun(298_557_044_000, f"this project only: two runs with different cuts; {_UNPUBLISHED}"),
-    24: ByEarlierRun(21_224_961_132_544, f"this project only: two runs with different cuts; {_UNPUBLISHED}"),
+    22: BySecondMethod(298_557_044_000, f"this project only: by halves, and by signs; {_UNPUBLISHED}"),
+    24: BySecondMethod(21_224_961_132_544, f"this project only: by halves, and by signs; {_UNPUBLISHED}"),
     26: CountedOnce(1_783_067_093_462_496, f"this project only: one run; {_UNPUBLISHED}"),
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489, 20: 158_606_672}
 _RECORD_CLASSES = {22: 7_463_959_028, 24: 663_280_361_168, 26: 37_147_234_704_540}
 _UNDER_IMR = {2: 1, 4: 1, 6: 2, 8: 4, 10: 42, 12: 504, 14: 7_492, 16: 172_480, 18: 8_639_632}
-_FIXED = {"R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464}, "IQ": {10: 16, 12: 120, 14: 0, 16: 0, 18: 16_152}}
+_FIXED = {
+    "R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464},
+    "IQ": {10: 16, 12: 120, 14: 0, 16: 0, 18: 16_152},
+}
+_FIXED_BY_C = {
+    "R": {20: 194_176, 22: 1_317_120, 24: 10_424_832},
+    "IQ": {20: 117_344, 22: 0, 24: 0},
+    "IM9RQ": {20: 170_912},
+}
+"""What benchmarks/baselines/roulette_fixed.c prints."""
 
 
 def of_ring(ring: int) -> dict[str, Known]:
@@ -30,9 +39,13 @@ def of_ring(ring: int) -> dict[str, Known]:
         known["classes_under_IMR"] = Known(_UNDER_IMR[ring], "OEIS A364237")
     if ring == 12:
         known["classes_under_I"] = Known(1_928, "OEIS A067601")
+    for symmetry in _FIXED_BY_C:
+        known |= {f"fixed_by_{symmetry}": one for one in fixed_by(ring, symmetry).values()}
     return known
 
 
 def fixed_by(ring: int, symmetry: str) -> dict[str, Known]:
-    value = _FIXED.get(symmetry, {}).get(ring)
-    return {} if value is None else {"solutions": BySecondMethod(value, "this project only: the full listing")}
+    for table, source in ((_FIXED, "the full listing"), (_FIXED_BY_C, "a plain C search for fixed games")):
+        if ring in table.get(symmetry, {}):
+            return {"solutions": BySecondMethod(table[symmetry][ring], f"this project only: {source}")}
+    return {}
