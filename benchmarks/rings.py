@@ -31,7 +31,7 @@ for _ in sys.stdin:
     list(passes.batches(some))
     print((time.process_time() - began) / len(some) * passes.size, flush=True)
 """
-"""For each line that it reads, this times some passes over the table, and prints the whole count's time at that pace."""
+"""For each line that it reads, this times some passes, and prints the whole count's time at that pace."""
 
 
 def _counts(batches: Iterable[Batch]) -> Counter[str]:

@@ -95,7 +95,7 @@ def refusal(command, tmp_path, monkeypatch):
         (f"snake {KING[:-1]}", "63 cubes"),
         (f"snake {'?' * 62} --count --depth 30", "too deep"),
         ("snake --each nowhere.txt", "cannot read nowhere.txt"),
-        ("--puzzle nowhere.py status", "cannot read nowhere.py"),
+        ("--puzzle nowhere.py status", "nowhere.py: No such file"),
         ("snake --file nowhere.txt", "cannot read nowhere.txt"),
         ("survey 4x4x4", "e+16 paths"),
         ("all --job nowhere.toml", "cannot read nowhere.toml"),

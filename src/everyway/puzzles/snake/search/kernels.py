@@ -2,7 +2,7 @@
 
 A board is its free cells as a bit mask of one to four words, and a tag. Taking boards one at a time is bound by
 mispredicted branches, so each stage here is a loop over many boards, a vector at a time, with no branch in it.
-The rules are those of `pruning.py`.
+docs/algorithms.md gives the rules, and tests/plain_pruning.py states them in plain Python.
 """
 
 from collections.abc import Sequence
