@@ -53,7 +53,7 @@ if __name__ == "__main__":
         walltime=str(options.minutes),
         scheduler_options={"dashboard_address": "127.0.0.1:0", **({"host": options.host} if options.host else {})},
         job_script_prologue=[
-            'export NUMBA_CACHE_DIR="${TMPDIR:-/tmp}/numba-$UID"',
+            'export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-$HOME/.cache/everyway}"',
             "export MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432",
         ],
         worker_extra_args=[

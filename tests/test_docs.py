@@ -7,6 +7,7 @@ import shutil
 import pytest
 from processes import EVERYWAY, REPOSITORY
 
+from everyway import Puzzle
 from everyway.runner import forecast
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -21,21 +22,33 @@ def blocks(page, language):
     "page", [page for page in PAGES if blocks(page, "python") or blocks(page, "sh")], ids=lambda page: page.name
 )
 def test_the_examples_run(page, command, compute, python, tmp_path):
-    """`python` and `sh` blocks; those that need a cluster or hours are marked `bash` instead."""
+    """`sh` blocks, and then `python` ones. Those that need a cluster or hours are marked `bash` instead."""
     shutil.copytree(REPOSITORY / "results", tmp_path / "results", ignore=shutil.ignore_patterns("latest"))
-    if script := "\n".join(blocks(page, "python")):
-        python(script)
+    printed = ""
     for line in "".join(blocks(page, "sh")).splitlines():
         program, *arguments = shlex.split(line, comments=True)
-        result = (compute if arguments[0] in COMPUTING else command)(*arguments)
+        result = (compute if arguments[0] in COMPUTING and "--workers" not in arguments else command)(*arguments)
         assert (program, result.status) == ("everyway", 0), result.err
+        printed += result.out
+    for quoted in re.findall(r"It prints:\n\n +(.*)", page.read_text()):
+        assert quoted in printed
+    if script := "\n".join(blocks(page, "python")):
+        python(script)
+
+
+def test_the_guides_puzzle_works_from_one_file(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
+    page = REPOSITORY / "docs" / "new-puzzle.md"
+    (tmp_path / "langford.py").write_text(blocks(page, "python")[0])
+    for line in blocks(page, "bash")[0].splitlines():
+        assert command(*shlex.split(line)[1:]).status == 0, line
 
 
 def test_the_example_job_file(command, tmp_path, monkeypatch):
     monkeypatch.setattr(forecast, "TIMING_SECONDS", 0)
     (tmp_path / "job.toml").write_text(blocks(REPOSITORY / "docs" / "commands.md", "toml")[0])
     names = [line["name"] for line in command("all", "--job", "job.toml", "--dry-run", "--json").json]
-    assert names == ["roulette-20-count", "snake-cubra-blue", "survey-2x3x3"]
+    assert names == ["roulette-18-count", "roulette-20-count", "snake-cubra-blue", "survey-2x2x3", "survey-2x3x3"]
 
 
 def test_a_third_puzzle_is_a_command_and_is_verified_once_it_is_installed(client, command, python, hand, tmp_path):
@@ -64,5 +77,6 @@ def test_links_lead_somewhere(page):
         assert target.exists(), file
         if anchor:
             assert anchor in [
-                title.lower().replace(" ", "-") for title in re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
+                re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+                for title in re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
             ]
