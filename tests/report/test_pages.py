@@ -109,6 +109,7 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
         "Encyclopedia of Integer Sequences",
         "24 snakes with 2 straight joints",
         "142 foldings up to reversal",
+        "1 class\n",
     ):
         assert text in words
     assert all(word in page.locator("dl").inner_text() for word in ("M multiplies", "IM9RQ mirrors", "a set of"))

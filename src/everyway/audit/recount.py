@@ -93,7 +93,7 @@ def recount_parts(state: State, puzzle: Puzzle, cluster: Cluster, plan: Plan | N
         lambda task: partial(scan, subject, receipts[task], plan.of(task) if plan else None),
         Needs(dataset, MANIFEST, outside_code(puzzle)),
         f"reading {dataset.name}",
-        0.003 * len(sizes) + sum(sizes.values()) / 32e6,
+        dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / 32e6,
     ):
         tally.update(found.tally)
         findings[task], balances[task] = found.finding, found.balance

@@ -163,7 +163,7 @@ class _Auditor:
             lambda share: partial(repeats, self.subject, receipts, share, shares),
             Needs(self.dataset, MANIFEST, outside_code(self.puzzle)),
             f"looking for repeats in {self.dataset.name}",
-            0.003 * header.tasks + totals.rows / 8e6,
+            self.dataset.seconds_a_file * header.tasks + totals.rows / 8e6,
         )
         problems = [problem for _, some in found for problem in some]
         self.checks.append("that no row repeats")

@@ -117,7 +117,7 @@ class Execution:
                 lambda number: partial(tasks.check, self.adder.subject, batches[number]),
                 Needs(self.dataset, PLAN),
                 f"checking {self.dataset.name}",
-                (0.001 if self.dataset.is_local else 0.02) * len(sizes) + sum(sizes.values()) / 500e6,
+                self.dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / 500e6,
                 unit="batches",
             ):
                 found |= some

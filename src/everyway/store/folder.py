@@ -75,6 +75,11 @@ class Folder:
     def is_local(self) -> bool:
         return isinstance(self.fs, LocalFileSystem)
 
+    @property
+    def seconds_a_file(self) -> float:
+        """Roughly what reading a small file costs, for choosing whether workers are worth starting."""
+        return 0.001 if self.is_local else 0.02
+
     def patient(self) -> Self:
         """For looking at files that are known to have been written, perhaps by another machine."""
         seconds = dask.utils.parse_timedelta(dask.config.get("everyway.patience", "65s"))
