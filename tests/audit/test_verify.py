@@ -11,6 +11,8 @@ from queens import Queens
 
 from everyway import Batch, ResultError, Roulette, Snake, load, run
 from everyway.audit import verify
+from everyway.audit.recount import held_together, recount
+from everyway.runner.cluster import Cluster
 from everyway.store import parts
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest, Plan
@@ -129,3 +131,64 @@ def test_a_part_that_is_intact_but_not_the_manifests_is_computed_again(store, cl
         load(store, "roulette-12")
     assert run(Roulette(12), store, client=client).tasks_reused == len(part_files(store / "roulette-12")) - 1
     assert not load(store, "roulette-12").duplicated().any()
+
+
+def test_rows_must_have_the_digest_that_their_receipt_gives(store, command, monkeypatch):
+    honest = parts.Draft.receipt
+    monkeypatch.setattr(parts.Draft, "receipt", lambda draft: replace(honest(draft), digest="0" * 16))
+    forge(Store.at(store).dataset("roulette-12"), Roulette(12), lambda batch: batch)
+    assert "don't have the number or digest" in command("verify", store, "roulette-12").out
+
+
+def test_a_subtotal_must_be_that_of_the_plans_prefixes(tmp_path, command, monkeypatch):
+    name, honest = run(Roulette(12), tmp_path, count=True).name, Plan.of
+    with monkeypatch.context() as patch:
+        patch.setattr(Plan, "of", lambda plan, task: honest(plan, task)[::-1])
+        forge(Store.at(tmp_path).dataset(name), Roulette(12), lambda batch: batch)
+    assert "prefixes are not those of the plan" in command("verify", tmp_path).out
+
+
+def test_a_dataset_of_classes_may_hold_only_canonical_rows(tmp_path, command):
+    def mirrored(columns):
+        return [*(12 - moves for moves in columns[:-2]), ~columns[-2], columns[-1]]
+
+    def change(batch):
+        return Batch({"nodes": 0}, with_rows(mirrored)(batch).columns)
+
+    forge(Store.at(tmp_path).dataset(run(Roulette(12), tmp_path, classes=True).name), Roulette(12), change)
+    assert "a row that is not canonical" in command("verify", tmp_path).out
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        ("--recompute 5", "a fraction from 0 to 1"),
+        ("--second-method", "add --recompute"),
+        ("--recompute 1 --second-method", "has no second method"),
+    ],
+)
+def test_an_audit_that_cannot_be_made_is_refused(store, command, options, says):
+    refused = command("verify", store, "snake-kev", *options.split())
+    assert (refused.status, says in refused.err) == (2, True)
+
+
+def test_the_plan_must_be_the_one_that_the_parts_were_made_by(store, command):
+    """This one has the same prefixes and claims the same hash, but gives one of them to another task."""
+    dataset = Store.at(store).dataset("snake-king")
+    plan = Plan.read(dataset)
+    replace(plan, bounds=plan.bounds + np.array([0, 1, 0, 0, 0])).write(dataset, replace=True)
+    assert "is not the plan that the manifest names" in command("verify", store, "snake-king").out
+
+
+def test_a_prefix_that_belongs_to_no_task_is_not_covered(store):
+    plan, search = Plan.read(Store.at(store).dataset("roulette-12")), Roulette(12).search("all")
+    assert verify._covers(plan, plan.header, search)
+    assert not verify._covers(replace(plan, bounds=np.maximum(plan.bounds, 1)), plan.header, search)
+
+
+def test_two_runs_of_one_question_must_have_the_same_rows(store):
+    king = recount(Store.at(store).dataset("snake-king"), Cluster())
+    other = king._replace(puzzle=Snake(king.puzzle.joints, begin=30), summary=replace(king.summary, name="other"))
+    assert [found.summary.verdict for found in held_together([king, other])] == ["matches"] * 2
+    other = other._replace(summary=replace(other.summary, digest="0" * 16))
+    assert [found.summary.verdict for found in held_together([king, other])] == ["differs"] * 2

@@ -113,3 +113,9 @@ def test_show_refuses_what_is_wrong(store, command, tmp_path):
     (tmp_path / "mine.html").write_text("mine")
     assert command("show", store, "roulette-12", "--html", "mine.html").status == 2
     assert (tmp_path / "mine.html").read_text() == "mine"
+
+
+@pytest.mark.parametrize("row", [48, -49])
+def test_a_row_that_is_not_there_does_not_wrap_round(store, command, row):
+    refused = command("show", store, "snake-kev", "--row", row)
+    assert (refused.status, "has rows 0 to 47" in refused.err) == (2, True)

@@ -99,11 +99,13 @@ class Slurm:
 
 
 @pytest.fixture
-def slurm(tmp_path, request):
+def slurm(tmp_path):
     cluster = Slurm(tmp_path)
-    request.addfinalizer(cluster.remove)
-    cluster.build()
-    return cluster
+    try:
+        cluster.build()
+        yield cluster
+    finally:
+        cluster.remove()
 
 
 @pytest.mark.parametrize("fault", ["none", "lost node", "requeue"])

@@ -1,5 +1,6 @@
 """A long run says what is true while it runs, and resuming one costs little."""
 
+import os
 import re
 import shlex
 import time
@@ -15,8 +16,8 @@ from everyway.core.text import progress
 from everyway.runner import cluster, dispatch, execute, task
 from everyway.runner.cluster import OutOfTime
 from everyway.runner.preflight import Needs
+from everyway.store import markers
 from everyway.store.layout import Store
-from everyway.store.markers import Markers
 
 
 def test_without_workers_the_log_and_status_say_so_and_give_no_time(hand, command, undisturbed):
@@ -68,8 +69,8 @@ def test_the_log_follows_the_recent_pace_and_has_one_line_for_many_workers(monke
 
 def test_a_dataset_that_waits_its_turn_is_called_queued(command, tmp_path):
     run(Roulette(8), tmp_path / "out", shard="1/2")
-    with Markers() as markers:
-        markers.place(Store.at("out").dataset("roulette-8"), queued=True)
+    with markers.Markers() as placed:
+        placed.place(Store.at("out").dataset("roulette-8"), queued=True)
         assert (" queued " in command("status", "out").out, "resume" in command("status", "out").out) == (True, False)
         assert command("status", "out", "--json").json[0]["state"] == "running"
 
@@ -143,3 +144,13 @@ def test_the_limit_on_open_files_is_raised_or_named(python):
         "with pytest.raises(everyway.InputError, match='open files.*allows a process 1000'):\n"
         "    everyway.run(everyway.Roulette(8), 'out', workers=100)\n"
     )
+
+
+def test_another_machines_driver_counts_until_its_marker_is_stale(store):
+    dataset = Store.at(store).dataset("roulette-12")
+    dataset.touch(marker := f"staging/driver-{'0' * 32}-1-another-machine")
+    markers.sweep(dataset)
+    assert [driver.name for driver in markers.drivers(dataset)] == ["process 1 on another-machine"]
+    os.utime(f"{dataset}/{marker}", (0, time.time() - markers.STALE_SECONDS))
+    markers.sweep(dataset)
+    assert (markers.drivers(dataset), dataset.has(marker)) == ([], False)

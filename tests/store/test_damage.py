@@ -1,17 +1,20 @@
 import builtins
+import io
 import json
 import os
 import re
 import shutil
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 from processes import parts
 
 from everyway import ResultError, Roulette, load, run
 from everyway.store import manifest, notes, sealed
-from everyway.store.folder import Damaged, Folder
+from everyway.store.folder import Damaged, Folder, Upload
+from everyway.store.layout import Store
 
 NAME, PART = "roulette-12", "solutions/part-000001.parquet"
 
@@ -79,8 +82,9 @@ def test_a_part_copied_under_a_second_name_is_reported_and_never_deleted(store, 
         result = command(*arguments)
         assert result.status == 1
         assert name in result.out + result.err
-    with pytest.raises(ResultError, match="move it away"):
-        load(store, NAME)
+    for action in (lambda: load(store, NAME), lambda: run(Roulette(12), store)):
+        with pytest.raises(ResultError, match="move it away"):
+            action()
     stray.unlink()
     assert len(load(store, NAME)) == 3856
 
@@ -151,3 +155,49 @@ def test_a_dataset_can_be_moved_and_renamed(store, tmp_path, command):
     assert len(load(tmp_path, "my [rows] *")) == 3856
     assert command("verify", tmp_path).status == 0
     assert len(parts(moved)) == 4
+
+
+@pytest.mark.parametrize("source", [f"{NAME}/solutions/part-000002.parquet", f"snake-kev/{PART}"])
+def test_a_misplaced_part_is_not_added_to_an_unfinished_dataset(store, source):
+    """Here no manifest says what the part should hold."""
+    (store / NAME / "manifest.json").unlink()
+    shutil.copy(store / source, store / NAME / PART)
+    summary = run(Roulette(12), store)
+    assert (summary.solutions, summary.tasks_reused) == (3856, 3)
+
+
+def test_a_folder_with_a_parts_name_is_a_stray(store):
+    (store / NAME / PART).unlink()
+    (store / NAME / PART).mkdir()
+    assert "move it away" in Store.at(store).dataset(NAME).inventory("solutions", 4).strays[0]
+
+
+def test_a_damaged_manifest_is_kept_aside(store):
+    (store / NAME / "manifest.json").write_text("my notes")
+    run(Roulette(12), store)
+    assert [file.read_text() for file in (store / NAME).glob("manifest-damaged-*")] == ["my notes"]
+
+
+def test_a_manifest_must_have_each_task_once(store):
+    dataset = Store.at(store).dataset(NAME)
+    whole = manifest.Manifest.read(dataset)
+    manifest.Manifest(whole.header, whole.receipts[:-1]).write(dataset)
+    with pytest.raises(ResultError, match="each task once"):
+        load(store, NAME)
+
+
+def test_a_part_is_not_taken_for_the_plan(store, command):
+    shutil.copy(store / NAME / PART, store / NAME / "plan.parquet")
+    assert "is not a plan" in command("verify", store, NAME).out
+
+
+def test_a_file_whose_writing_fails_is_no_parquet_file(store):
+    def batches():
+        yield pa.record_batch({"a": [1]})
+        raise ZeroDivisionError
+
+    upload = Upload(Store.at(store), io.BytesIO())
+    with pytest.raises(ZeroDivisionError):
+        sealed.write(upload, pa.schema([("a", pa.int64())]), batches(), dict)
+    with pytest.raises(pa.ArrowInvalid):
+        pd.read_parquet(upload.file)
