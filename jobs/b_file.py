@@ -16,6 +16,7 @@ import typer
 from everyway import InputError
 from everyway.core.protocol.options import read_text
 
+_CHANGED = "is not as this everyway writes it. Run `everyway report` again, and don't save the file from a spreadsheet."
 _BOX = typer.Option(help="A family of boxes, such as 2x2xN or NxN.  [default: the rings, of 2n positions]")
 
 
@@ -42,14 +43,16 @@ def b_file(
 ) -> None:
     rows = list(csv.DictReader(read_text(counts).splitlines()))
     if not rows or not {column, "ring"} <= rows[0].keys():
-        raise InputError(f"{counts} has no column {column!r}, or is older than the column ring; run `everyway report`.")
+        raise InputError(f"{counts} has no column {column!r}, or {_CHANGED}")
     terms: dict[int, int] = {}
     for row in rows:
+        if not all(re.fullmatch("[0-9]*", row[name] or "") for name in ("ring", column)):
+            raise InputError(f"{counts} has a ring or a {column} that is no whole number, so it {_CHANGED}")
         if (n := index(row, box)) is None:
             continue
         if row["verdict"] in ("differs", "incomplete"):
             raise InputError(f"the verdict on {row['name']} is {row['verdict']!r}, so it gives no term.")
-        if row[column].isdecimal():
+        if row[column]:
             if int(row[column]) % divide:
                 raise InputError(f"the {column} of {row['name']}, {row[column]}, doesn't divide by {divide}.")
             terms[n] = int(row[column]) // divide

@@ -67,6 +67,7 @@ def test_a_column_of_counts_csv_becomes_a_b_file(command, tmp_path, capfd):
     for changed, says in (
         (("roulette,4,", "roulette,14,"), "term 2"),
         (("-4-count,matches", "-4-count,differs"), "differs"),
+        (("-8-count,matches,24,", "-8-count,matches,2.4E+1,"), "spreadsheet"),
     ):
         file.write_text(text.replace(*changed))
         with pytest.raises(InputError, match=says):

@@ -132,3 +132,9 @@ def test_a_pitch_is_read_alike_with_and_without_gaps():
 
 def test_a_flat_box_is_shown_as_it_was_given(command):
     assert command("check", "R3 U1 L3 U1 R3 U1 L3", "--box", "4x4", "--json").json[0]["box"] == "1x4x4"
+
+
+def test_a_row_that_begins_with_a_hash_is_not_dropped_in_silence(command, tmp_path):
+    (tmp_path / "rows.csv").write_text("move_1,move_2,move_3\n1,2,3\n#VALUE!,2,1\n# a remark\n#3,2,1")
+    checked = command("check", "--each", "rows.csv")
+    assert (checked.status, "error: line 3" in checked.err, "rows: lines 5." in checked.err) == (2, True, True)

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from everyway.core.errors import InputError
 from everyway.core.text.typed import MOST_CHARACTERS, without_numbers
-from everyway.core.text.words import say
+from everyway.core.text.words import ranges, say
 
 MOST_LINES = 200_000
 MOST_TITLE_LINES = 20
 _NOTATIONS = {"move": "moves", "pitch": "pitches", "note": "notes", "cents": "cents", "cell": "cells"}
 _NOTATIONS |= {"step": "directions", "x": "coordinates"}
 """What the columns that begin so are likely to hold."""
-# A line of six or more # and dots is a snake's marks, and no comment.
-_SKIPPED = re.compile(r"[\s,;]*|sep=.|(?!(?=.*\.)(?:[#.][ ,]*){6,}$)#.*")
+_EMPTY = re.compile(r"[\s,;]*|sep=.")
+_NO_COMMENT = re.compile(r"(?=.*\.)(?:[#.][ ,]*){6,}$|#(?:N/A|[A-Z/0]+[!?])")
+"""A snake that is written in # and dots; or a spreadsheet's error, such as #VALUE!, in a row's first cell."""
 
 Judge = Callable[[str], bool]
 """Whether a text is a right input. It raises `InputError` if it can't read it at all."""
@@ -37,7 +38,8 @@ def lines(text: str, judge: Judge) -> list[Line]:
     every = _in_json(text) or re.split("\r\n|\r|\n", text)
     if len(every) > MOST_LINES + 1:
         raise InputError(f"--each takes up to {MOST_LINES:,} lines, and this has {len(every):,}.")
-    found = [Line(number, line) for number, line in enumerate(every, 1) if not _SKIPPED.fullmatch(line.strip())]
+    written = [Line(number, line) for number, line in enumerate(every, 1) if not _EMPTY.fullmatch(line.strip())]
+    found = [line for line in written if not _is_comment(line)]
     header = next((at for at, line in enumerate(found[:MOST_TITLE_LINES]) if _columns(line.text)), None)
     if header is None:
         found = _without_numbers(found, judge)
@@ -45,10 +47,23 @@ def lines(text: str, judge: Judge) -> list[Line]:
     else:
         if header:
             say(f"The header is on line {found[header].number}, so what stands above it is taken for a title.")
+        _mention_commented_rows(found[header], written)
         found = _under(found[header].text, found[header + 1 :])
     if not found:
         raise InputError("there is nothing to read: every line is blank, a comment or a header.")
     return found
+
+
+def _is_comment(line: Line) -> bool:
+    return line.text.strip().startswith("#") and not _NO_COMMENT.match(line.text.strip())
+
+
+def _mention_commented_rows(header: Line, written: Sequence[Line]) -> None:
+    """A comment with as many cells as the header may be a row whose name begins with #."""
+    width = len(_cells(header.text, header.text))
+    comments = [line for line in written if line.number > header.number and _is_comment(line)]
+    if rows := [line.number for line in comments if len(_cells(line.text, header.text)) == width > 1]:
+        say(f"Skipped as comments, since they begin with #, although they look like rows: lines {ranges(rows)}.")
 
 
 def _in_json(text: str) -> list[str]:
