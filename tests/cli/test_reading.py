@@ -135,7 +135,7 @@ SPELT = {
 @pytest.mark.parametrize("seed", range(10))
 def test_rows_in_every_form(seed):
     chance = random.Random(seed)
-    moves = solve(Roulette(12)).iloc[chance.randrange(3856), :11].tolist()
+    moves = solve(Roulette(12)).iloc[chance.randrange(3856), :11].astype(int).tolist()
     row = (np.cumsum([chance.randrange(12), *moves]) % 12).tolist()
     signed = [f"{move - 12 if move > 6 else move:+}" for move in moves]
     lists = [moves, [*moves, 6], signed, [*signed, "-6"], row, [*row, row[0]], [6000 + 100 * pitch for pitch in row]]

@@ -1,7 +1,6 @@
 import os
 import pty
 import shutil
-import subprocess
 import sys
 from contextlib import redirect_stderr, suppress
 from pathlib import Path
@@ -12,7 +11,8 @@ import dask.system
 import psutil
 import pytest
 from distributed import LocalCluster
-from processes import REPOSITORY, free_port
+from packaging.version import Version
+from processes import REPOSITORY, free_port, wait_for
 
 import everyway
 from everyway import ResultError, Roulette, run
@@ -181,8 +181,9 @@ def test_a_log_gets_plain_lines(client, tmp_path, capfd, monkeypatch):
     assert "\x1b" not in log
 
 
-def test_a_script_without_a_main_guard_is_told_so(tmp_path):
+def test_a_script_without_a_main_guard_is_told_so(hand, tmp_path):
     (tmp_path / "script.py").write_text("import everyway\neveryway.run(everyway.Roulette(8), 'out', workers=1)\n")
-    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 1
-    assert "must do so under" in done.stderr
+    script = hand.start([sys.executable, "script.py"], env={})
+    wait_for(lambda: "is itself a worker that is starting. Each worker imports the script" in script.err)
+    if Version(dask.__version__) >= Version("2026.11"):  # An older Dask may then wait for that worker until Ctrl-C.
+        assert (script.wait(), "must do so under" in script.err.rpartition("didn't start")[2]) == (1, True)

@@ -65,11 +65,11 @@ class MoveByMove(Roulette):
         return StartSearch(self.ring, Pattern(), mode)
 
 
-def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, store, command):
+def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, command):
     with pytest.raises(InputError, match="can't be continued"):
         run(MoveByMove(12), half_done)
     with pytest.raises(ResultError, match=r"other results|not in this search tree"):
-        run(MoveByMove(12), store)
+        run(MoveByMove(12), unpack("format-1", half_done) / "complete", name="ring")  # This one records no tree.
     assert run(MoveByMove(8), half_done / "own").solutions == 24
     with pytest.raises(InputError, match="can't be continued"):
         run(Roulette(8), half_done / "own")

@@ -11,7 +11,7 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
-from multiprocessing import resource_tracker
+from multiprocessing import current_process, resource_tracker
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -33,6 +33,7 @@ FILES_A_WORKER = 20
 SMALL_SECONDS = 2
 """A job of less work than this is done by threads of this process, sooner than worker processes would start."""
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+_MAIN_GUARD = 'Each worker imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
 _LOCAL_SETTINGS = {
     # Dask's profiler would stop each worker a hundred times a second to look at it.
     "distributed.worker.profile.enabled": False,
@@ -115,6 +116,8 @@ class Cluster:
             logger.setLevel(logging.CRITICAL)
 
     def _start_processes(self) -> Client:
+        if getattr(current_process(), "_inheriting", False):  # An older Dask would hang here without a word.
+            raise ResultError(f"this process is itself a worker that is starting. {_MAIN_GUARD}")
         self._closing.callback(_restore_environment, dict(os.environ))
         if hasattr(signal, "SIGHUP"):
             # Started with the signal blocked, this helper of multiprocessing outlives a hang-up instead of complaining.
@@ -153,10 +156,7 @@ class Cluster:
             )
         except RuntimeError as error:
             message = f"the local workers didn't start ({error.__cause__ or error})."
-            if "Nanny" in str(error) or "bootstrapping" in str(error):
-                message += (
-                    ' Each imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
-                )
+            message += f" {_MAIN_GUARD}" if "Nanny" in str(error) else ""
             raise ResultError(message) from error
         self._closing.callback(_close, cluster)
         client = Client(cluster, set_as_default=False)
