@@ -137,7 +137,7 @@ def _read_part(
     first: int,
     columns: list[str] | None = None,
 ) -> pd.DataFrame:
-    """Dask passes `columns` when a computation needs only some."""
+    """One part as a frame, with rows numbered from `first`. Dask passes `columns` when it needs only some."""
     columns = chosen if columns is None else columns
     read = columns or chosen[:1]
     frame = _frame(list(part_batches(dataset, header, receipt, read, filters)), schema, read)[columns]

@@ -50,7 +50,10 @@ def recount(dataset: Dataset, cluster: Cluster, puzzle: Puzzle | None = None) ->
 
 
 def with_audits(found: Recount) -> Recount:
-    """With the records of its present parts. One that found them wrong counts against them."""
+    """Add the recorded audits of the dataset's present parts.
+
+    If one of them found a result wrong, the dataset differs.
+    """
     if found.state is None or not found.summary.complete:
         return found
     recorded, ignored = audits.of_present_parts(found.state)
@@ -79,7 +82,7 @@ def held_together(recounts: Sequence[Recount]) -> list[Recount]:
 
 
 def recount_parts(state: State, puzzle: Puzzle, cluster: Cluster, plan: Plan | None = None) -> Recount:
-    """Given the plan, every row is checked against the rules too."""
+    """Read every part, and add up its rows. If the plan is given, every row is also checked against the rules."""
     dataset, header, receipts, sizes = state.dataset, state.header, state.manifest.receipts, state.inventory.sizes
     if not receipts:
         state = state.by_footers()

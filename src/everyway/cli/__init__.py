@@ -38,7 +38,7 @@ def _about(
 
 
 def _app(word: str) -> typer.Typer:
-    """Of the puzzles, only the one that `word` names is asked for its options, so a broken one harms no other."""
+    """Make the commands. Only the puzzle that `word` names is asked for its options, so a broken one harms no other."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback()(_about)
     # Something typed with dashes looks like an unknown option.

@@ -66,7 +66,7 @@ class Parameter(NamedTuple):
 
 
 def parameters(function: Callable[..., Any]) -> list[Parameter]:
-    """Those of a function, or of a dataclass."""
+    """The parameters of a function, or the fields of a dataclass."""
     hints, found = get_type_hints(function, include_extras=True), []
     for name, parameter in inspect.signature(function).parameters.items():
         hint = hints.get(name, Any)
@@ -82,7 +82,9 @@ def maker(family: type[Puzzle]) -> Callable[..., Puzzle]:
 
 
 def command(function: Callable[..., None], **groups: Sequence[Parameter]) -> Callable[..., None]:
-    """For Typer: each parameter that is a dataclass, or is one of the `groups`, is spread into several options.
+    """Make a function into a command for Typer.
+
+    A parameter that is a dataclass, or one of `groups`, gives several options.
 
     A group reaches the function as a dict. Where two options have one name, the first takes it.
     """
@@ -119,7 +121,10 @@ def flag(name: str) -> str:
 
 
 def as_typed(options: Mapping[str, Any]) -> list[str]:
-    """Those that were given, with paths that hold in any folder."""
+    """The options that have a value, as words of a command.
+
+    Paths are made absolute, so that they hold in any folder.
+    """
     values = {
         flag(name): value.expanduser().absolute() if isinstance(value, Path) and str(value) != "-" else value
         for name, value in options.items()

@@ -15,11 +15,17 @@ from everyway.store.layout import Dataset, Store
 from everyway.store.markers import kept_options
 
 puzzle_files: list[Path] = []
-"""Those of this command's `--puzzle`. They are never kept in a store, which must not choose the code that is run."""
+"""The files of this command's `--puzzle`.
+
+They are never kept in a store, which must not choose the code that is run.
+"""
 
 
 def resume_command(store: Store, dataset: Dataset) -> str | None:
-    """None if only a script can resume it, or nothing says what it is."""
+    """The command that resumes the dataset.
+
+    It is None if only a script can do that, or nothing says what the dataset is.
+    """
     try:
         kept = kept_options(dataset)
         words = [] if kept[:1] == ["all"] else _one_dataset(dataset)
@@ -32,7 +38,7 @@ def resume_command(store: Store, dataset: Dataset) -> str | None:
 
 
 def _quoted(word: str) -> str:
-    """Both of Windows's shells take double quotes, and `cmd` no others."""
+    """A word quoted for this system's shell. Both of Windows's shells take double quotes, and `cmd` takes no others."""
     if sys.platform != "win32":
         return shlex.quote(word)
     return word if re.fullmatch(r"[\w./:\\-]+", word) else '"' + word.replace('"', '""') + '"'

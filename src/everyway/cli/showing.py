@@ -107,7 +107,7 @@ def _fields(shown: Shown) -> dict[str, Any]:
 
 
 def _read_line(line: Line, options: dict[str, Any]) -> Shown:
-    """In the notation that its header suggests, if that makes it a solution."""
+    """Read a line in the notation that its header suggests, if that makes it a solution, and otherwise by its looks."""
     if line.notation and not options["notation"]:
         with suppress(InputError):
             if not (shown := read_solution(line.text, {**options, "notation": line.notation})[0]).fault:
@@ -116,7 +116,7 @@ def _read_line(line: Line, options: dict[str, Any]) -> Shown:
 
 
 def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
-    """Returns the exit status."""
+    """Judge every input of a file, print the verdicts, and return the exit status."""
     _fitting_readers(options)  # Options that don't go together are one error, and not one for each line.
     status, rows, offered = 0, [], Counter[str]()
     for line in lines(text, lambda one: not read_solution(one, options)[0].fault):

@@ -28,11 +28,11 @@ GLOSSARY = {
 class Answer(NamedTuple):
     question: str
     figures: list[dict[str, str]]
-    """As from `tables.figure_rows`, each with a `style` for its standing."""
+    """Rows as `tables.figure_rows` gives them, each with a `style` for its standing."""
     further_figures: list[dict[str, str]]
     remarks: list[str]
     histories: dict[str, list[str]]
-    """Of each dataset that gives this answer."""
+    """The provenance and audits of each dataset that gives this answer."""
     ok: bool
 
 

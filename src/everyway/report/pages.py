@@ -102,7 +102,7 @@ def report_page(recounts: Sequence[Recount], summarised: Sequence[str] = ()) -> 
 
 
 def _in_order(families: Mapping[type[Puzzle] | None, list[Recount]]) -> list[tuple[type[Puzzle], list[Recount]]]:
-    """By kind, so that the order of the sections doesn't depend on the datasets' names."""
+    """The families sorted by kind, so that the order of the sections doesn't depend on the datasets' names."""
     return sorted(((family, members) for family, members in families.items() if family), key=lambda one: one[0].kind)
 
 

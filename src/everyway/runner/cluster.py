@@ -49,7 +49,10 @@ class OutOfTime(Exception):
 
 
 class Cluster:
-    """In order of choice: a given client, address or file; `workers` local ones; Dask's configured address.
+    """The workers of one command.
+
+    They are those of a given client, address or file; or so many local `workers`; or those at Dask's configured
+    address; or else one local worker for each core.
 
     It is ours for `time_limit` seconds from now, of which the last few are kept for stopping.
     """
@@ -74,7 +77,7 @@ class Cluster:
         self.file, self._client = scheduler_file, client
         self.is_local = not (self.address or self.file or client)
         self.workers: int = workers or dask.system.CPU_COUNT
-        # A thread can't be killed, and whoever counts out workers means processes.
+        # A thread can't be killed when time runs out, and someone who gives --workers means processes.
         self._threads_will_do = self.is_local and workers is None and time_limit == math.inf
         self._threads: Client | None = None
         self._deadline = time.monotonic() + time_limit - min(time_limit / 2, 5 + time_limit / 100, 60)
@@ -88,14 +91,14 @@ class Cluster:
         self._closing.close()
 
     def seconds_left(self) -> float:
-        """Raises `OutOfTime` if there are none."""
+        """The time that is left for work. Raises `OutOfTime` if there is none."""
         if (left := self._deadline - time.monotonic()) <= 0:
             self.ran_out = True
             raise OutOfTime
         return left
 
     def client_for(self, seconds: float) -> Client:
-        """For a job of about so much work."""
+        """A Dask client that suits a job of about so many seconds of work."""
         self.seconds_left()
         if self._client is None and self._threads_will_do and seconds < SMALL_SECONDS:
             # No memory limit, since this process's memory is mostly its owner's.
@@ -107,7 +110,7 @@ class Cluster:
         return self._client
 
     def _quieten(self) -> None:
-        """Dask logs a traceback for each lost worker or link. The runner says what those mean."""
+        """Silence Dask, which logs a traceback for each lost worker or link. The runner says what those mean."""
         import distributed  # noqa: F401 (it configures its loggers on import)
 
         for name in ("distributed", "distributed.client", "distributed.scheduler", "tornado", "asyncio"):
@@ -182,7 +185,7 @@ class Cluster:
         return client
 
     def _address_in_file(self, seconds: float) -> str:
-        """Dask's own client would wait for the file for ever."""
+        """Wait up to so many seconds for the scheduler's file, and read it. Dask's own client would wait for ever."""
         path, deadline = Path(self.file or "").expanduser().absolute(), time.monotonic() + seconds
         if not path.exists():
             say(f"Waiting up to {seconds:g} s for the scheduler file {path}.")
@@ -196,7 +199,7 @@ class Cluster:
 
 
 def _allow_open_files(workers: int) -> None:
-    """macOS lets a process open 256 files and sockets, unless it asks for more. Windows has no such limit."""
+    """Raise the limit on open files, or say that it is too low. macOS allows 256 unless a process asks for more."""
     if sys.platform == "win32":
         return
     import resource
@@ -216,7 +219,7 @@ def _allow_open_files(workers: int) -> None:
 
 
 def _restore_environment(before: dict[str, str]) -> None:
-    """A nanny sets its worker's variables, such as OMP_NUM_THREADS, in the process that starts it."""
+    """Undo what Dask does to this process's environment when it starts workers, such as setting OMP_NUM_THREADS."""
     for name in (*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED", "__DASK_PARENT_PID"):
         if name in before:
             os.environ[name] = before[name]

@@ -29,7 +29,11 @@ Event = dict[str, Any]
 """A call's `key`, the `status` and `value` of its outcome, and its `worker` and `host` if it has them."""
 
 ATTEMPTS = 3
-"""For a call that raises. One that Dask blames for killing workers gets as many rounds of four deaths."""
+"""How often a call is submitted before it counts as failed.
+
+Dask itself gives up on a call once four workers have died while holding it, even if it was not the cause. That is one
+attempt.
+"""
 SCHEDULER_SECONDS, ROLL_CALL_SECONDS = 60, 5
 
 
@@ -142,7 +146,7 @@ class _Window:
             self.workers, self.looked = workers, time.monotonic()
 
     def submit(self, calls: Mapping[int, Callable[[], Any] | None], **options: Any) -> None:
-        """Together, since a message to the scheduler costs several times what one more task in it does."""
+        """Submit calls in one message, since a message to the scheduler costs far more than one more call in it."""
         keys = [f"everyway-{uuid.uuid4().hex}" for _ in calls]
         # As bytes, or Dask would take a key among the arguments for a dependency.
         names = [
@@ -175,7 +179,10 @@ class _Window:
                 yield task, {"status": "failed", "value": _why(future)} if "future" in event else event
 
     def unfit(self, first: Event) -> ResultError:
-        """Call the roll, to name every unfit worker and not only the first. Busy ones are not waited for."""
+        """Ask every worker whether it is fit, to name all unfit ones and not only the first.
+
+        Busy ones are not waited for.
+        """
         self._release()
         answers, deadline = {first["worker"]: first}, time.monotonic() + ROLL_CALL_SECONDS
         for address in (self.workers or {}).keys() - answers.keys():

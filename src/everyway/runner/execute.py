@@ -30,7 +30,7 @@ RESUME = "Finished parts are kept: run the same command again to resume."
 BATCH_PARTS, BATCH_BYTES = 250, 100_000_000
 """A call to a worker costs more than checking a small part, so one call checks up to so much."""
 FEW_PARTS = 1000
-"""A run that leaves work reads up to so many further footers on a disk, for its figures so far; and none elsewhere."""
+"""A run that leaves work reads the other parts' footers for its figures so far, if they are on a disk and this few."""
 
 
 def stored_manifest(dataset: Dataset, plan: Plan) -> Manifest:

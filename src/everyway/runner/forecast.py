@@ -29,7 +29,7 @@ from everyway.store.manifest import Header
 from everyway.store.origin import build_of
 
 TIMING_SECONDS = 15.0
-"""For a whole job."""
+"""How long a dry run may time the work of a whole job."""
 BEAMS = 8
 FASTER, SLOWER = 1.3, 1.6
 """What a brief timing can't show: a machine's speed drifts, and workers share cores, caches and disks."""
@@ -42,7 +42,7 @@ class _Overran(Exception):
 @dataclass
 class _Beam:
     prefixes: Rows
-    """In random order."""
+    """The prefixes that the beam reached, in random order."""
     weight: float
     """How many prefixes of the tree each stands for."""
     seconds_above: float
@@ -63,7 +63,7 @@ class _Beam:
         return self.seconds_above + self.scaled(self.seconds)
 
     def scaled(self, amount: float) -> float:
-        """From the prefixes tried to the whole tree."""
+        """Scale an amount up from the prefixes that were tried to the whole tree."""
         return amount * self.weight * len(self.prefixes) / max(1, self.tried)
 
 
@@ -76,7 +76,7 @@ class _Group(NamedTuple):
 
 
 class _Timing(NamedTuple):
-    """None stands for what the timed work didn't show."""
+    """The estimated cost of a dataset, with its range. None stands for what the timed work didn't show."""
 
     seconds: float | None = None
     low: float | None = None
@@ -161,7 +161,7 @@ def _time(prepared: Prepared, budget: float) -> _Timing:
 
 
 def _compute(prepared: Prepared, header: Header, search: Search, prefixes: Rows, deadline: float) -> _Group:
-    """As a task would, but into no file."""
+    """Compute some prefixes as a task would, but write no file."""
 
     def in_time() -> Iterator[Batch]:
         for batch in search.batches(prefixes):
@@ -193,7 +193,7 @@ def _depth(search: Search, width: int, brief: float) -> int:
 
 
 def _beam(search: Search, depth: int, width: int, number: int) -> _Beam:
-    """If no level is wider than `width`, the beams are alike, and their shares make up the whole level."""
+    """Go down to `depth`, keeping `width` random boards. If no level is wider, the beams together have every prefix."""
     random, weight, seconds = np.random.default_rng(number), 1.0, 0.0
     boards = search.root()
     level = Frontier(0, boards, np.arange(boards.shape[1]), ROOT, None)

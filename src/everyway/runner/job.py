@@ -20,7 +20,7 @@ from everyway.store.shards import Shard
 def run_job(
     requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard, typed: Sequence[str] = ()
 ) -> Iterator[Summary]:
-    """Each dataset as it is left: complete, or waiting for other shards, or for more time.
+    """Run the job, and yield each dataset as it is left: complete, or waiting for other shards or for more time.
 
     One whose tasks fail doesn't stop the rest; the error comes last. `typed` is kept for `status` to resume with.
     """

@@ -29,7 +29,10 @@ from everyway.store.stored_puzzle import puzzle_of
 
 
 def merge(out: Store, sources: Sequence[Store], cluster: Cluster) -> Iterator[Summary]:
-    """Each dataset of the sources, as it then stands in `out`. Nothing is written unless all plans agree."""
+    """Merge the sources into `out`, and yield each dataset as it then stands.
+
+    Nothing is written unless all plans agree.
+    """
     copies = defaultdict(list)
     for source in sources:
         if _place(source) == _place(out):
@@ -50,7 +53,10 @@ def _place(folder: Folder) -> Path:
 
 
 def _common_plan(target: Dataset, copies: list[Dataset]) -> Plan:
-    """With the target's own header if it has one, since that says which build its older parts are of."""
+    """The plan that all copies share.
+
+    It keeps the target's own header, which says what build its older parts are of.
+    """
     headers = {one: header for one in (*copies, target) if (header := stored_header(one))}
     (first, ours), *others = headers.items()
     for other, theirs in others:

@@ -61,7 +61,10 @@ def estimate(search: Search, mode: Mode, depth: int | None, tasks: int | None) -
 
 
 def _default_tasks(seconds: float) -> int:
-    """Enough to keep a laptop's cores level; then 5 s each; then up to 2 minutes each, to keep the files few."""
+    """A small job gets enough tasks to keep a laptop's cores busy, and a larger one gets tasks of 5 s.
+
+    Past 4,096 of those, tasks grow up to 2 minutes each, to keep the files few.
+    """
     tasks = max(min(seconds / 0.25, 32), min(seconds / 5, 4096), seconds / 120)
     return math.ceil(min(max(tasks, 4), MOST_TASKS))
 

@@ -49,7 +49,7 @@ class Needs(NamedTuple):
     witness: str = ""
     """A file in the folder that the worker must see."""
     code: Mapping[type, str | None] = {}
-    """As from `outside_code`."""
+    """The classes of a puzzle from outside, each with the hash that its source must have."""
     memory: int = 0
 
 

@@ -101,7 +101,10 @@ class Prepared:
 
 
 def stored_header(dataset: Dataset) -> Header | None:
-    """From the plan or the manifest, whichever can be read; None if the dataset has not been begun."""
+    """The dataset's header, from its plan or its manifest, whichever can be read.
+
+    It is None if it has not been begun.
+    """
     entries = {name for name in dataset.entries() if not is_litter(name)}
     if not entries - {STAGING}:
         return None

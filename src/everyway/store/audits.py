@@ -11,7 +11,7 @@ from everyway.store.state import State
 
 
 def write(dataset: Dataset, audit: Audit) -> str:
-    """Returns the file's name. Each audit has a file of its own, so two at once can't lose each other."""
+    """Store an audit, and return the file's name. Each has a file of its own, so two at once can't lose each other."""
     file = f"{AUDITS}/{audit.ended[:10]}-{uuid.uuid4().hex[:8]}.json"
     notes.write(dataset, file, asdict(audit))
     return file

@@ -19,7 +19,7 @@ PRESUMED = " (going by the folder)"
 
 
 def builds_of(state: State) -> dict[int, Build]:
-    """Of each part that has been read."""
+    """The build that wrote each part that has been read, by task."""
     noted: dict[str, Build] = {}
     if not all(part.origin for part in state.parts.values()):
         for file in notes.files_in(state.dataset, BUILDS):
@@ -32,7 +32,7 @@ def builds_of(state: State) -> dict[int, Build]:
 
 
 def note_builds(dataset: Dataset, planner: Build, by_seal: Mapping[str, Build]) -> None:
-    """For parts that are about to be copied into the dataset, and would be taken for another build's there."""
+    """Record the builds of older parts that are about to be copied in, where they would be taken for the planner's."""
     seals = defaultdict(list)
     for seal, build in by_seal.items():
         if build.endswith(PRESUMED) and build != planner + PRESUMED:
@@ -42,7 +42,7 @@ def note_builds(dataset: Dataset, planner: Build, by_seal: Mapping[str, Build]) 
 
 
 def provenance(state: State) -> Provenance | None:
-    """None unless every part that is there has been read."""
+    """Where the parts come from. It is None unless every part that is there has been read."""
     if state.unread or not state.parts:
         return None
     origins = [part.origin for part in state.parts.values() if part.origin]

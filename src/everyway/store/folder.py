@@ -47,7 +47,7 @@ def _was_replaced(error: BaseException | None) -> bool:
 
 
 def looking_again(read: F) -> F:
-    """For a function that reads a file. If the file is replaced meanwhile, s3fs raises `FileExpired`."""
+    """Make a function that reads a file try again if the file is replaced meanwhile, which s3fs calls `FileExpired`."""
     return cast(F, retry(retry=retry_if_exception(_was_replaced), stop=stop_after_attempt(4), reraise=True)(read))
 
 
@@ -81,13 +81,16 @@ class Folder:
         return 0.001 if self.is_local else 0.02
 
     def patient(self) -> Self:
-        """For looking at files that are known to have been written, perhaps by another machine."""
+        """This folder, set to wait for a missing file.
+
+        Use it for files that another machine is known to have written.
+        """
         seconds = dask.utils.parse_timedelta(dask.config.get("everyway.patience", "65s"))
         return replace(self, patience=seconds if self.is_local else 0)
 
     @contextmanager
     def failing_as(self, action: str) -> Iterator[None]:
-        """Each kind of file system has exceptions of its own; make them one."""
+        """Turn any error into a `StorageError`, since each kind of file system has exceptions of its own."""
         try:
             yield
         except (ResultError, FileNotFoundError):
@@ -105,7 +108,7 @@ class Folder:
         return {}
 
     def size(self, file: str) -> int | None:
-        """None if it isn't there. fsspec's `exists` would say that of any error too."""
+        """The file's size, or None if it isn't there. An error is raised, where fsspec's `exists` would just say no."""
         with suppress(Missing):
             return int(self._look(file, "look in", self.fs.info)["size"])
         return None
@@ -124,7 +127,10 @@ class Folder:
             return source.read()
 
     def _look(self, file: str, action: str, look: Callable[[str], T]) -> T:
-        """Raises `Missing` only after a second look, with the folders above refreshed, and then any patience."""
+        """Call `look` on the file.
+
+        If that is not there, refresh the folders above and try again, for as long as `patience`.
+        """
         path, began = f"{self.path}/{file}".rstrip("/") or "/", time.monotonic()
         for attempt in itertools.count():
             with self.failing_as(action), suppress(*_ABSENT):

@@ -97,7 +97,7 @@ class Store(Folder):
         return Dataset(self.fs, f"{self.path}/{name}")
 
     def datasets(self, names: Sequence[str] = ()) -> list[Dataset]:
-        """Those named, or else all, in natural order. A dataset that lost its manifest is still one."""
+        """The named datasets, or else all of them in natural order. A dataset that lost its manifest is still one."""
         folders = [Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not names or name in names]
         found = {d.name: d for d in folders if not d.name.startswith(".") and _is_dataset(d)}
         if missing := [name for name in names if name not in found]:

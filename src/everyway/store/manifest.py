@@ -37,7 +37,7 @@ class Header:
     plan: str
     """A hash of the puzzle, mode, method, tree, depth, and every task's prefixes. Each part repeats it."""
     known: dict[str, Any]
-    """For a report made where this puzzle's code isn't installed."""
+    """The puzzle's known counts, for a report that is made where its code isn't installed."""
     versions: dict[str, str]
     tree: dict[str, Any] | None = None
     """The search's `revision` and `fingerprint`, and any `subclass` that supplied it. None means revision 1."""
@@ -106,7 +106,7 @@ class Manifest:
 class Plan:
     header: Header
     prefixes: Rows
-    """In order of task."""
+    """The prefixes of all tasks, in order of task."""
     bounds: NDArray[np.int64]
     """Task t has `prefixes[bounds[t]:bounds[t + 1]]`."""
 
@@ -114,7 +114,7 @@ class Plan:
         return self.prefixes[self.bounds[task] : self.bounds[task + 1]]
 
     def identified(self) -> "Plan":
-        """With its hash filled in."""
+        """This plan, with its hash filled in."""
         header = self.header
         asked = [header.puzzle, header.mode, header.method, header.depth]
         identity = hashlib.sha256(notes.checksum([*asked, header.tree] if header.tree else asked).encode())

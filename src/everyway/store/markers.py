@@ -79,7 +79,7 @@ class Markers:
                 dataset.remove(self.file)
 
     def _write(self, dataset: Dataset) -> None:
-        """If there is news, or the marker is getting old."""
+        """Write the marker, if there is news or it is getting old."""
         activity = Activity(True) if self._queued[dataset] else Activity(False, self._crew.workers, self._crew.since)
         before, when = self._written.get(dataset, (None, 0))
         if activity != before or time.monotonic() - when >= RENEW_SECONDS:

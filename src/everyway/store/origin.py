@@ -14,7 +14,7 @@ Build = str
 
 
 def build_of(versions: Mapping[str, str]) -> Build:
-    """From a header's `versions`."""
+    """The build that a header's `versions` describe."""
     return "+".join(versions[key] for key in ("source", "puzzle") if key in versions)
 
 
@@ -22,17 +22,17 @@ def build_of(versions: Mapping[str, str]) -> Build:
 class Origin:
     build: Build
     processor: str
-    """Its kind, as the compiler names it, such as `znver4`."""
+    """The kind of processor, as the compiler names it, such as `znver4`."""
     machine: str
     """A short hash of the machine's name, which tells machines apart without publishing it."""
     ended: str
-    """In UTC, as in `2026-12-27T09:30:00+00:00`."""
+    """When the work ended, in UTC, as in `2026-12-27T09:30:00+00:00`."""
 
     def __post_init__(self) -> None:
         datetime.fromisoformat(self.ended)  # An unchecked footer may hold anything.
 
     @classmethod
     def here(cls, build: Build) -> Self:
-        """Of work that this process ends now."""
+        """The origin of work that this process ends now."""
         machine = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]
         return cls(build, get_host_cpu_name(), machine, datetime.now(UTC).isoformat(timespec="seconds"))

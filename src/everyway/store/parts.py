@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
     receipt: Receipt
     origin: Origin | None
-    """None if commit 7284739 or an earlier one wrote it."""
+    """Where it comes from. It is None if commit 7284739 or an earlier one wrote it."""
     seal: str
     size: int
 

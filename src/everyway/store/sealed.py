@@ -110,7 +110,7 @@ def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.P
 
 
 def _seal(source: IO[bytes], check: bool) -> Seal | None:
-    """None if the file is damaged."""
+    """The file's seal, or None if the file is damaged. With `check`, it is held against every byte."""
     size = source.seek(0, io.SEEK_END)
     source.seek(max(0, size - 8))
     tail = source.read()

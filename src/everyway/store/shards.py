@@ -40,7 +40,7 @@ class Shard(NamedTuple):
 
 
 def _owner(header: Header, task: int, shards: int) -> int:
-    """Tasks stand longest first, and are dealt out back and forth.
+    """The number of the shard that does a task. Tasks stand longest first, and are dealt out back and forth.
 
     Each plan begins at another shard, so that a job of many small datasets is shared evenly too.
     """

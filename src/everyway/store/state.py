@@ -42,7 +42,7 @@ class State:
     manifest: Manifest
     inventory: Inventory
     findings: Mapping[int, Finding] = field(default_factory=dict)
-    """Of the parts that have been looked into. The others are taken at their names."""
+    """What was found in the parts that have been looked into, by task. The others are taken at their names."""
 
     @classmethod
     def by_names(cls, dataset: Dataset, manifest: Manifest | None = None) -> Self:
@@ -50,7 +50,7 @@ class State:
         return cls(dataset, manifest, dataset.inventory(manifest.header.table, manifest.header.tasks))
 
     def by_footers(self, tasks: Collection[int] | None = None) -> Self:
-        """Having read the footers of these parts, or of all that are unread, in this process."""
+        """The state after this process has read the footers of these parts, or of all that are unread."""
         return self._looked_into(self.unread if tasks is None else tasks, False)
 
     def by_checksums(self, tasks: Collection[int] | None = None) -> Self:
@@ -68,13 +68,16 @@ class State:
         return self.knowing(found)
 
     def knowing(self, findings: Mapping[int, Finding]) -> Self:
-        """With what has been found elsewhere, such as on workers. A part that one has just written counts as there."""
+        """The state with what has been found elsewhere, such as on workers.
+
+        A part that was just written counts as there.
+        """
         written = {task: part.size for task, part in findings.items() if isinstance(part, Part)}
         inventory = self.inventory._replace(sizes={**self.inventory.sizes, **written})
         return replace(self, inventory=inventory, findings={**self.findings, **findings})
 
     def listed_again(self, written: Iterable[int] = ()) -> Self:
-        """With the parts that are there now. Those known to have been `written` are waited for, as NFS may need."""
+        """The state with the parts that are there now. Those known to be `written` are waited for, as NFS may need."""
         inventory = self.dataset.inventory(self.header.table, self.header.tasks, written)
         findings = {task: finding for task, finding in self.findings.items() if task in inventory.sizes}
         return replace(self, inventory=inventory, findings=findings)
@@ -88,7 +91,7 @@ class State:
 
     @cached_property
     def parts(self) -> dict[int, Part]:
-        """Those that were looked into, and are sound."""
+        """The parts that were looked into, and are sound."""
         return {task: part for task, part in sorted(self.findings.items()) if isinstance(part, Part)}
 
     @cached_property
@@ -117,12 +120,12 @@ class State:
 
     @property
     def shortfall(self) -> str:
-        """For a dataset whose manifest is not complete."""
+        """A sentence that says how far an unfinished dataset has come."""
         done, tasks = len(self.done), self.header.tasks
         unjoined = ", but no run has yet found that they may be added up" if done == tasks else ""
         return f"{self.dataset} is incomplete: {done:,} of {tasks:,} tasks are done{unjoined}"
 
     @property
     def fingerprint(self) -> str:
-        """Of the very files that were looked into and are sound. A part that is computed again changes it."""
+        """A hash of the very files that were looked into and are sound. A part that is computed again changes it."""
         return notes.checksum([self.header.plan, [part.seal for part in self.parts.values()]])[:16]

@@ -27,13 +27,16 @@ _SOURCE = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.gl
 
 @cache
 def _cache_tag(file: str) -> str:
-    """The processor counts too, since unlike ones may share a cache folder."""
+    """A hash of all that a kernel's code depends on.
+
+    That includes the processor, since unlike ones may share a cache.
+    """
     compiler = repr((PROCESSOR, numba.__version__)).encode()
     return hashlib.sha256(_SOURCE + Path(file).read_bytes() + compiler).hexdigest()[:12]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Only a saving of time, so a full disk or a damaged file must cost no more than compiling."""
+    """Numba's cache, with its errors ignored. A full disk or a damaged file must cost no more than compiling."""
 
     def load_overload(self, types: Any, context: Any) -> Any:
         with suppress(Exception):

@@ -84,7 +84,10 @@ class Bits:
         return self._each(self.builder.mul, other)
 
     def __lshift__(self, places: Bits | int) -> Bits:
-        """By 1 to 63 places, or 0 if there is one word. Likewise `>>`, which brings in zeros."""
+        """Shift by 1 to 63 places, or also by 0 if there is only one word.
+
+        The same goes for `>>`, which brings in zeros.
+        """
         lowest, *others = self._each(self.builder.shl, places).words
         carried = self._each(self.builder.lshr, 64 - places).words
         return self._of(lowest, *map(self.builder.or_, others, carried))

@@ -52,7 +52,7 @@ def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
 
 @_instruction
 def load(_: Any, array: Any, block: Any, blocks: Any) -> Any:
-    """So many `blocks`, which must be a constant, from `block` on."""
+    """A vector of so many `blocks` of the array, from `block` on. Their number must be a constant."""
     lanes = blocks.literal_value * _lanes_a_block(array)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:

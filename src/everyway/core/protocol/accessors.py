@@ -18,7 +18,7 @@ ACCESSORS: dict[str, type] = {}
 
 
 def accessor(name: str) -> Callable[[T], T]:
-    """For pandas now, and for Dask once a lazy frame is loaded."""
+    """A decorator that registers an accessor: with pandas at once, and with Dask when a lazy frame is loaded."""
 
     def register(cls: T) -> T:
         ACCESSORS[name] = pd.api.extensions.register_dataframe_accessor(name)(cls)
@@ -40,7 +40,7 @@ def numbered(frame: pd.DataFrame, word: str, first: int) -> pd.DataFrame:
 
 
 def whole_numbers(part: pd.DataFrame) -> NDArray[np.int16]:
-    """With -1 for whatever is no whole number from 0 to 32,767."""
+    """The frame's values as an array, with -1 in place of anything that is no whole number from 0 to 32,767."""
     if all(kind == np.uint8 for kind in part.dtypes):
         return part.to_numpy(np.int16)
     values = part.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=-1)
@@ -56,7 +56,7 @@ def require(right: NDArray[np.bool_], part: pd.DataFrame, what: str) -> None:
 
 
 def as_frame(rows: NDArray[Any], index: pd.Index | None, word: str, first: int) -> pd.DataFrame:
-    """Signed, so that a difference doesn't wrap round."""
+    """Rows as a frame with numbered columns. Its type is signed, so that a difference doesn't wrap round."""
     return pd.DataFrame(rows.astype(np.int16), index, columns(word, range(first, first + rows.shape[1])), copy=False)
 
 

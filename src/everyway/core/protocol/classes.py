@@ -54,7 +54,7 @@ def classified(puzzle: Puzzle, mode: Mode, batches: Iterable[Batch]) -> Iterator
 
 
 def disagreements(counted: Mapping[str, int], in_rows: Mapping[Any, int]) -> list[str]:
-    """Where the rows don't bear out what the search counted."""
+    """A sentence for each count of the search that the rows don't bear out."""
     return [
         f"the search counted {value:,} {name}, but its rows hold {in_rows[name]:,}"
         for name, value in counted.items()

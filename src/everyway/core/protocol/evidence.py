@@ -63,7 +63,7 @@ class Standing(NamedTuple):
     standing: str
     """One of STANDINGS."""
     source: str = ""
-    """Of the known value that it was compared with."""
+    """Where the known value comes from that it was compared with."""
 
     @classmethod
     def of(cls, value: int, known: Known | None) -> "Standing":
@@ -76,7 +76,7 @@ class Standing(NamedTuple):
 
     @property
     def style(self) -> str:
-        """Its class on a web page."""
+        """The CSS class that shows this standing on a web page."""
         return self.standing.replace(" ", "-")
 
     def __str__(self) -> str:
@@ -114,7 +114,7 @@ class Audit:
     parts: str
     """The fingerprint of the files that it judged."""
     checks: Sequence[str]
-    """Those that it made, whatever they found."""
+    """The checks that it made, whatever they found."""
     recomputed: Sequence[int]
     method: Literal["same", "second"]
     """Whether those tasks were redone by the dataset's own search, or with `--second-method`."""

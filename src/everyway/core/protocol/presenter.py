@@ -28,16 +28,16 @@ class Shown(NamedTuple):
 
     title: str
     text: str = ""
-    """In full, for `show`."""
+    """The solution in full, which `show` prints."""
     brief: str = ""
-    """For `check`. With a fault, it says what was read, and as what."""
+    """The short account that `check` prints. If there is a fault, it says what was read, and in which notation."""
     fault: str | None = None
     """Why it is no solution."""
     fields: Mapping[str, Any] = {}
-    """For `--json`."""
+    """What `--json` prints."""
     exhibits: Callable[[], list[Exhibit]] = list
     doubt: int = 0
-    """That the text was meant for this puzzle: 0 none, 1 some, 2 much."""
+    """How much doubt there is that the text was meant for this puzzle: 0 for none, 1 for some, 2 for much."""
 
 
 class Presenter:
@@ -51,7 +51,7 @@ class Presenter:
     legend = ""
     """What those columns mean."""
     glossary: Mapping[str, str] = {}
-    """Its other words, for the report's web page."""
+    """The meanings of the puzzle's other words, for the report's web page."""
     headline: Sequence[str] = ()
     """The figures that the web page shows at once, if they are not the conventions."""
     examples = 0
@@ -74,7 +74,7 @@ class Presenter:
         return ""
 
     def manner(self, puzzle: Any) -> str:
-        """How its search differs from the usual one, to follow "which"."""
+        """How its search differs from the usual one, as words that can follow "a run which"."""
         return ""
 
     def explain(self, figure: str) -> str:

@@ -66,7 +66,7 @@ class Puzzle(Hashed, ABC):
         """Which rows obey the rules. It judges the search, so it must share no code with it."""
 
     def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
-        """For a caller who stops after `limit` rows. Override it if those can be had sooner."""
+        """The search's batches, for a caller who stops after `limit` rows. Override it if those can be had sooner."""
         return self.search(mode).batches(ROOT)
 
     def tries(self) -> Try | None:
@@ -116,7 +116,9 @@ class Puzzle(Hashed, ABC):
         return {}
 
     def continuing(self, options: Mapping[str, Any]) -> Puzzle:
-        """Itself, as it must be to go on with a dataset that an earlier release stored with these options."""
+        """This puzzle, changed if need be so that it can resume a dataset that an earlier release stored with
+        `options`.
+        """
         return self
 
     def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
@@ -154,7 +156,7 @@ class Puzzle(Hashed, ABC):
 
 
 def _refuse_taken_names(family: type[Puzzle]) -> None:
-    """A field would hide the member of that name, and everyway would then use the one for the other."""
+    """Refuse a field that has the name of a member of the protocol. everyway would mistake the one for the other."""
     ours = [base for base in family.__mro__[1:] if base.__module__.startswith("everyway.core.")]
     for name, annotation in inspect.get_annotations(family).items():
         is_taken = any(name in vars(base) for base in ours) and "ClassVar" not in str(annotation)

@@ -23,13 +23,13 @@ def _installed() -> list[str]:
 
 
 def kinds() -> list[str]:
-    """Those that can be asked for by name. One whose `from_options` is None is made by another's."""
+    """The kinds of puzzle that can be asked for by name. One whose `from_options` is None is only made by another."""
     imported = [kind for kind, family in Puzzle.kinds.items() if vars(family).get("from_options", True)]
     return list(dict.fromkeys([*imported, *_installed()]))
 
 
 def family(kind: str) -> type[Puzzle] | None:
-    """Only installed code is loaded here: a manifest or a job file names a kind, never a module or a file."""
+    """The class of this kind of puzzle, if it is known or installed. A store can't make this load any other code."""
     if kind not in Puzzle.kinds:
         for plugin in entry_points(group=GROUP, name=kind):
             try:

@@ -76,7 +76,7 @@ class Search(Tree):
             yield Batch.of(rows, alone, alone, nodes=nodes, solutions=len(rows), classes=len(rows))
 
     def stand_in(self) -> Search:
-        """For `--dry-run` to time: the same work, under prefixes that divide it finely."""
+        """A search for `--dry-run` to time. It does the same work as this one, under prefixes that divide it finely."""
         return self
 
     def second_opinion(self) -> Search | None:

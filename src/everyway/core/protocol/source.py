@@ -7,7 +7,7 @@ from typing import ClassVar
 
 
 def source_hash(module: str) -> str | None:
-    """Of the whole package that an imported module is in; None if it has no files, as in a notebook."""
+    """A hash of the whole package that an imported module is in. It is None if there are no files, as in a notebook."""
     top = sys.modules.get(module.partition(".")[0])
     files = [file for folder in getattr(top, "__path__", []) for file in Path(folder).rglob("*.py")]
     files = files or [Path(getattr(top, "__file__", None) or "")]

@@ -14,16 +14,16 @@ class Summary:
     name: str
     solutions: int | None = None
     classes: int | None = None
-    """Also None if they were not computed."""
+    """It is None if the dataset is incomplete, or its classes were not computed."""
     rows: int | None = None
     digest: str | None = None
-    """Also None for a count."""
+    """A fingerprint of the rows. It is None if the dataset is incomplete, or is a count."""
     depth: int | None = None
     tasks: int | None = None
     tasks_reused: int = 0
     nodes: int = 0
     seconds: float = 0
-    """Of all finished tasks together."""
+    """The time of all finished tasks together."""
     verdict: Verdict = "incomplete"
     path: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)
@@ -33,9 +33,9 @@ class Summary:
     mode: str | None = None
     tasks_done: int = 0
     solutions_so_far: int | None = 0
-    """None for an unfinished count whose subtotals are not solutions."""
+    """What the finished tasks found. It is None for an unfinished count whose subtotals are not solutions."""
     disk_bytes: int | None = 0
-    """None if a dry run can't tell."""
+    """The size of its parts. It is None if a dry run can't tell."""
     figures: Mapping[str, int] = field(default_factory=dict)
     """`solutions`, `classes` and the counts among the details."""
     known: Mapping[str, Known] = field(default_factory=dict)
@@ -43,23 +43,23 @@ class Summary:
     notes: Sequence[str] = ()
     """Oddities that don't touch the result."""
     missing_shards: Sequence[str] = ()
-    """Such as `3/8`, if it was begun in shards."""
+    """The shards that have tasks left, such as `3/8`, if it was begun in shards."""
     tasks_read: int = 0
     """How many of the done tasks `solutions_so_far`, `nodes` and `seconds` cover. A run may not read others' parts."""
     provenance: Provenance | None = None
-    """None if not every part was read."""
+    """Where its parts come from. It is None unless every part was read."""
     audits: Mapping[str, Audit] = field(default_factory=dict)
     """The recorded audits of the present parts, by file. Only a report looks for them."""
     workers: int | None = 0
     """How many are working on it. None if its driver doesn't say."""
     idle_seconds: int | None = None
-    """Since a task last ended."""
+    """How long ago a task last ended."""
     queued: bool = False
-    """It is `running` only in that a driver will come to it."""
+    """Whether its driver is still busy with an earlier dataset. Its state is `running` all the same."""
     waiting_since: float | None = None
     """The Unix time since which its drivers have had no workers."""
     clock_seconds_left: float | None = None
-    """At the recent pace of its workers."""
+    """The time left on the clock, at the recent pace of its workers."""
 
     @property
     def complete(self) -> bool:
@@ -85,13 +85,13 @@ class Summary:
 
     @property
     def seconds_left(self) -> float | None:
-        """On one core, at the pace so far."""
+        """The work that is left, in seconds of one core at the pace so far."""
         if not self.tasks or not self.tasks_read:
             return None
         return round(self.seconds / self.tasks_read * (self.tasks - self.tasks_done), 1)
 
     def at_odds(self, problems: Sequence[str]) -> "Summary":
-        """With any further reasons to think its figures wrong."""
+        """This summary with the verdict `differs`, if there are any `problems` that show its figures to be wrong."""
         return replace(self, verdict="differs", problems=[*self.problems, *problems]) if problems else self
 
     def as_dict(self) -> dict[str, Any]:

@@ -55,7 +55,7 @@ _CHUNKS_BETWEEN_YIELDS = 512
 
 
 def as_bytes(values: NDArray[Any], what: str) -> NDArray[np.uint8]:
-    """Numpy's own conversion would wrap round in silence."""
+    """Convert to bytes, and refuse a value that doesn't fit. Numpy's own conversion would wrap round in silence."""
     if values.dtype != np.uint8 and values.size and not 0 <= values.min() <= values.max() <= 255:
         wrong = values.min() if values.min() < 0 else values.max()
         raise InputError(f"{what} is stored in one byte, from 0 to 255, and this puzzle has one of {wrong}.")

@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 INK, ACCENT, FAINT = "#1f4e79", "#d1495b", "#c4c9d0"
 WIDTH = 3.7
-"""In inches: what a phone shows without shrinking the text."""
+"""The width of a picture in inches. A phone shows that much without shrinking the text."""
 
 
 def figure(width: float, height: float, columns: int = 1, **margins: Any) -> tuple[Figure, Any]:

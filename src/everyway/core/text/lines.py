@@ -26,7 +26,7 @@ Judge = Callable[[str], bool]
 
 class Line(NamedTuple):
     number: int
-    """From 1. For a JSON array, the place in it."""
+    """The line's number, from 1. For a JSON array it is the place in the array."""
     text: str
     name: str = ""
     notation: str | None = None

@@ -23,13 +23,13 @@ class Crew:
     """The workers that a driver has."""
 
     workers: int | None = None
-    """None until it has looked."""
+    """How many there are. It is None until the driver has looked."""
     since: float = field(default_factory=time.time)
     """When they came or, if there are none, when the last of them went."""
     addresses: frozenset[str] = frozenset()
 
     def become(self, addresses: frozenset[str]) -> None:
-        """Each change is one line of the log, however many workers it concerns."""
+        """Take note of the workers that are there now. A change is one line of the log, however many it concerns."""
         moves = (("joined", addresses - self.addresses), ("left", self.addresses - addresses))
         news = " and ".join(f"{counted(len(some), 'worker')} {did}" for did, some in moves if some)
         if news and self.workers is not None:

@@ -38,7 +38,7 @@ class Unrecognised(InputError):
 
 
 def briefly(error: InputError) -> str:
-    """For one line among many."""
+    """The error without its list of known forms, which would be too long for one line among many."""
     return str(error).partition("\n")[0] if isinstance(error, Unrecognised) else str(error)
 
 
@@ -68,7 +68,10 @@ def _one_entry_a_line(text: str) -> str:
 
 
 def unwrap(text: str) -> str:
-    """Without a variable's name, constructors, outer brackets, comments or line numbers. Layout and case are kept."""
+    """The text without a variable's name, constructors, outer brackets, comments or line numbers.
+
+    Its layout is kept.
+    """
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"one input is at most {MOST_CHARACTERS:,} characters long, and this has {len(text):,}.")
     text = "\n".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).splitlines())

@@ -24,7 +24,7 @@ def duration(seconds: float) -> str:
 
 
 def number(value: float | None) -> str:
-    """Exact for a whole number; three figures for an estimate."""
+    """A number as text. A whole number is given exactly, and an estimate to three figures."""
     if value is None:
         return ""
     if isinstance(value, int):
@@ -44,7 +44,7 @@ def ranges(numbers: Sequence[int]) -> str:
 
 
 def days(first: date, last: date) -> str:
-    """As in `26 to 27 December 2026`."""
+    """A range of days, as in `26 to 27 December 2026`."""
     end = f"{last.day} {last:%B %Y}"
     if first == last:
         return end

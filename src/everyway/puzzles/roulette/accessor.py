@@ -35,7 +35,7 @@ def _holes_and_stops(moves: NDArray[np.int16], ring: int) -> tuple[NDArray[np.bo
 
 @accessor("roulette")
 class Games:
-    """For a frame with the columns `move_1`…, or `pitch_0`… or `note_0`… in any transposition."""
+    """Functions over a frame with the columns `move_1`…, or `pitch_0`… or `note_0`… in any transposition."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
@@ -54,7 +54,10 @@ class Games:
         return part, np.where((pitches < 0).any(axis=1, keepdims=True), -1, np.diff(pitches, axis=1) % ring), ring
 
     def _rows(self, solutions: bool = True) -> tuple[Rows, int]:
-        """Without `solutions`, any order of the moves will do, or of the pitches."""
+        """The moves of each row, and the ring.
+
+        Without `solutions`, any order of the moves or of the pitches will do.
+        """
         part, moves, ring = self._read()
         holes, stops = _holes_and_stops(moves, ring)
         right = holes & stops if solutions else holes if "move_1" in part else stops & (moves > 0).all(axis=1)

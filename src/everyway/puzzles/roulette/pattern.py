@@ -14,7 +14,7 @@ Gapped = tuple[int | None, ...]
 class Pattern(NamedTuple):
     moves: Gapped = ()
     pitches: Gapped = ()
-    """Only if they say more than the moves between neighbours do. The first that is known is 0."""
+    """The pitches, if they say more than the moves between neighbours do. The first that is known is 0."""
 
     def checked(self, ring: int) -> "Pattern":
         fault = rules.first_fault(self.opening, ring)

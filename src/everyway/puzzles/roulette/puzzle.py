@@ -127,7 +127,7 @@ class Roulette(Puzzle):
 
     @property
     def options(self) -> dict[str, Any]:
-        """Without the newer ones where they are unused, so that stored datasets are still the same puzzle."""
+        """The newer options are left out where they are unused, so that stored datasets are still the same puzzle."""
         unused = [name for name in ("fixed_by", "sample", "seed", "method") if getattr(self, name) in (None, "halves")]
         return {name: value for name, value in super().options.items() if name not in unused}
 

@@ -13,8 +13,9 @@ from everyway.puzzles.snake.box import DIRECTIONS, KINDS_OF_CELL, Box
 
 @accessor("snake")
 class Foldings:
-    """For a frame with the columns `cell_0`…. The box and joints are those that `load` and `solve` leave in
-    `attrs`, or else are read off the rows.
+    """Functions over a frame with the columns `cell_0`….
+
+    The box and joints are those that `load` and `solve` leave in `attrs`, or else are read off the rows.
     """
 
     def __init__(self, frame: pd.DataFrame) -> None:

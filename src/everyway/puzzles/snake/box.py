@@ -18,7 +18,7 @@ DIRECTIONS = ("-x", "+x", "-y", "+y", "-z", "+z")
 LETTERS = ("D", "U", "B", "F", "L", "R")
 """The same six: down, up, back, forward, left and right."""
 KINDS_OF_CELL = ("inner", "face", "edge", "corner")
-"""By `Box.walls`."""
+"""What a cell is called, by its number of `Box.walls`."""
 
 
 class Box(NamedTuple):
@@ -28,7 +28,7 @@ class Box(NamedTuple):
 
     @classmethod
     def parse(cls, given: str | Sequence[int]) -> "Box":
-        """From `4x4x4`, `4 4 4`, `(4, 4, 4)` and the like. Two sides mean a flat box."""
+        """Read a box such as `4x4x4`, `4 4 4` or `(4, 4, 4)`. Two sides mean a flat box."""
         text = given if isinstance(given, str) else "x".join(map(str, given))
         words = re.findall(r"[^\sx\N{MULTIPLICATION SIGN}*,;()\[\]{}'\"]+", text.lower().replace("by", "x"))
         if len(words) not in (2, 3) or not all(re.fullmatch(r"0*[1-9][0-9]{0,8}", word) for word in words):

@@ -37,7 +37,7 @@ _BY_SOURCE: list[dict[tuple[int, ...], dict[str, Known]]] = [
 
 
 def paths(sides: tuple[int, ...]) -> dict[str, Known]:
-    """Of the directed Hamiltonian paths of a box, given its sorted sides. `solutions` comes first."""
+    """The known counts of the paths through every cell of a box, given its sorted sides. `solutions` comes first."""
     known = {figure: value for source in _BY_SOURCE for figure, value in source.get(sides, {}).items()}
     return dict(sorted(known.items(), key=lambda entry: entry[0] != "solutions"))
 
@@ -50,7 +50,7 @@ _TWO_ORDERS = "this project only: two runs in different orders of growth"
 FOLDINGS: dict[tuple[str, tuple[int, ...]], dict[str, Known]] = {
     (_FIVE, (5, 5, 5)): {"solutions": ByEarlierRun(48, _TWO_ORDERS), "classes": ByEarlierRun(1, _TWO_ORDERS)}
 }
-"""Of snakes outside the catalogue, by their joints and box."""
+"""The counts of snakes outside the catalogue, by their joints and box."""
 
 _SMALL = {"snakes": 11_487, "palindromes": 77, "up_to_reversal": 51_704, "unique": 3_658, "most_foldings": 142}
 _SMALL |= {f"straights_{n}": snakes for n, snakes in enumerate((24, 235, 1037, 2563, 3444, 2674, 1159, 303, 46, 2), 2)}

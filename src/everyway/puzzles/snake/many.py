@@ -29,10 +29,10 @@ class Snakes(Puzzle):
     lines: Sequence[int]
     joints: Sequence[str]
     box: str | None = None
-    """Otherwise each folds into a cube."""
+    """The box of all the snakes. If it is None, each folds into a cube."""
     bad_lines: Sequence[int] = ()
     names: Sequence[str] = ()
-    """From the file's `name` column, if it has one."""
+    """The snakes' names, if the file has a column `name`."""
 
     kind: ClassVar[str] = "snakes"
     table: ClassVar[str] = "snakes"
@@ -59,7 +59,7 @@ class Snakes(Puzzle):
 
     @property
     def options(self) -> dict[str, Any]:
-        """Without `names` where there are none, so that stored datasets are still the same puzzle."""
+        """`names` is left out where there are none, so that stored datasets are still the same puzzle."""
         return {name: value for name, value in vars(self).items() if name != "names" or value}
 
     def continuing(self, options: Mapping[str, Any]) -> "Snakes":

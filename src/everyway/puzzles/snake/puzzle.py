@@ -60,7 +60,7 @@ class Snake(Puzzle):
 
     @classmethod
     def parse(cls, text: str, box: str | Sequence[int] | None = None, notation: str | None = None) -> "Snake":
-        """From a catalogue name, or any notation in docs/snakes.md. A cubic box is inferred."""
+        """Make a snake from a catalogue name, or from any notation in docs/snakes.md. A cubic box is inferred."""
         reading = notations.read(text, None if box is None else Box.parse(box), notation)
         return cls(reading.joints, reading.box)
 
@@ -96,7 +96,7 @@ class Snake(Puzzle):
 
     @property
     def options(self) -> dict[str, Any]:
-        """Without `begin` where it is unused, so that stored datasets are still the same puzzle."""
+        """`begin` is left out where it is unused, so that stored datasets are still the same puzzle."""
         return {name: value for name, value in super().options.items() if (name, value) != ("begin", None)}
 
     @property
@@ -150,7 +150,7 @@ class Snake(Puzzle):
             return pd.DataFrame(places.reshape(len(foldings), len(names)), columns=names)
 
         def directions(foldings: pd.DataFrame) -> pd.DataFrame:
-            """As letters, since a spreadsheet would take `+x` for a formula."""
+            """Each step as a letter, since a spreadsheet would take `+x` for a formula."""
             steps = enumerate(self.box.directions(foldings.to_numpy()).T, 1)
             return pd.DataFrame(
                 {f"step_{at}": pd.Categorical.from_codes(ways, pd.Index(LETTERS)) for at, ways in steps}

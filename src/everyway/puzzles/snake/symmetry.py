@@ -50,7 +50,7 @@ def reads_both_ways(joints: str) -> bool:
 
 
 def with_reversal(least: Rows, joints: str, box: Box) -> Rows:
-    """Of each class's least row and that of its reverse, if the snake can lie so, the lesser."""
+    """For each class's least row, the lesser of that and its reverse's, if the snake can also lie in reverse."""
     if not reads_both_ways(joints):
         return least
     backwards = least_images(least[:, ::-1], box.symmetries())

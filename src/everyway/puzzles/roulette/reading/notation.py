@@ -28,7 +28,7 @@ class Game(NamedTuple):
     moves: Moves
     ring: int
     pitches: Moves | None = None
-    """As typed, if it was typed as a row."""
+    """The pitches as they were typed, if it was typed as a row."""
     form: str = "moves"
     musical: bool = False
     """It was typed in terms that only a musician uses."""
@@ -46,7 +46,7 @@ class Entries(NamedTuple):
     values: Moves
     ring: int | None
     spelling: str = ""
-    """Of note names; or that they are cents."""
+    """Which spelling of note names they are in, or that they are cents. It is empty for plain numbers."""
     signed: bool = False
     names: tuple[str, ...] = ()
 
@@ -159,7 +159,7 @@ def _as_intervals(given: Entries) -> Game:
 
 
 def _as_moves(given: Entries) -> Game:
-    """Those who study groups also write the identity, as 0 or as the ring, first or last. It is no move."""
+    """Read them as moves. Mathematicians also write the identity first or last, as 0 or as the ring. It is no move."""
     values, ring = given.values, _ring(given.values, given.ring)
     identities = (0, ring) if len(values) == ring else (0,)
     if given.signed:
@@ -172,7 +172,7 @@ def _as_moves(given: Entries) -> Game:
 
 
 def _as_cycle(given: Entries) -> Iterator[Game]:
-    """With the way back to the first note, which is always the tritone."""
+    """The readings in which the list ends with the way back to its first note, which is always the tritone."""
     values, ring = given.values, given.ring or len(given.values) // 2 * 2
     if ring and len(values) == ring + 1 and (values[0] - values[-1]) % ring == 0:
         form = f"{given.spelling or 'pitches'}, the first repeated at the end"

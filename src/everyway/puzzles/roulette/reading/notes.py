@@ -24,11 +24,11 @@ SPELLINGS = {
     "solf\u00e8ge": _names(_SYLLABLES | {"si": 11}, _SIGNS | {"d": 1}),
     "chromatic solf\u00e8ge": _SYLLABLES | _CHROMATIC,
 }
-"""Where two can read a row, the earlier is the likelier."""
+"""Each spelling's names, with their pitches. Where two spellings can read a row, the earlier is the likelier."""
 
 
 def plain_signs(text: str) -> str:
-    """In lower case, with every sharp as # and every flat as b."""
+    """The text in lower case, with every sharp as # and every flat as b."""
     if re.fullmatch(r"\s*(?:[A-H][#b\u266d\u266f]*){7,}\s*", text):
         text = re.sub("(?=[A-H])", " ", text)
     text = text.lower().translate(str.maketrans({"\u266f": "#", "\u266d": "b", "\u266e": ""}))
@@ -49,7 +49,7 @@ def is_note(word: str) -> bool:
 
 
 def pitches(words: Sequence[str]) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """By each spelling that knows all the names. Numbers among them stand for themselves."""
+    """The pitches of these names, by each spelling that knows them all. Numbers among them stand for themselves."""
     for spelling, names in SPELLINGS.items():
         found = [int(word) if word.isdecimal() else names.get(without_octave(word), -1) for word in words]
         if -1 not in found:

@@ -1,5 +1,7 @@
 """The tree of the sets of angles at which a game's first half can stop, one set of each orbit.
 
+An *orbit* is the sets that symmetries map to each other, which all have equally many games.
+
 The game is cut at move `cut`. Before it the disc stops at 0 and `cut - 1` other angles; the second half stops
 at all the others, and mapping each angle s to ring/2 - s makes it a half-game from 0 too. A prefix is the
 smallest angles of the first set. The units map sets to sets with as many games, and so does reversal when the
@@ -101,5 +103,8 @@ class AngleSets(Search):
 
 
 def _scrambled(sets: Sets) -> NDArray[np.uint32]:
-    """The least set of each orbit would crowd the work under a few prefixes. This is one to one, and scatters them."""
+    """A different number for each set, by which one set of each orbit is chosen.
+
+    Choosing the least set itself would crowd the work under a few prefixes.
+    """
     return sets.astype(np.uint32) * np.uint32(0x9E3779B1)

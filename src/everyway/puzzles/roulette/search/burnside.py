@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
     symmetry: Symmetry
     weight: int
-    """The units map its prefix to so many, which all have as many games."""
+    """How many pieces it stands for. The units map its prefix to so many, which all have equally many games."""
     prefix: Rows
 
 
@@ -59,7 +59,7 @@ def count_fixed(ring: int, some: Sequence[Piece]) -> Iterator[Batch]:
 
 
 def classes(ring: int, figures: Mapping[str, int], letters: str = "IMRQ") -> tuple[int, int]:
-    """Under a subgroup; and the remainder, which is 0 unless a figure is wrong."""
+    """The number of classes under the symmetries `letters`, and a remainder that is 0 unless a figure is wrong."""
     members = group(ring, letters)
     fixed = sum(figures.get(figure(member, ring), 0) for member in members[1:])
     return divmod(figures["solutions"] + fixed, len(members))

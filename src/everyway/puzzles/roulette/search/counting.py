@@ -25,7 +25,7 @@ def _pieces_by_set(ring: int, cut: int) -> dict[int, list[burnside.Piece]]:
 
 
 class Counting(AngleSets):
-    """Revision 1 doesn't count the games that symmetries fix."""
+    """The count by halves. Revision 1 doesn't count the games that symmetries fix, and so finds no classes."""
 
     def __init__(self, ring: int, cut: int, opening: Moves = (), revision: int = 2) -> None:
         super().__init__(ring, cut, opening)

@@ -16,7 +16,10 @@ from everyway.puzzles.roulette.symmetry import BACKWARDS, SWAPPED, Symmetry, gro
 
 
 class FixedSearch(Search):
-    """The first label is k, and the others are moves from angle 0. A board is one of `play`, and then k."""
+    """The first label chooses k, which settles how the angles pair up. The other labels are moves from angle 0.
+
+    A board has the three fields that `play` uses, and k as a fourth.
+    """
 
     node_seconds, leaf_seconds, beam = 3e-8, 5e-7, 1 << 14
 
@@ -40,7 +43,10 @@ class FixedSearch(Search):
         return (k + self.factor * angle) % self.ring
 
     def _pairs_up(self, k: int) -> bool:
-        """Only a mirror through two stops of the disc leaves any angles alone."""
+        """Whether this k pairs the angles off.
+
+        None may be its own partner, except two if the mirror runs through stops.
+        """
         partners = [int(self._partner(k, angle)) for angle in range(self.ring)]
         alone = sum(angle == partner for angle, partner in enumerate(partners))
         return [partners[partner] for partner in partners] == list(range(self.ring)) and alone == (0 if k else 2)

@@ -1,4 +1,4 @@
-"""`plain_count.games_on`, fast. docs/algorithms.md gives each trick its reason.
+"""The compiled form of `plain_count.games_on`. docs/algorithms.md gives the reason for each of its tricks.
 
 Both families of half-games are counted into dense tables by their holes, one table for each last angle, and the join
 is a sum of products of shifted tables.
@@ -30,13 +30,16 @@ from everyway.puzzles.roulette.search.moves import typical_half_games
 Array = NDArray[Any]
 
 LONGEST = 12
-"""Of a longer half, the opening moves are played one by one, which bounds the lists and a kernel's time."""
+"""If a half has more angles than this, its first moves are played one by one.
+
+That bounds lists, and a kernel's time.
+"""
 LISTED = 7
 """The moves that are stored in lists. Longer lists would outgrow the cache, and shorter ones waste their vectors."""
 PENDING = 1024
 """Finished halves wait in a buffer until there are this many, so that the loop that counts them runs long."""
 WIDTHS = {np.uint8: np.uint16, np.uint16: np.uint32, np.uint32: np.uint64}
-"""Of a table's entries, and of their sums over the last angles."""
+"""The types that a table's entries may have, each with the type of their sums over the last angles."""
 
 
 @inline

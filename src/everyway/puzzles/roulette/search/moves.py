@@ -92,7 +92,7 @@ def estimated_solutions(ring: int) -> float:
 
 
 def flagged(rows: Rows) -> tuple[Rows, NDArray[np.bool_], NDArray[Any]]:
-    """Any games, with `is_canonical` and `orbit_size`."""
+    """The games, with their `is_canonical` and `orbit_size`."""
     group = symmetry.group(rows.shape[1] + 1)
     _, ties = symmetry.least_images(rows, group)
     return rows, ties & 1 == 1, len(group) // np.bitwise_count(ties)
@@ -138,7 +138,7 @@ class StartSearch(MoveTree, Search):
 
 
 def _choices(entries: Gapped) -> int:
-    """As bits: the first entry, or for a gap whatever doesn't come later."""
+    """What may come next in a pattern, as bits: its first entry or, if that is a gap, whatever doesn't come later."""
     if entries and entries[0] is not None:
         return 1 << entries[0]
     return ~sum(1 << entry for entry in entries if entry is not None)

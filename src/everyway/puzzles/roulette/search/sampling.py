@@ -22,7 +22,7 @@ TICKETS = 64
 TRIES = 4096
 """Random openings that are played together."""
 FEW = 20_000
-"""Of fewer solutions than this, or than 16 for each row wanted, all are listed."""
+"""If there are fewer solutions than this plus 16 for each row wanted, all are listed and the rows drawn from them."""
 
 
 class Sampling(Numbered):
@@ -63,7 +63,7 @@ class Sampling(Numbered):
             raise InputError(f"--sample asks for {self.rows:,} different solutions, and there are only {solutions:,}.")
 
     def _from_all(self) -> Iterator[Batch]:
-        """Each solution draws a number, and the least win."""
+        """List every solution, give each a random number, and keep those with the least."""
         chance, rows, numbers = (
             np.random.PCG64(self.seed),
             np.empty((0, self.games.height), np.uint8),
@@ -101,7 +101,10 @@ class Sampling(Numbered):
         yield _batch(rows)
 
     def _random_openings(self, chance: np.random.PCG64) -> Rows:
-        """Each try draws one of the most children that a board could have, and ends if there is no such child."""
+        """Some openings, all equally likely.
+
+        A try picks among as many children as any board has, and ends if there is none.
+        """
         level = Frontier(0, np.repeat(self.games.root(), TRIES, axis=1), np.zeros(TRIES, np.intp), ROOT, None)
         for depth in range(self.opening):
             parents, labels, boards = self.games.advance(depth, level.boards)

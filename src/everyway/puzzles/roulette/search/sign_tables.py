@@ -146,7 +146,7 @@ def _finish_rows(
 
 
 def _shape(ring: int) -> tuple[int, int, int]:
-    """In blocks: the most rows of a level, the step from one row to the next, and the stack of waiting halves."""
+    """The most rows of a level, the step from one row to the next, and the stack of waiting halves, all in blocks."""
     half = ring // 2 - 1
     # With an odd number of strips in a row, a strip's rows don't compete for the same places in the cache.
     return comb(half, half // 2), ((1 << half) // STRIP + 1 | 1) * STRIP, comb(2 * half, half) // 2
@@ -158,7 +158,7 @@ def memory_needed(ring: int) -> int:
 
 
 class SignTables:
-    """For an even ring. A sign vector is given by each angle's weight: 1, -1 or 0.
+    """The table of one task, for an even ring. A sign vector is given by each angle's weight: 1, -1 or 0.
 
     No sum has more than ring - 2 terms, all of them stored entries. So if no stored entry is larger than the type's
     maximum divided by ring - 2, then no sum has wrapped round: the first to do so would have had a larger term, which
@@ -191,7 +191,7 @@ class SignTables:
             raise OverflowError(f"the sums of ring {self.ring} don't fit 64 bits")
 
     def _one_pass(self, vectors: NDArray[Any], kind: np.dtype[Any]) -> list[int | None]:
-        """None for a vector whose sums may have wrapped round."""
+        """W of each of a few vectors, from one pass over the table. It is None where a sum may have wrapped round."""
         table, strip, waiting = (room.view(kind) for room in self.room)
         lanes, small, large = BLOCK_BYTES // kind.itemsize, self.small, self.large
         weights, largest = self._weights(vectors, kind), np.ones(lanes, kind)

@@ -42,7 +42,7 @@ def _row(game: Game) -> list[int]:
 
 
 def _notes(game: Game) -> list[str]:
-    """As they were typed, where they were."""
+    """The names of the game's notes. If it was typed as notes, they are spelt as they were then."""
     return list(game.names) or [NOTE_NAMES[pitch] if game.ring == 12 else str(pitch) for pitch in _row(game)]
 
 

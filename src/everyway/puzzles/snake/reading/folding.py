@@ -20,7 +20,7 @@ class Judged(NamedTuple):
     box: Box
     fault: str | None
     reversed: bool
-    """It begins at the snake's last cube."""
+    """Whether the path begins at the snake's last cube."""
 
     @property
     def cells(self) -> list[int]:
@@ -78,7 +78,7 @@ def _late(faults: dict[int, str]) -> tuple[int, int]:
 
 
 def _outside(path: Path, box: Box) -> dict[int, str]:
-    """However the box is turned."""
+    """A fault for each cube from which on the path doesn't fit the box, however that is turned."""
     places = np.array(path.places)
     spans = np.sort(np.maximum.accumulate(places) - np.minimum.accumulate(places), axis=1)
     return {

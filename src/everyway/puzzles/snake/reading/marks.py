@@ -45,7 +45,7 @@ def spellings(text: str) -> Iterator[list[str]]:
 
 
 def _marks(first: int, last: int, symbols: list[str], cubes: int) -> Iterator[Guess]:
-    """So many marks at the start and at the end stand for end cubes."""
+    """Read one mark for each cube. The `first` marks at the start, and the `last` at the end, stand for end cubes."""
     marks, ends = symbols[first : len(symbols) - last], {*_END_WORDS, "e"} - set(symbols[1:-1])
     if len(marks) < 2 or ends & set(marks):
         return

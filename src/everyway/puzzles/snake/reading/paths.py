@@ -15,13 +15,13 @@ from everyway.puzzles.snake.rules import position
 
 Place = tuple[int, ...]
 NOWHERE = (-9, -9, -9)
-"""Of a cube whose number is missing, or whose cell doesn't exist."""
+"""The place of a cube whose number is missing, or whose cell doesn't exist."""
 
 
 class Path(NamedTuple):
     places: Sequence[Place]
     box: Box | None = None
-    """If the form lays it in one."""
+    """The box that it lies in, if its form says."""
 
     @property
     def steps(self) -> list[Place]:
@@ -36,7 +36,7 @@ class Path(NamedTuple):
         return Box(*(max(axis) - min(axis) + 1 for axis in zip(*self.places, strict=True)))
 
     def faults(self) -> dict[int, str]:
-        """By cube: why this is no path."""
+        """Why this is no path, for each cube at fault."""
         found: dict[int, str] = {}
         taken: dict[Place, int] = {}
         for cube, (place, step) in enumerate(zip(self.places, [(1,), *self.steps], strict=True)):
@@ -100,7 +100,7 @@ _ALPHABETS = [
 
 
 def _directions(text: str, box: Box | None) -> Iterator[Path]:
-    """Each with a length before it, or each with one after it, or with none."""
+    """Read directions. Either each has a length before it, or each has one after it, or none has a length."""
     if re.fullmatch(r"[^\w+-]*(?:[xyzXYZ][^a-zA-Z+-]*)+", text) and not text.islower() and not text.isupper():
         text = re.sub("[xyz]", r"-\g<0>", text)  # Only the letter case can tell the two ways apart.
     text = NEUTRAL.sub(" ", text.lower())
@@ -115,14 +115,14 @@ def _directions(text: str, box: Box | None) -> Iterator[Path]:
 
 
 def _instructions(text: str, box: Box | None) -> Iterator[Path]:
-    """As `show` prints them, from either end."""
+    """Read the instructions that `show` prints, from either end."""
     runs = re.findall(r"\b([0-9]{1,3}) (?:cubes? )?([a-z]+)(?: from you| you)?, to cube ([0-9]+)", text)
     for path in _directions(" ".join(length + way for length, way, _ in runs), box):
         yield Path(path.places[::-1] if runs[-1][2] == "0" else path.places)
 
 
 def _coordinates(text: str, box: Box | None) -> Iterator[Path]:
-    """Of two or three dimensions. Unit vectors are steps instead."""
+    """Read places in two or three dimensions. If all of them are unit vectors, they are steps instead."""
     header, _, rest = text.strip().partition("\n")
     names = [name.strip('" ') for name in re.split(r"[,;\t]| +", header.lower())]
     table = names[-3:] == ["x", "y", "z"] or names[-2:] == ["x", "y"]
@@ -140,7 +140,7 @@ def _coordinates(text: str, box: Box | None) -> Iterator[Path]:
 
 
 def _numbers(text: str) -> list[int]:
-    """From 0, if the text is nearly an order of some numbers from 0 or 1."""
+    """The text's numbers, counted from 0, if they are nearly an order of some numbers from 0 or 1. Otherwise none."""
     if not re.fullmatch(r"(?:[\s,;()\[\]{}'\"|/>]|[0-9]{1,3}+(?![0-9])(?:\s*->?\s+|->?(?=[0-9]))?)++", text):
         return []
     found = [int(number) for number in re.findall("[0-9]+", text)]
@@ -158,14 +158,14 @@ def _in_best_box(cells: Sequence[int], size: int, box: Box | None) -> Path:
 
 
 def _cells(text: str, box: Box | None) -> Iterator[Path]:
-    """Also where `show` or `--json` has put them among other things."""
+    """Read each cube's cell, also where `show` or `--json` has put them among other things."""
     labelled = re.findall(r'(?:^ *+cells|"folding": *\[)([0-9, ]+)', text, re.MULTILINE)
     if cells := _numbers(labelled[0] if len(labelled) == 1 else text):
         yield _in_best_box(cells, max(cells) + 1, box)
 
 
 def _layers(text: str, box: Box | None) -> Iterator[Path]:
-    """Under headings, layers may stand side by side in several bands."""
+    """Read each cube's number in its place. Under headings, layers may stand side by side in several bands."""
     bands = re.split(r"(?im)^[^\w\n]*+((?:(?:layer|level|z *=) *[0-9]+(?: \(bottom\))?[^\w\n]*)+)$", text)
     ordered = "" if bands[0].strip().startswith("Seen from above") else bands[0]
     for headings, band in zip(bands[1::2], bands[2::2], strict=True):
@@ -196,7 +196,10 @@ FORMS = {
 
 
 def read_paths(text: str, box: Box | None = None) -> dict[str, Path]:
-    """By form, the best reading first. Those that are more than a quarter wrong are left out, if in doubt."""
+    """The text's path in each form that can read it, the best first.
+
+    A doubtful one that is over a quarter wrong is left out.
+    """
     found = {name: path for name, form in FORMS.items() for path in sorted(form.read(text, box), key=_length)}
     # A table of numbers that makes sense both ways is layers, and a plain list is cells.
     table = len({len(re.findall("[0-9]+", row)) for row in re.split(r"[\n\]]", text) if re.search("[0-9]", row)}) == 1

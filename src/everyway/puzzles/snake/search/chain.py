@@ -17,7 +17,10 @@ from everyway.puzzles.snake.search.kernels import AXIS, BACK_SHIFT, BY_CELLS, FR
 from everyway.puzzles.snake.search.segments import Segments, segments_of
 
 _SLACK = 200
-"""It takes a vector's overrun, and keeps an array's rows from falling on the same cache sets."""
+"""Spare room in each array.
+
+A whole vector may be written past the end, and it keeps rows from competing for the cache.
+"""
 
 
 def stops_of(joints: str) -> list[int]:
@@ -52,7 +55,10 @@ class Growth:
         return Step(self._parents[:alive], self._labels[:alive], self._out[:, :alive])
 
     def scores(self) -> NDArray[np.int64]:
-        """For each child of the latest call: the higher, the likelier that it can be finished."""
+        """A score for each child of the latest call.
+
+        The higher it is, the likelier it is that the child can be finished.
+        """
         scores, left = np.empty(self._alive + _SLACK, np.int64), self._joints_left
         straights = left.count("S") + left.count("?") / 5
         kernels.score(self._rows, self._alive, (scores,), *self._position, straights / max(1, len(left)))

@@ -21,7 +21,7 @@ BEAM = 1 << 15
 
 
 def tries(joints: str, box: Box, begin: int | None = None) -> Try:
-    """Each finds the least row of some class."""
+    """The function that makes one try of a hunt. What it finds is the least row of some class."""
     if (catch := _glance(joints, box, begin)).row or catch.thorough:
         return lambda _: catch
     return partial(_try, joints, box, cheapest_order(joints, box, begin), BEAM)
@@ -39,7 +39,7 @@ def first_folding(joints: str, box: Box) -> list[int] | None:
 
 
 def has_a_folding(joints: str, box: Box) -> bool:
-    """However long that takes. Unlike a hunt, this loses no time on a snake that has none."""
+    """Whether the snake folds, however long it takes to tell. Unlike a hunt, this loses no time on one that doesn't."""
     if _counting_argument(joints, box):
         return False
     if box.cells > 64 and _glance(joints, box).row:
@@ -50,7 +50,7 @@ def has_a_folding(joints: str, box: Box) -> bool:
 
 @lru_cache(maxsize=64)
 def folds(joints: str, box: Box) -> bool | None:
-    """None if a few seconds don't tell."""
+    """Whether the snake folds, or None if a few seconds don't tell."""
     if (catch := _glance(joints, box)).row or catch.thorough:
         return catch.row is not None
     search = SnakeSearch(joints, box, "classes", cheapest_order(joints, box, None, HASTY_NODES))
@@ -88,7 +88,7 @@ def beam(search: Chain, share: int, width: int) -> tuple[Rows, bool]:
 
 
 def _best(scores: NDArray[np.int64], width: int) -> NDArray[np.intp]:
-    """Where the highest are, with ties taken from all over. Counting them is several times faster than sorting."""
+    """The places of the `width` highest scores, with ties taken from all over. Counting is faster here than sorting."""
     behind = scores.max() - scores
     last = np.searchsorted(np.bincount(behind).cumsum(), width)
     better, tied = np.flatnonzero(behind < last), np.flatnonzero(behind == last)

@@ -1,7 +1,11 @@
 """One step of the snake search: lay a segment on many boards, and drop those that can't be finished.
 
-A board is its free cells as a bit mask of one to four words, and a tag. Taking boards one at a time is bound by
-mispredicted branches, so each stage here is a loop over many boards, a vector at a time, with no branch in it.
+A board is its free cells, as a mask of one to four words, and one more word, its *tag*, which says all else about it.
+A *head* is an end of the laid stretch, and a *link* is a way by which the cord could still pass between two cells.
+
+Taking boards one at a time would lose most of the time to branches that the processor mispredicts. So each stage here
+is a loop over many boards, a vector at a time (`lanes.py`), with no branch in it.
+
 docs/algorithms.md gives the rules, and tests/plain_pruning.py states them in plain Python.
 """
 
@@ -51,7 +55,7 @@ class Ahead(NamedTuple):
 
     @classmethod
     def of(cls, joints: str, back: int, front: int) -> "Ahead":
-        """With the cubes from `back` to `front` laid."""
+        """What is ahead when the cubes from `back` to `front` are laid."""
         cubes = f".{joints}."
         left = cubes[:back] + "." * (front + 1 - back) + cubes[front + 1 :]
         even, odd = left[::2].replace("?", "ST"), left[1::2].replace("?", "ST")
@@ -177,7 +181,7 @@ def lay(
     ahead: Flags,
     rule: int,
 ) -> int:
-    """Returns how many new boards live.
+    """Lay one segment on each of the boards, write those that survive to `out`, and return how many there are.
 
     `step` is the table of segments; 1 if that has eight for each head and not four; where in a tag the moving head
     is; and the bits of a tag that a segment's own replace.

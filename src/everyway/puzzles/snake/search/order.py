@@ -32,7 +32,7 @@ HOPELESS_NODES = 1e22
 
 class _Stretch(NamedTuple):
     nodes: float
-    """On the cheapest way here, which is `order`."""
+    """The cost of the cheapest way to lay this stretch, which is `order`."""
     order: str
     boards: Boards
     weight: float
@@ -41,7 +41,10 @@ class _Stretch(NamedTuple):
 
 @lru_cache(maxsize=64)
 def cheapest_order(joints: str, box: Box, begin: int | None = None, most: float = MOST_NODES) -> str:
-    """As far as it pays to find out. With `begin`, it starts from the turn or end at or before that cube."""
+    """The cheapest order that it pays to look for.
+
+    With `begin`, it starts from the turn or end at or before that cube.
+    """
     stops = stops_of(joints)
     segments, starts = len(stops) - 1, range(len(stops))
 

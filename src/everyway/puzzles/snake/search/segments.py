@@ -25,7 +25,7 @@ class Table(NamedTuple):
 
     segments: Arrays
     choices: int
-    """For each head. They come in fours, padded with a segment that never fits."""
+    """How many segments each head has. They come in fours, and are padded with a segment that never fits."""
 
 
 def _words_of(chosen: NDArray[np.bool_]) -> Words:

@@ -46,7 +46,7 @@ class Surveying(Search):
     """A label is 0 for `S` and 1 for `T`. A board is the number of straight joints just laid."""
 
     node_seconds = 3e-5
-    """Not of the search, which `estimate` works out, but of estimating one prefix a level further."""
+    """The cost of estimating one prefix a level further. That of the search itself is worked out by `estimate`."""
 
     def __init__(self, box: Box) -> None:
         self.box, self.height, self.maps = box, box.cells - 2, len(box.symmetries())

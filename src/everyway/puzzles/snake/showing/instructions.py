@@ -14,7 +14,7 @@ _WAYS = ("down", "up", "away from you", "towards you", "left", "right")
 class Segment(NamedTuple):
     way: str
     cubes: list[int]
-    """Those that it adds."""
+    """The cubes that it adds."""
 
 
 def segments(folding: Sequence[int], box: Box, from_last: bool = False) -> list[Segment]:
