@@ -86,7 +86,11 @@ def test_each_figure_of_the_records_has_its_own_standing(command, tmp_path):
         "second method",
         "second method",
     ]
-    assert (largest["verdict"], largest["standings"]["solutions"]["standing"]) == ("matches", "counted once")
+    assert largest["verdict"] == "matches"
+    assert [largest["standings"][figure]["standing"] for figure in ("solutions", "classes")] == [
+        "second method",
+        "counted once",
+    ]
     table = command("report", "records").out
     assert "solutions: matches a publication; classes: matches a second method" in table
     assert "earlier run" not in table
