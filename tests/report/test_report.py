@@ -47,9 +47,8 @@ def test_the_committed_records_are_whole(command):
     found = {line["name"]: line["solutions"] for line in verified.json}
     assert verified.status == 0
     assert found["roulette-22-count"] == found["roulette-22-cut-12-count"]
-    for ring in (22, 24, 26):
+    for ring in (20, 22, 24, 26):
         assert found[f"roulette-{ring}-count"] == found[f"roulette-{ring}-signs-count"]
-    assert "roulette-20-count" in found
     assert {line["verdict"] for line in verified.json} == {"matches"}
     one, other = (line for line in verified.json if line["name"].startswith("snake-five"))
     assert (one["digest"], one["nodes"] == other["nodes"]) == (other["digest"], False)
