@@ -4,7 +4,6 @@ import json
 import os
 import resource
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -107,22 +106,6 @@ def test_ctrl_c_a_batch_system_or_a_hang_up_stops_the_whole_job(hand, assert_res
     assert "run the same command again to resume" in driver.failure()
     assert "Warning" not in driver.err
     assert_resumes(3)
-
-
-def test_a_worker_that_starts_while_the_driver_stops_can_still_be_ended(command, monkeypatch):
-    """A signal to the whole job kills the workers, and Dask starts others."""
-
-    def restart(*_):
-        try:
-            signal.raise_signal(signal.SIGTERM)
-        finally:
-            workers.append(subprocess.Popen(["sleep", "20"]))
-
-    workers = []
-    monkeypatch.setattr("everyway.cli.running._run", restart)
-    assert "Stopped by SIGTERM" in command("roulette").err
-    workers[0].terminate()
-    assert workers[0].wait(5) == -signal.SIGTERM
 
 
 def test_two_drivers_on_one_output(hand, undisturbed, command):

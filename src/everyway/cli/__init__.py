@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,11 +11,11 @@ import typer
 
 from everyway.cli import inspecting, resuming, running, showing
 from everyway.cli.options import command, maker, parameters
+from everyway.cli.stopping import StopOnSignals
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol import registry
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.text.words import say
-from everyway.runner.execute import RESUME
 from everyway.runner.identity import IDENTITY
 
 
@@ -77,23 +76,12 @@ def _load_puzzles(arguments: list[str]) -> list[str]:
     return others + arguments
 
 
-class _Stopped(BaseException):
-    """A signal. Typer would end on a KeyboardInterrupt without a word."""
-
-
-def _stop(number: int, _: object) -> None:
-    signal.signal(signal.SIGINT, lambda *_: os._exit(1))  # A second Ctrl-C doesn't wait for the workers.
-    # A worker that is restarted now would inherit SIG_IGN, and Python would wait for it for ever as it exits.
-    signal.signal(signal.SIGTERM, lambda *_: None)
-    say(f"\nStopped by {signal.Signals(number).name}. {RESUME}")
-    raise _Stopped
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
-    signal.signal(signal.SIGINT, _stop)
-    signal.signal(signal.SIGTERM, _stop)
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, _stop)
+    with StopOnSignals():
+        _main(arguments)
+
+
+def _main(arguments: Sequence[str] | None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows may lack some letters of a folder's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -111,6 +99,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
             sys.stdout.flush()
         except OSError:  # Python would try once more as it exits, and print a traceback.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    except _Stopped:
         sys.exit(1)
