@@ -75,7 +75,8 @@ def stopped(hand):
     ids=["in a finaliser", "in the garbage collector", "in a constructor", "turned into another error"],
 )
 def test_the_command_tidies_up_and_prints_no_traceback(stopped, work):
-    assert stopped(work) == ["tidied"]
+    """The tidying is slow and has a failing finaliser, so a stop that was raised too often would interrupt it."""
+    assert stopped(work, tidying="HalfMade.__new__(HalfMade)\ntime.sleep(0.2)") == ["tidied"]
 
 
 def test_a_stop_that_a_library_swallows_still_ends_the_command(stopped):
