@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from statistics import mean
 
+import dask
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import Bench, Line, cpu
@@ -54,7 +55,8 @@ def ring_28(bench: Bench) -> Iterator[Line]:
         def nothing(number: int) -> "partial[int]":
             return partial(len, (prepared.dataset, marker, header.plan, plan.of(number)))
 
-        local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+        with dask.config.set({"distributed.worker.profile.enabled": False}):  # As in the recipes.
+            local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
         with local, Client(local) as client:
             began = time.process_time()
             calls = dispatch(

@@ -30,6 +30,7 @@ while (($#)); do
 done
 export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-$HOME/.cache/everyway}"
 export MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432
+export DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False
 trap 'kill $(jobs -p) 2>/dev/null || true; wait; rm -f "$scheduler_file"' EXIT
 
 dask scheduler --port 0 "${listen[@]}" 2>"scheduler-$SLURM_JOB_ID.log" &

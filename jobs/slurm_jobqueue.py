@@ -55,6 +55,7 @@ if __name__ == "__main__":
         job_script_prologue=[
             'export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-$HOME/.cache/everyway}"',
             "export MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432",
+            "export DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False",
         ],
         worker_extra_args=[
             *("--lifetime", f"{options.minutes * 54}s", "--dashboard-address", "127.0.0.1:0"),

@@ -15,6 +15,7 @@ import sys
 from typing import Any
 
 import asyncssh
+import dask
 from distributed import SSHCluster
 
 from everyway.cli import main
@@ -43,6 +44,8 @@ if __name__ == "__main__":
     hosts = options.hosts.replace(",", " ").split()
     connect = {"config": [options.ssh_config]} if options.ssh_config else {}
     listen = {"interface": options.interface, "dashboard_address": "127.0.0.1:0"}
+    # Dask's profiler can freeze a worker on Python 3.11. The workers inherit this process's configuration.
+    dask.config.set({"distributed.worker.profile.enabled": False})
     try:
         host = None if options.interface else asyncio.run(head_address(hosts, connect))
         cluster = SSHCluster(

@@ -22,8 +22,10 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+# Dask's profiler can freeze a process on Python 3.11, so no worker of a test has it, in this process or another.
+os.environ["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"
+dask.config.set({"distributed.worker.profile.enabled": False})
 QUIET = {
-    "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "10s",
     "distributed.worker.memory.monitor-interval": "10s",

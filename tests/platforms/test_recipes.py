@@ -5,6 +5,7 @@ import re
 import subprocess
 import time
 
+import dask
 import pytest
 from processes import REPOSITORY, installed
 
@@ -46,3 +47,9 @@ def test_no_recipe_keeps_compiled_code_where_another_user_could_put_some(member)
     for file in [*(REPOSITORY / "jobs").glob("slurm*"), REPOSITORY / "docs" / "cluster.md"]:
         settings = re.findall("NUMBA_CACHE_DIR=.*", file.read_text())
         assert [("$HOME/" in setting) for setting in settings] == [True], file
+
+
+@pytest.mark.parametrize("file", ["jobs/slurm.sbatch", "jobs/slurm_jobqueue.py", "docs/cluster.md"])
+def test_workers_that_a_recipe_starts_have_no_profiler_which_could_freeze_them(file):
+    exported = dict(re.findall(r"export (DASK_\w+)=(\w+)", (REPOSITORY / file).read_text()))
+    assert dask.config.get("distributed.worker.profile.enabled", config=dask.config.collect_env(exported)) is False

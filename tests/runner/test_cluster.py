@@ -44,6 +44,13 @@ def test_a_larger_job_gets_processes_and_leaves_the_environment_as_it_was(monkey
     assert dict(os.environ) == before
 
 
+def test_a_local_worker_has_no_profiler_which_could_freeze_it():
+    with dask.config.set({"distributed.worker.profile.enabled": True}), cluster.Cluster() as local:
+        (timers,) = local.client_for(0).run(lambda dask_worker: list(dask_worker.periodic_callbacks)).values()
+    assert "heartbeat" in timers
+    assert "profile" not in timers
+
+
 def test_required_encryption_is_named_as_the_cause(command):
     with dask.config.set({"distributed.comm.require-encryption": True}):
         message = command("roulette", "--workers", 1).err

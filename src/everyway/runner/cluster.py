@@ -35,7 +35,7 @@ SMALL_SECONDS = 2
 IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 _MAIN_GUARD = 'Each worker imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
 _LOCAL_SETTINGS = {
-    # Dask's profiler would stop each worker a hundred times a second to look at it.
+    # Dask's profiler would stop each worker a hundred times a second, and on Python 3.11 can freeze it for good.
     "distributed.worker.profile.enabled": False,
     # Dask has malloc hand back each freed array at once, and faulting the pages in again slows a task by a quarter.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
