@@ -83,6 +83,19 @@ def test_an_unreachable_scheduler_or_missing_file_is_an_error_in_the_stated_time
     assert "nowhere.json didn't appear within 1 s" in missing.err
 
 
+def test_an_address_that_dask_cannot_use_is_bad_input(command):
+    refused = command("roulette", "--scheduler", "tpc://127.0.0.1:8786")
+    assert (refused.status, "cannot use the scheduler address" in refused.err) == (2, True)
+
+
+def test_local_workers_that_fail_to_start_give_one_error(command, monkeypatch):
+    def fail(**_):
+        raise RuntimeError("Cluster failed to start") from OSError("no port is free")
+
+    monkeypatch.setattr("distributed.LocalCluster", fail)
+    assert "the local workers didn't start (no port is free)" in command("roulette", "--workers", 1).err
+
+
 def test_dasks_own_configuration_gives_the_address_and_tls(hand):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(

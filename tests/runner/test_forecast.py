@@ -39,6 +39,22 @@ def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeyp
     assert found["core_hours_low"] < 12**3 / 100 / 3600 < found["core_hours_high"] < 3 * found["core_hours_low"]
 
 
+def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch):
+    """On a clock of its own, by which each prefix takes a day."""
+    clock = [0.0]
+
+    class Endless(Waiting):
+        def batches(self, prefixes):
+            for batch in [next(super().batches(prefixes))] * 24 * 60:
+                clock[0] += 60
+                yield batch
+
+    monkeypatch.setattr(forecast, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
+    monkeypatch.setattr(Gated, "search", lambda *_: Endless(""))
+    assert run(Gated(), tmp_path, dry_run=True).details["core_hours_high"] is None
+    assert clock[0] < 3600
+
+
 def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):
     monkeypatch.setattr(forecast, "TIMING_SECONDS", 0.3)
     hard = "TTSTTTTSTTTTTTSTTTTSTTTTTTTSTTTTSTSTTTTTTTTSTTTTTTTTTSTTTTTTTSTTTTSTTTTTTTTTSTTTTTSTTTTTTTSTTTTS"

@@ -76,6 +76,15 @@ def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_don
     assert "complete, but NOT VERIFIED" in command("verify", half_done / "own").out
 
 
+def test_nor_does_a_subclass_whose_search_has_the_same_tree(half_done):
+    class Alike(Roulette):
+        def search(self, mode):
+            return super().search(mode)
+
+    with pytest.raises(InputError, match="made by the search of roulette, not Alike"):
+        run(Alike(12), half_done)
+
+
 def test_a_plug_in_whose_code_changed_must_reproduce_its_results(tmp_path, monkeypatch):
     run(Queens(6), tmp_path, tasks=1)
     monkeypatch.setattr(Placing, "_source", "edited")

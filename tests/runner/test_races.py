@@ -1,5 +1,6 @@
 """Things that go wrong between two steps of a run, or that another driver does meanwhile."""
 
+import errno
 import shutil
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import Failure
 from everyway.store import parts as stored_parts
 from everyway.store.folder import StorageError
-from everyway.store.layout import Store
+from everyway.store.layout import PLAN, Store
 from everyway.store.manifest import Manifest, Plan
 
 
@@ -78,6 +79,28 @@ def test_a_merge_does_not_mend_a_dataset_with_a_part_that_its_manifest_disowns(t
     replace(manifest, receipts=[replace(manifest.receipts[0], rows=2), *manifest.receipts[1:]]).write(target)
     (lost := parts(target.path)[0]).unlink()
     assert (command("merge", "a", "b").status, lost.exists()) == (1, False)
+
+
+def test_a_merge_says_so_if_no_source_has_a_plan(store, command):
+    (store / "roulette-12" / PLAN).unlink()
+    with dask.config.set({"everyway.patience": "0s"}):
+        merged = command("merge", "out", store)
+    assert (merged.status, "no source has an intact roulette-12/" in merged.err) == (1, True)
+
+
+def test_a_disk_that_fails_under_a_footer_is_not_taken_for_damage(store, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr("pyarrow.parquet.ParquetFile", fail)
+    with pytest.raises(StorageError, match="Input/output error"):
+        Plan.read(Store.at(store).dataset("roulette-12"))
+
+
+def test_an_output_that_cannot_be_listed_is_bad_input(tmp_path):
+    (tmp_path / "roulette-12").symlink_to("roulette-12")
+    with pytest.raises(InputError, match="cannot list"):
+        run(Roulette(12), tmp_path)
 
 
 def test_a_split_that_turns_out_larger_than_estimated_is_refused(monkeypatch):

@@ -1,0 +1,46 @@
+"""A call that fails, and a scheduler that is lost at each step of handing out calls."""
+
+import signal
+from functools import partial
+
+import pytest
+from distributed import Client
+
+from everyway import ResultError
+from everyway.runner import dispatch
+from everyway.runner.cluster import Cluster
+from everyway.runner.preflight import Needs
+
+
+def test_a_reading_that_fails_is_not_taken_for_a_result(client):
+    with pytest.raises(ResultError, match="checking failed: ValueError"):
+        list(dispatch.read_all(Cluster(client=client), [0], lambda _: partial(int, "x"), Needs(), "checking", 0))
+
+
+def test_a_connection_that_closes_is_noticed_at_the_next_step(client):
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        window, cluster = dispatch._Window(own, Needs()), Cluster(client=own)
+        window.watch(cluster)
+    with pytest.raises(ResultError, match="scheduler was lost"):
+        window.watch(cluster)
+    with pytest.raises(ResultError, match="scheduler was lost"):
+        window.submit({0: int})
+
+
+def test_a_call_that_dask_cancels_is_not_blamed_on_its_task(client):
+    """Dask cancels every call when it loses the scheduler."""
+    future = client.submit(int, workers=["a worker that never comes"], pure=False)
+    future.cancel()
+    with pytest.raises(ResultError, match="scheduler was lost"):
+        dispatch._why(future)
+
+
+def test_a_scheduler_that_stops_answering_counts_as_lost(hand, monkeypatch):
+    monkeypatch.setattr(dispatch, "SCHEDULER_SECONDS", 0.2)
+    scheduler = hand.scheduler()
+    with Client(hand.address, set_as_default=False) as own:
+        window = dispatch._Window(own, Needs())
+        scheduler.signal_group(signal.SIGSTOP)
+        with pytest.raises(ResultError, match="scheduler was lost"):
+            window.watch(Cluster(client=own))
+        scheduler.signal_group(signal.SIGCONT)
