@@ -1,9 +1,19 @@
+from types import SimpleNamespace
+
 import pytest
 from processes import parts
 from toys import Gated, Waiting
 
 from everyway import Roulette, Snake, Survey, run
 from everyway.runner import forecast
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The clock of a dry run, which moves only when a test adds to its `now`."""
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(forecast, "time", clock)
+    return clock
 
 
 def test_a_dry_run_stores_nothing_and_foresees_the_plan_and_the_disk(compute, command, tmp_path):
@@ -23,36 +33,32 @@ def test_a_small_job_is_seen_whole(puzzle, solutions, tmp_path):
     assert run(puzzle, tmp_path, dry_run=True).solutions == solutions
 
 
-def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeypatch):
+def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeypatch, clock):
     """On a clock of its own, by which each leaf takes a hundredth of a second."""
-    clock = [0.0]
 
     class Dear(Waiting):
         def batches(self, prefixes):
             for batch in super().batches(prefixes):
-                clock[0] += batch.counts["solutions"] / 100
+                clock.now += batch.counts["solutions"] / 100
                 yield batch
 
-    monkeypatch.setattr(forecast, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     monkeypatch.setattr(Gated, "search", lambda *_: Dear(""))
     found = run(Gated(), tmp_path, dry_run=True).details
     assert found["core_hours_low"] < 12**3 / 100 / 3600 < found["core_hours_high"] < 3 * found["core_hours_low"]
 
 
-def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch):
+def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch, clock):
     """On a clock of its own, by which each prefix takes a day."""
-    clock = [0.0]
 
     class Endless(Waiting):
         def batches(self, prefixes):
             for batch in [next(super().batches(prefixes))] * 24 * 60:
-                clock[0] += 60
+                clock.now += 60
                 yield batch
 
-    monkeypatch.setattr(forecast, "time", type("Clock", (), {"monotonic": lambda: clock[0]}))
     monkeypatch.setattr(Gated, "search", lambda *_: Endless(""))
     assert run(Gated(), tmp_path, dry_run=True).details["core_hours_high"] is None
-    assert clock[0] < 3600
+    assert clock.now < 3600
 
 
 def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):

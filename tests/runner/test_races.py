@@ -83,8 +83,7 @@ def test_a_merge_does_not_mend_a_dataset_with_a_part_that_its_manifest_disowns(t
 
 def test_a_merge_says_so_if_no_source_has_a_plan(store, command):
     (store / "roulette-12" / PLAN).unlink()
-    with dask.config.set({"everyway.patience": "0s"}):
-        merged = command("merge", "out", store)
+    merged = command("merge", "out", store)
     assert (merged.status, "no source has an intact roulette-12/" in merged.err) == (1, True)
 
 
