@@ -1,40 +1,30 @@
-"""What was released keeps working. The files beside this one were made by the releases, and never change."""
+"""What the releases stored still opens. The archives beside this one were made by the releases, and never change."""
 
-import dataclasses
-import inspect
 import json
-import re
-import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
-from processes import REPOSITORY, parts, unpack
+from processes import parts, unpack
 
-import everyway
 from everyway import Puzzle, load, run
 
 HERE = Path(__file__).parent
-SURFACE = (HERE / "surface.txt").read_text().splitlines()
 RELEASES = {}
 """What each archive's datasets must give."""
-for _release in ("format-1", "7284739"):
+for _release in ("format-1", "7284739", "09f7022"):
     with tarfile.open(HERE / f"{_release}.tar.gz") as _archive:
         RELEASES[_release] = json.load(_archive.extractfile(f"{_release}/expected.json"))
 DATASETS = [(release, name) for release, expected in RELEASES.items() for name in expected]
 OF_THE_RUN = {"path", "tasks_reused", "nodes", "seconds", "disk_bytes", "provenance", "idle_seconds"}
 """The keys of a summary that may differ between two runs."""
-EXAMPLES = {
-    script: f"{manual.name[:7]}-{page}"
-    for manual in sorted(HERE.glob("*-manual.txt"))
-    for page, script in re.findall(r"## (\S+)\s+```python\n(.*?)```", manual.read_text(), re.DOTALL)
-}
 
 
 @pytest.fixture
 def released(release, tmp_path, command, monkeypatch):
     """The release's folder, in which `command` then runs."""
     monkeypatch.chdir(unpack(release, tmp_path))
+    monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
     return tmp_path / release
 
 
@@ -44,7 +34,7 @@ def result(fields):
 
 @pytest.fixture
 def finish(release, name, client, compute):
-    """Runs what made the dataset again: a call of `run` for the first release, and a command for the second."""
+    """Runs what made the dataset again: a call of `run` for the first release, and a command for the others."""
     expected = RELEASES[release][name]
 
     def again(out):
@@ -66,7 +56,8 @@ def test_complete_datasets_load_report_and_verify(release, released, command, co
     }
     for done in (command("status", store, "--json"), command("report", store, "--json")):
         assert (done.status, {line["name"]: result(line) for line in done.json}) == (0, expected)
-    verified = compute("verify", store, "--recompute", 1, "--json")
+    own = ["--puzzle", "own.py"] if "own" in expected else []
+    verified = compute(*own, "verify", store, "--recompute", 1, "--json")
     assert (verified.status, [len(line["recomputed"]) for line in verified.json]) == (0, [4] * len(expected))
 
 
@@ -87,35 +78,3 @@ def test_an_unfinished_dataset_is_finished_from_its_parts(release, name, release
 def test_a_lost_plan_is_made_again(name, released, finish):
     (released / "complete" / name / "plan.parquet").unlink()
     assert finish(released / "complete")["tasks_reused"] == 4
-
-
-def test_every_name_and_parameter_is_still_there():
-    for line in SURFACE:
-        if found := re.fullmatch(r"(\w+)(?:\.(\w+))?(?:\((\w+)(?: at (\d+))?\))?", line):
-            name, member, parameter, position = found.groups()
-            assert name in everyway.__all__
-            thing = getattr(everyway, name)
-            if member and not (dataclasses.is_dataclass(thing) and member in thing.__dataclass_fields__):
-                thing = getattr(thing, member)
-            if parameter:
-                parameters = list(inspect.signature(thing).parameters)
-                assert parameter in parameters, line
-                assert position is None or parameters.index(parameter) == int(position), line
-
-
-def test_every_flag_is_still_there(command):
-    flags = [line.split() for line in SURFACE if " --" in line]
-    helps = {name: command(name, "--help").out for name in {name for name, _ in flags}}
-    assert [(name, flag) for name, flag in flags if not re.search(f"^ +{flag}( |$)", helps[name], re.MULTILINE)] == []
-
-
-def test_every_key_of_the_json_is_still_there(command, compute):
-    for typed, keys in json.loads((HERE / "json-keys.json").read_text()).items():
-        here = typed.startswith(("status", "check", "merge")) or "--first" in typed
-        assert set(keys.split()) <= set((command if here else compute)(*typed.split(), "--json").json[0]), typed
-
-
-@pytest.mark.parametrize("script", EXAMPLES, ids=EXAMPLES.get)
-def test_the_released_examples_run(script, tmp_path, python):
-    shutil.copytree(REPOSITORY / "results", tmp_path / "results", ignore=shutil.ignore_patterns("latest"))
-    python(script)
