@@ -7,13 +7,13 @@ python jobs/b_file.py results/latest/counts.csv solutions --box 2x2xN --divide 2
 
 import csv
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from everyway import InputError
+from everyway.cli.ending import plain_errors
 from everyway.core.protocol.options import read_text
 
 _CHANGED = "is not as this everyway writes it. Run `everyway report` again, and don't save the file from a spreadsheet."
@@ -48,6 +48,10 @@ def b_file(
     for row in rows:
         if not all(re.fullmatch("[0-9]*", row[name] or "") for name in ("ring", column)):
             raise InputError(f"{counts} has a ring or a {column} that is no whole number, so it {_CHANGED}")
+        if not row["puzzle"]:
+            raise InputError(
+                f"{row['name']} is damaged, and may hold a term; mend it or move it away, and report again."
+            )
         if (n := index(row, box)) is None:
             continue
         if row["verdict"] in ("differs", "incomplete"):
@@ -55,7 +59,8 @@ def b_file(
         if row[column]:
             if int(row[column]) % divide:
                 raise InputError(f"the {column} of {row['name']}, {row[column]}, doesn't divide by {divide}.")
-            terms[n] = int(row[column]) // divide
+            if terms.setdefault(n, int(row[column]) // divide) != int(row[column]) // divide:
+                raise InputError(f"{row['name']} and another dataset give different values for term {n}.")
     if not terms:
         raise InputError(f"no dataset of this sequence has a figure in the column {column}.")
     if gaps := [n for n in range(min(terms), max(terms)) if n not in terms]:
@@ -64,8 +69,5 @@ def b_file(
 
 
 if __name__ == "__main__":
-    try:
+    with plain_errors():
         typer.run(b_file)
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)

@@ -5,16 +5,17 @@ python jobs/survey_summary.py results/latest survey-3x3x4 > summary.json
 """
 
 import json
-import sys
 
 import pandas as pd
 import typer
 
-from everyway import InputError, ResultError, Snake, load, solve
+from everyway import ResultError, Snake, load, solve
 from everyway.audit.recount import recount
+from everyway.cli.ending import plain_errors
 from everyway.puzzles.snake.showing.presenter import histogram
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import Store
+from everyway.store.peers import Peers
 
 
 def confirm(snakes: pd.DataFrame, box: str) -> None:
@@ -27,7 +28,7 @@ def confirm(snakes: pd.DataFrame, box: str) -> None:
 def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> None:
     snakes = load(directory, name).sort_values("joints")
     with Cluster() as cluster:
-        finding = recount(Store.at(directory).dataset(name), cluster)
+        finding = recount((store := Store.at(directory)).dataset(name), cluster, Peers(store))
     if not finding.summary.ok:
         raise ResultError("; ".join(finding.summary.problems))
     unique = snakes[snakes.up_to_reversal == 1]
@@ -41,8 +42,8 @@ def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> N
     chosen = snakes.sample(min(sample, len(snakes)), random_state=seed)
     confirm(pd.concat([chosen, *extremes.values()]), snakes.attrs["box"])
     fields = finding.summary.as_dict()
-    kept = ("name", "verdict", "basis", *finding.summary.details, "solutions", "classes", "rows")
-    kept += ("digest", "nodes", "seconds", "depth", "tasks", "known")
+    kept = ("name", "verdict", *finding.summary.labels, *finding.summary.figures, "rows")
+    kept += ("digest", "nodes", "seconds", "depth", "tasks", "known", "standings")
     totals = {key: value for key, value in fields.items() if key in kept and not key.startswith("straights_")}
     summary = {
         **totals,
@@ -59,8 +60,5 @@ def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> N
 
 
 if __name__ == "__main__":
-    try:
+    with plain_errors():
         typer.run(summarise)
-    except (InputError, ResultError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -17,10 +17,12 @@ from everyway.puzzles.roulette.puzzle import Roulette
 from everyway.puzzles.snake.accessor import Foldings
 from everyway.puzzles.snake.puzzle import Snake
 from everyway.puzzles.snake.survey import Survey
+from everyway.runner.forecast import Estimate
 
 __all__ = [
     "Batch",
     "Catch",
+    "Estimate",
     "Exhibit",
     "Foldings",
     "Games",

@@ -17,15 +17,15 @@ from everyway.core.errors import InputError
 from everyway.store import parts
 from everyway.store.layout import DEFAULT_OUT, Dataset, Location, Store
 from everyway.store.manifest import Header, Receipt, total
-from everyway.store.read import Filters, batches, complete_manifest, filter_columns, part_batches
-from everyway.store.status import status
-from everyway.store.stored_puzzle import puzzle_of
+from everyway.store.read import Filters, batches, filter_columns, part_batches
+from everyway.store.status import statuses
+from everyway.store.verdict import open_if_right
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
 
 _STATUS_COLUMNS = {
-    **dict.fromkeys(["name", "state", "puzzle", "mode"], "string"),
+    **dict.fromkeys(["name", "state", "verdict", "puzzle", "mode"], "string"),
     **dict.fromkeys(["solutions", "classes", "rows"], "Int64"),
     "digest": "string",
     **dict.fromkeys(["depth", "tasks", "tasks_done", "solutions_so_far", "nodes"], "Int64"),
@@ -71,17 +71,17 @@ def load(
 
     Give the store and the dataset's name, or just the dataset's own folder. `filters` are as for `pd.read_parquet`,
     such as `[("move_1", "==", 1)]`. With `lazy`, the result is a Dask DataFrame, whose parts are checked as they are
-    read. Raises `ResultError` if the dataset is incomplete or damaged, and `InputError` if it isn't there or wouldn't
-    fit in memory.
+    read. Raises `ResultError` if the dataset is incomplete, damaged or known to be wrong, and `InputError` if it
+    isn't there or wouldn't fit in memory.
     """
     dataset = Store.at(out, storage_options).only(name)
-    manifest, name = complete_manifest(dataset), dataset.name
-    header, receipts = manifest.header, manifest.receipts or []
+    opened, name = open_if_right(dataset), dataset.name
+    header, receipts = opened.header, opened.manifest.receipts or []
     with parts.opened(dataset, header, 0) as (parquet, _):
         schema = parquet.schema_arrow.remove_metadata()
     chosen = schema.names if columns is None else [columns] if isinstance(columns, str) else list(columns)
     _check_query(name, schema, chosen, filters)
-    labels = puzzle_of(header).labels
+    labels = opened.puzzle.labels
     if lazy:
         import dask.dataframe as dd
 
@@ -106,7 +106,7 @@ def load(
     if size > room and not filters:
         raise refusal
     found = []
-    for batch in batches(dataset, manifest, chosen, filters):
+    for batch in batches(opened, chosen, filters):
         found.append(batch)
         if (room := room - batch.nbytes) < 0:
             raise refusal
@@ -152,11 +152,15 @@ def _frame(batches: list[pa.RecordBatch], schema: pa.Schema, columns: list[str])
 
 
 def datasets(out: Location = DEFAULT_OUT, *, storage_options: Mapping[str, Any] | None = None) -> pd.DataFrame:
-    """One row for each dataset of a folder, with the fields of `everyway status`."""
-    rows = [status(dataset) for dataset in Store.at(out, storage_options).datasets()]
+    """One row for each dataset of a folder, with the fields of `everyway status`. One that differs has no counts."""
+    unknown = dict.fromkeys(["solutions", "classes", "solutions_so_far"])
+    rows = [
+        one.as_dict() | (unknown if one.summary.verdict == "differs" else {})
+        for one in statuses(Store.at(out, storage_options))
+    ]
     columns = {}
     for name, kind in _STATUS_COLUMNS.items():
-        values = [getattr(summary, name) for summary in rows]
+        values = [row[name] for row in rows]
         # Floats can't hold the larger counts exactly, nor can 64 bits the largest.
         too_large = kind == "Int64" and any(value and value >= 1 << 63 for value in values)
         columns[name] = pd.Series(values, dtype=object if too_large else kind)

@@ -3,34 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pandas as pd
 import pyarrow as pa
 from rich.filesize import decimal
 
-from everyway.audit.recount import recount
 from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
-from everyway.core.protocol.classes import imbalance
-from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.classes import differences, figures_and_faults
+from everyway.core.protocol.puzzle import Puzzle, known_values
 from everyway.core.protocol.search import Mode
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import ROOT
 from everyway.core.text.words import say
-from everyway.runner.cluster import Cluster, OutOfTime
-from everyway.runner.forecast import forecasts
+from everyway.runner.cluster import Cluster
+from everyway.runner.forecast import Estimate, forecasts
 from everyway.runner.job import run_job
 from everyway.runner.prepare import prepare, shortage, too_long
-from everyway.runner.request import Request, Split, Storing, seconds_in
+from everyway.runner.request import Job, Request, Split, Storing, seconds_in
 from everyway.store.layout import DEFAULT_OUT, Location, Store
 from everyway.store.ledger import Ledger
 from everyway.store.shards import Shard
+from everyway.store.spot_check import MOST_HASHES, repeats
+from everyway.store.verdict import refusal
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -46,15 +45,19 @@ def solve(puzzle: Puzzle, *, classes: bool = False, limit: int | None = None) ->
         return _all(puzzle, mode)
     if isinstance(limit, bool) or not isinstance(limit, Integral) or limit < 0:
         raise InputError(f"limit must be a whole number, 0 or more, not {limit!r}.")
-    batches, left = [], limit
-    for rows in Ledger(puzzle, mode, None).rows_of(puzzle.first_batches(mode, limit) if limit else []):
+    batches, left, ledger = [], limit, Ledger(puzzle, mode, MOST_HASHES)
+    for rows in ledger.rows_of(puzzle.first_batches(mode, limit) if limit else []):
         batches.append(rows[:left])
         if not (left := left - len(batches[-1])):
             break
-    return _frame(puzzle, batches)
+    ledger.check.settle()
+    return _frame(ledger, batches)
 
 
-def _frame(puzzle: Puzzle, batches: list[pa.RecordBatch]) -> pd.DataFrame:
+def _frame(ledger: Ledger, batches: list[pa.RecordBatch], faults: Sequence[str] = ()) -> pd.DataFrame:
+    puzzle = ledger.puzzle
+    if wrong := [*repeats({0: ledger.check.hashes}), *faults]:
+        raise ResultError(f"{puzzle.name} is wrong: {wrong[0]}.")
     table = pa.Table.from_batches(batches, puzzle.schema).combine_chunks()
     frame: pd.DataFrame = table.sort_by([(column, "ascending") for column in puzzle.key]).to_pandas()
     frame.attrs.update(puzzle.labels)
@@ -67,16 +70,19 @@ def _all(puzzle: Puzzle, mode: Mode) -> pd.DataFrame:
     size = 3 * search.output(leaves).rows * len(schema) + search.memory  # sorting copies the rows twice
     if size > memory.available():
         raise InputError(f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead.")
-    if refusal := too_long(puzzle, float(seconds.sum())):
-        raise InputError(refusal)
-    ledger = Ledger(puzzle, mode, puzzle.count_rows if "orbit_size" in schema.names else puzzle.tally)
+    if why := too_long(puzzle, float(seconds.sum())):
+        raise InputError(why)
+    ledger = Ledger(puzzle, mode, MOST_HASHES)
     batches = list(ledger.rows_of(search.batches(ROOT)))
-    if wrong := ledger.disagreements + imbalance(ledger.counts):
-        raise ResultError(f"{puzzle.name} is wrong: {wrong[0]}.")
-    return _frame(puzzle, batches)
+    figures, faults = figures_and_faults(puzzle, ledger.counts, ledger.tally)
+    return _frame(ledger, batches, faults + differences(figures, known_values(puzzle)))
 
 
-def run(
+@overload
+def run(puzzle: Puzzle, out: Location = ..., *, dry_run: Literal[True], **options: Any) -> Estimate: ...
+@overload
+def run(puzzle: Puzzle, out: Location = ..., *, dry_run: Literal[False] = ..., **options: Any) -> Summary: ...
+def run(  # type: ignore[misc]
     puzzle: Puzzle,
     out: Location = DEFAULT_OUT,
     *,
@@ -92,43 +98,30 @@ def run(
     storage_options: Mapping[str, Any] | None = None,
     shard: str | tuple[int, int] | None = None,
     time_limit: str | float | timedelta | None = None,
+    again: bool = False,
     dry_run: bool = False,
-) -> Summary:
+) -> Summary | Estimate:
     """Compute a dataset under `out`, or finish one that was begun. The options are those of the command.
 
-    Raises `InputError` before any work if the request is wrong, and `ResultError` if the run fails or its count
-    differs from a known one. If `shard` or `time_limit` leaves work, the summary is not `complete`, and has no counts.
-    With `dry_run` it holds estimates.
+    Raises `InputError` before any work if the request is wrong, and `ResultError` if the run fails or its result
+    is known to be wrong. If `shard` or `time_limit` leaves work, the summary is not `complete`, and has no counts.
+    With `dry_run` the result is an `Estimate`.
     """
-    requests = [Request(puzzle, Storing(name, count, classes), Split(depth, tasks))]
+    request = Request(puzzle, Storing(name, count, classes), Split(depth, tasks))
+    job = Job([request], Store.at(out, storage_options), Shard.parse(shard), again)
     with Cluster(workers, scheduler, scheduler_file, client, seconds_in(time_limit)) as cluster:
-        (summary,) = (estimates if dry_run else results)(
-            requests, Store.at(out, storage_options), cluster, Shard.parse(shard)
-        )
+        if dry_run:
+            return estimates(job, cluster)[0]
+        (summary,) = run_job(job, cluster)
     if summary.verdict == "differs":
-        raise ResultError(f"{summary.path} differs: {'; '.join(summary.problems)}.")
+        raise ResultError(refusal(summary))
+    if summary.state == "damaged":
+        raise ResultError("\n".join(summary.problems[:10]))
     return summary
 
 
-def results(
-    requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard, typed: Sequence[str] = ()
-) -> Iterator[Summary]:
-    """`run_job`, with every count held against the rows.
-
-    A task does that for solutions. Rows of another kind may speak of other tasks too, so they are recounted whole.
-    """
-    puzzles = {request.name: request.puzzle for request in requests if request.mode != "count"}
-    for summary in run_job(requests, store, cluster, shard, typed):
-        puzzle = puzzles.get(summary.name)
-        if summary.complete and puzzle and "orbit_size" not in puzzle.schema.names:
-            with suppress(OutOfTime):
-                recounted = recount(store.dataset(summary.name), cluster, puzzle).summary
-                summary = replace(recounted, tasks_reused=summary.tasks_reused)
-        yield summary
-
-
-def estimates(requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard) -> list[Summary]:
-    job = prepare(requests, store)
-    if problem := shortage(job, store, cluster, shard):
+def estimates(job: Job, cluster: Cluster) -> list[Estimate]:
+    datasets = prepare(job)
+    if problem := shortage(datasets, job, cluster):
         say(f"A real run would be refused: {problem}")
-    return forecasts(job)
+    return forecasts(datasets)

@@ -1,1 +1,1 @@
-"""Recount and verify: the one place where a puzzle's rules meet stored rows."""
+"""Recount and verify stored rows."""

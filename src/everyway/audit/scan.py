@@ -10,20 +10,17 @@ from numpy.typing import NDArray
 
 from everyway.core.protocol.classes import classify
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.search import Tally
 from everyway.core.protocol.tree import Rows
-from everyway.runner.task import Subject
 from everyway.store import digest, parts
 from everyway.store.folder import Damaged, looking_again
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt
+from everyway.store.opened import Finding, Opened
 from everyway.store.read import part_batches
-from everyway.store.state import Finding
 
 
 class Scan(NamedTuple):
     finding: Finding
-    tally: Tally
     examples: Rows
     """The first few canonical rows."""
     fault: str | None = None
@@ -41,30 +38,30 @@ def least_rows(rows: Rows, how_many: int) -> Rows:
 
 
 @looking_again
-def scan(subject: Subject, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
+def scan(opened: Opened, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
     """Recount a part against its receipt. Given the task's prefixes, also check every row against the rules."""
-    dataset, header, puzzle = subject.dataset.patient(), subject.header, subject.puzzle
-    ledger, examples = Ledger(puzzle, header.mode, puzzle.tally), np.empty((0, len(header.columns)), np.uint8)
+    dataset, header, puzzle = opened.dataset.patient(), opened.header, opened.puzzle
+    ledger, examples = Ledger(puzzle, header.mode), np.empty((0, len(header.columns)), np.uint8)
     judge = None if prefixes is None else _Judge(header, puzzle, receipt.task, prefixes)
     try:
         with parts.opened(dataset, header, receipt.task, receipt) as (parquet, part):
             for batch in parts.batches(parquet):
                 if judge and (fault := judge.fault(batch, ledger.rows)):
-                    return Scan(part, ledger.tally, examples, fault)
-                ledger.enter(batch)
-                if puzzle.examples and header.mode != "count":
+                    return Scan(part, examples, fault)
+                ledger.enter(batch, charts=True)
+                if puzzle.presenter.examples and header.mode != "count":
                     canonical = batch.filter(batch["is_canonical"]).select(header.columns).to_pandas().to_numpy()
-                    examples = least_rows(np.vstack([examples, canonical]), puzzle.examples)
+                    examples = least_rows(np.vstack([examples, canonical]), puzzle.presenter.examples)
     except Damaged as error:
-        return Scan(str(error), ledger.tally, examples)
+        return Scan(str(error), examples)
     if (ledger.rows, ledger.digest) != (receipt.rows, receipt.digest):
-        return Scan(part, ledger.tally, examples, "its rows don't have the number or digest that its receipt gives")
-    return Scan(part, ledger.tally, examples, None, judge.balance % (1 << 64) if judge else 0)
+        return Scan(part, examples, "its rows don't have the number or digest that its receipt gives")
+    return Scan(part._replace(tally=ledger.tally), examples, None, judge.balance % (1 << 64) if judge else 0)
 
 
 def stores_orbits(header: Header, puzzle: Puzzle) -> bool:
     """Whether the dataset holds whole classes. Then no row repeats if no canonical row does."""
-    return header.mode == "all" and puzzle.whole_classes and "is_canonical" in puzzle.schema.names
+    return header.mode == "all" and header.table == "solutions" and puzzle.whole_classes
 
 
 class _Judge:
@@ -82,7 +79,7 @@ class _Judge:
             return None if ours else "its task or prefixes are not those of the plan"
         if not (legal := self.puzzle.legal(frame)).all():
             return f"row {first + int(legal.argmin())} breaks the rules"
-        if "is_canonical" not in frame:
+        if self.header.table != "solutions":
             return None
         if self.header.mode == "classes" and not frame["is_canonical"].all():
             return "it holds a row that is not canonical"
@@ -105,9 +102,9 @@ class _Judge:
         return bool((least == frame["is_canonical"].to_numpy()).all() and (sizes == right_sizes).all())
 
 
-def repeats(subject: Subject, receipts: list[Receipt], share: int, shares: int) -> list[str]:
-    """Look for a row stored twice, among those whose hash falls in this share."""
-    dataset, header, puzzle = subject.dataset.patient(), subject.header, subject.puzzle
+def repeats(opened: Opened, receipts: list[Receipt], turn: int, rounds: int) -> list[str]:
+    """Look for a row stored twice, among those whose hash falls to this round."""
+    dataset, header, puzzle = opened.dataset.patient(), opened.header, opened.puzzle
     filters = [("is_canonical", "==", True)] if stores_orbits(header, puzzle) else None
 
     def keys() -> Iterator[tuple[int, digest.Bytes, NDArray[np.uint64]]]:
@@ -116,7 +113,7 @@ def repeats(subject: Subject, receipts: list[Receipt], share: int, shares: int) 
                 values = digest.row_bytes(batch, puzzle.key)
                 yield receipt.task, values, digest.hashes(values)
 
-    hashes = np.hstack([np.empty(0, np.uint64), *(found[found % shares == share] for _, _, found in keys())])
+    hashes = np.hstack([np.empty(0, np.uint64), *(found[found % rounds == turn] for _, _, found in keys())])
     hashes.sort()
     suspects = hashes[1:][hashes[1:] == hashes[:-1]][:1000]
     seen: dict[bytes, int] = {}

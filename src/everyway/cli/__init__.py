@@ -1,7 +1,5 @@
 """The `everyway` command: arguments and printing only."""
 
-import io
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +8,12 @@ from typing import Annotated
 import typer
 
 from everyway.cli import inspecting, resuming, running, showing
+from everyway.cli.ending import plain_errors
 from everyway.cli.options import command, maker, parameters
 from everyway.cli.stopping import StopOnSignals
-from everyway.core.errors import InputError, ResultError
+from everyway.core.errors import InputError
 from everyway.core.protocol import registry
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.text.words import say
 from everyway.runner.identity import IDENTITY
 
 
@@ -31,7 +29,7 @@ def _about(
 ) -> None:
     """Every solution of Robinson Roulette and the snake cube, through Dask into Parquet.
 
-    Exit status: 0 complete and right, or a shard done; 1 failed, incomplete or at odds with a known count;
+    Exit status: 0 complete and right, or a shard done; 1 failed, incomplete or known to be wrong;
     2 bad input; 3 out of time.
     """
 
@@ -77,26 +75,6 @@ def _load_puzzles(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    with StopOnSignals():
-        _main(arguments)
-
-
-def _main(arguments: Sequence[str] | None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows may lack some letters of a folder's name.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with StopOnSignals(), plain_errors():
         arguments = _load_puzzles(list(sys.argv[1:] if arguments is None else arguments))
-        try:
-            _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")
-        finally:
-            sys.stdout.flush()
-    except (InputError, ResultError) as error:
-        say(f"error: {error}")
-        sys.exit(2 if isinstance(error, InputError) else 1)
-    except OSError as error:
-        say(f"error: {error}" if error.filename else f"error: input or output failed: {error.strerror or error}.")
-        try:
-            sys.stdout.flush()
-        except OSError:  # Python would try once more as it exits, and print a traceback.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+        _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")

@@ -11,21 +11,25 @@ from rich.filesize import decimal
 from typer import Argument, Exit
 
 from everyway.audit import verify as verifying
-from everyway.audit.recount import held_together, recount, with_audits
+from everyway.audit.recount import recount
 from everyway.cli.options import Directory, Json, Names, Where
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.cli.resuming import resume_command
 from everyway.core.errors import InputError
+from everyway.core.protocol.classes import SAMPLED
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.progress import outlook
 from everyway.core.text.words import counted, duration, number, say
-from everyway.report import files, tables
+from everyway.report import files
 from everyway.report.export import Export
+from everyway.report.model import TEXT_HEADINGS, headline, verdict
 from everyway.runner import merge as merging
 from everyway.runner.cluster import Cluster
-from everyway.store.layout import DEFAULT_OUT, REPORTS, Store
-from everyway.store.status import status as status_of
+from everyway.store.layout import DEFAULT_OUT, REPORTS, Dataset, Store
+from everyway.store.peers import Peers
+from everyway.store.status import Status, statuses
+from everyway.store.verdict import refusal
 
 _FORMS = "For games: moves, pitches, cents or notes. For foldings: cells, coordinates or directions."
 
@@ -40,49 +44,40 @@ def report(*, directory: Directory = DEFAULT_OUT, names: Names = None, where: Wh
 
 def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, reused: Mapping[str, int]) -> bool:
     """Print and write the report. Returns whether every dataset is whole and agrees with what is known."""
-    recounts = held_together([with_audits(recount(dataset, cluster)) for dataset in store.datasets(names)])
+    peers = Peers(store)
+    recounts = [recount(dataset, cluster, peers) for dataset in store.datasets(names)]
     summaries = [found.summary for found in recounts]
-    if json:
-        for summary in summaries:
-            print_json(replace(summary, tasks_reused=reused.get(summary.name, summary.tasks_reused)).as_dict())
-    else:
-        print_table(list(map(tables.cells, summaries)), tables.TEXT_HEADINGS)
-        print("", *_evidence(summaries), sep="\n")
+    for summary in summaries if json else []:
+        print_json(replace(summary, tasks_reused=reused.get(summary.name, summary.tasks_reused)).as_dict())
     for summary in summaries:
         for problem in summary.problems[:10]:
             say(f"error: {summary.name}: {problem}")
-    files.write_reports(store, recounts)
+    report = files.write_reports(store, recounts)
+    if not json:
+        print_table(report.datasets, TEXT_HEADINGS)
+        print("", *report.sources, sep="\n")
+        for summary in summaries:
+            for audit in summary.audits.values():
+                print(f"Audit of {summary.name}: {audit}")
     say(f"Wrote {', '.join(REPORTS)} in {store}.")
-    return all(summary.ok for summary in summaries)
-
-
-def _evidence(summaries: Sequence[Summary]) -> Iterator[str]:
-    """The sources of the known values, and the audits. REPORT.md has more."""
-    by_source = defaultdict(list)
-    for summary in summaries:
-        for source, figures in tables.by_source(summary).items():
-            by_source[source, figures].append(summary.name)
-    for (source, figures), names in by_source.items():
-        yield f"Known {figures} of {', '.join(names)}: {source}."
-    for summary in summaries:
-        yield from (f"Audit of {summary.name}: {audit}" for audit in summary.audits.values())
+    return report.ok
 
 
 def verify(
     *,
     directory: Directory = DEFAULT_OUT,
     names: Names = None,
-    recompute: Annotated[float, Option("Also redo this share of the tasks, chosen at random.", "FRACTION")] = 0,
-    second_method: Annotated[bool, Option("Redo them by a plainer, slower method, where there is one.")] = False,
+    recompute: Annotated[float, Option("Also redo this fraction of the tasks, chosen at random.", "FRACTION")] = 0,
     record: Annotated[bool, Option("Add a record of this audit to each dataset, whatever it finds.")] = False,
     where: Where,
     json: Json = False,
 ) -> None:
     """Check the plan, the checksums, every row against the rules, and the known counts."""
-    failed = []
+    store, failed = Store.at(directory), []
+    datasets, peers = store.datasets(names or []), Peers(store)
     with where.cluster() as cluster:
-        for dataset in Store.at(directory).datasets(names or []):
-            summary, recomputed = verifying.verify(dataset, cluster, recompute, second_method, record)
+        for dataset in datasets:
+            summary, recomputed = verifying.verify(dataset, cluster, peers, recompute, record)
             if json:
                 print_json({**summary.as_dict(), "recomputed": recomputed})
             else:
@@ -94,14 +89,16 @@ def verify(
     if any(not summary.complete for summary in failed):
         say(
             "To finish one, or to mend a missing or damaged part, plan or manifest, run the command that made it "
-            "again: only what is missing is computed. First delete any part whose contents are wrong."
+            "again: only what is missing is computed."
         )
+    if any(summary.verdict == "differs" for summary in failed):
+        say("To compute one that differs afresh, add --again to the command that made it.")
     raise Exit(1 if failed else 0)
 
 
 def _account(summary: Summary, recomputed: Sequence[int]) -> str:
     if summary.ok:
-        head = f"ok, {tables.answer(summary)} ({tables.verdict(summary, ['solutions'])})"
+        head = f"ok, {headline(summary)} ({verdict(summary, ['solutions'])})"
         if recomputed:
             head += f"; {counted(len(recomputed), 'task')} recomputed alike"
     elif summary.verdict in ("differs", "incomplete"):
@@ -114,11 +111,12 @@ def _account(summary: Summary, recomputed: Sequence[int]) -> str:
 def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
     """How far each dataset has come, from its files alone."""
     store = Store.at(directory)
-    datasets = store.datasets()
-    found = [status_of(dataset) for dataset in datasets]
+    found = statuses(store)
     resumes = [
-        None if one.state in ("complete", "running") else resume_command(store, dataset)
-        for one, dataset in zip(found, datasets, strict=True)
+        None
+        if one.summary.state in ("complete", "running")
+        else resume_command(store, Dataset(store.fs, f"{store.path}/{one.summary.name}"))
+        for one in found
     ]
     if json:
         for one, resume in zip(found, resumes, strict=True):
@@ -127,31 +125,45 @@ def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
         print_table(list(map(_status_cells, found)), ("dataset", "state", "outlook"))
         by_command = defaultdict(list)
         for one, resume in zip(found, resumes, strict=True):
-            for line in dict.fromkeys([*one.notes, *(one.problems[:10] if one.complete or not one.tasks else [])]):
+            for line in _remarks(one):
                 print(line)
-            if one.missing_shards:
-                print(f"{one.name} lacks shards {', '.join(one.missing_shards)}.")
-            if one.state in ("stopped", "damaged"):
-                by_command["mend" if one.state == "damaged" else "resume", resume].append(one.name)
+            if one.summary.state in ("stopped", "damaged"):
+                by_command["mend" if one.summary.state == "damaged" else "resume", resume].append(one.summary.name)
         for (verb, resume), named in by_command.items():
             how = f":\n  {resume}" if resume else ", run what made it again."
             print(f"To {verb} {', '.join(named)}{how}")
-    raise Exit(0 if all(one.ok for one in found) else 1)
+    raise Exit(0 if all(one.summary.ok for one in found) else 1)
 
 
-def _status_cells(one: Summary) -> dict[str, str]:
-    working, waiting = one.state == "running" and not one.queued, one.waiting_since is not None
+def _remarks(status: Status) -> Iterator[str]:
+    summary = status.summary
+    if summary.verdict == "differs":
+        yield refusal(summary)
+    elif summary.state == "damaged":
+        yield from summary.problems[:10]
+    yield from summary.notes
+    yield from (f"{summary.name} is driven by {driver}" for driver in status.drivers)
+    if summary.missing_shards:
+        yield f"{summary.name} lacks shards {', '.join(summary.missing_shards)}."
+
+
+def _status_cells(status: Status) -> dict[str, str]:
+    one = status.summary
+    working, waiting = one.state == "running" and not status.queued, status.waiting_since is not None
+    state = (
+        "differs" if one.verdict == "differs" else "queued" if status.queued else "waiting" if waiting else one.state
+    )
     so_far = "" if one.solutions_so_far is None else f"{one.solutions_so_far:,} so far"
     return {
         "dataset": one.name,
-        "state": "queued" if one.queued else "waiting" if waiting else one.state,
+        "state": state,
         "tasks": f"{one.tasks_done:,} of {one.tasks:,}" if one.tasks else "",
-        "solutions": "a sample" if "sample" in one.details else number(one.solutions) or so_far,
-        "disk": decimal(one.disk_bytes or 0),
+        "solutions": "a sample" if SAMPLED in one.standings else number(one.solutions) or so_far,
+        "disk": decimal(one.disk_bytes),
         "core time": duration(one.seconds),
-        "core time left": f"about {duration(one.seconds_left)}" if one.seconds_left and not working else "",
-        "workers": number(one.workers) if working else "",
-        "outlook": outlook(one.clock_seconds_left, one.waiting_since) if working else "",
+        "core time left": f"about {duration(status.seconds_left)}" if status.seconds_left and not working else "",
+        "workers": number(status.workers) if working else "",
+        "outlook": outlook(status.clock_seconds_left, status.waiting_since) if working else "",
     }
 
 
@@ -162,7 +174,7 @@ def merge(
     where: Where,
     json: Json = False,
 ) -> None:
-    """Join the parts that separate machines computed, checking each. Workers are needed only to compare builds."""
+    """Join the parts that separate machines computed, checking each."""
     right = True
     with where.cluster() as cluster:
         for summary in merging.merge(Store.at(out), [Store.at(directory) for directory in directories], cluster):
@@ -170,7 +182,7 @@ def merge(
                 print_json(summary.as_dict())
             else:
                 print(sentence(replace(summary, tasks_reused=0)), flush=True)
-            for problem in summary.problems[:10]:
+            for problem in [refusal(summary)] if summary.verdict == "differs" else summary.problems[:10]:
                 say(f"error: {problem}")
             if summary.missing_shards:
                 say(f"error: {summary.name} lacks shards {', '.join(summary.missing_shards)}")

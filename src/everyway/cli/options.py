@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -16,8 +17,9 @@ from everyway.core.errors import InputError
 from everyway.core.protocol.options import Option, read_text
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.runner.cluster import Cluster
-from everyway.runner.request import seconds_in
-from everyway.store.layout import DEFAULT_OUT
+from everyway.runner.request import Job, Request, seconds_in
+from everyway.store.layout import DEFAULT_OUT, Store
+from everyway.store.shards import Shard
 
 Json = Annotated[bool, Option("Print one line of JSON for each result.")]
 Directory = Annotated[str, typer.Argument(metavar="DIR", help="A folder or URL that holds datasets.")]
@@ -38,13 +40,17 @@ class Where:
 @dataclass(frozen=True)
 class Running(Where):
     out: Annotated[str, Option("Where the datasets go. Every worker must see it.", "DIR|URL")] = DEFAULT_OUT
-    shard: Annotated[str | None, Option("Do only the K-th of N even shares of the work.", "K/N")] = None
+    shard: Annotated[str | None, Option("Do only the K-th of N even shards of the work.", "K/N")] = None
     time_limit: Annotated[str | None, Option("End within this time, such as 90m.", "TIME")] = None
+    again: Annotated[bool, Option("Compute the dataset afresh, in place of the stored one.")] = False
     dry_run: Annotated[bool, Option("Time a little of the work, print estimates, and store nothing.")] = False
     json: Json = False
 
     def cluster(self) -> Cluster:
         return Cluster(self.workers, self.scheduler, self.scheduler_file, time_limit=seconds_in(self.time_limit))
+
+    def job(self, requests: Sequence[Request], *typed: str) -> Job:
+        return Job(requests, Store.at(self.out), Shard.parse(self.shard), self.again, [*typed, *self.to_resume()])
 
     def to_resume(self) -> list[str]:
         """The options that the user would type again. Without `--shard`, the command does all that is left."""
@@ -65,6 +71,7 @@ class Parameter(NamedTuple):
         return any(self.kind in (kind, kind | None) for kind in kinds)
 
 
+@cache
 def parameters(function: Callable[..., Any]) -> list[Parameter]:
     """The parameters of a function, or the fields of a dataclass."""
     hints, found = get_type_hints(function, include_extras=True), []

@@ -12,16 +12,16 @@ from rich.text import Text
 
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.words import counted
-from everyway.report import tables
+from everyway.report.model import headline, verdict, without_empty_columns
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
     print(json.dumps(fields), flush=True)
 
 
-def print_table(rows: Sequence[Mapping[str, str]], text_headings: Collection[str]) -> None:
+def print_table(rows: Sequence[dict[str, str]], text_headings: Collection[str]) -> None:
     """No figure is ever cut short, and a column with nothing in it is left out."""
-    used = list(tables.without_empty_columns(rows)[0])
+    used = list(without_empty_columns(rows)[0])
     columns = (
         Column(heading.replace("up to ", "up to\n"), justify="left" if heading in text_headings else "right")
         for heading in used
@@ -35,12 +35,10 @@ def print_table(rows: Sequence[Mapping[str, str]], text_headings: Collection[str
 def sentence(summary: Summary) -> str:
     if not summary.complete:
         return f"{summary.name} is not complete: {summary.tasks_done:,} of {summary.tasks or 0:,} tasks are done."
-    text = f"{summary.name}: {tables.answer(summary)}"
+    text = f"{summary.name}: {headline(summary)}"
     if summary.classes is not None:
         text += f" in {counted(summary.classes, 'class', 'classes')}"
-    text += (
-        "." if summary.ok and summary.solutions is None else f" ({tables.verdict(summary, ['solutions', 'classes'])})."
-    )
+    text += "." if summary.ok and summary.solutions is None else f" ({verdict(summary, ['solutions', 'classes'])})."
     if summary.tasks_reused:
         text += f" {summary.tasks_reused:,} of {summary.tasks:,} tasks were done already."
     return text

@@ -10,7 +10,7 @@ from typing import Any
 from everyway.cli.options import Parameter, flag, maker, parameters
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol import registry
-from everyway.runner.prepare import stored_header
+from everyway.store.beginning import Stored
 from everyway.store.layout import Dataset, Store
 from everyway.store.markers import kept_options
 
@@ -45,9 +45,9 @@ def _quoted(word: str) -> str:
 
 
 def _one_dataset(dataset: Dataset) -> list[str] | None:
-    header = stored_header(dataset)
+    header = Stored.read(dataset).header
     family = header and registry.family(header.puzzle["kind"])
-    if not header or not family or family.kind not in registry.kinds() or (header.tree and header.tree["subclass"]):
+    if not header or not family or family.kind not in registry.kinds() or header.tree.get("subclass"):
         return None
     words = [family.kind]
     for one in parameters(maker(family)):

@@ -1,7 +1,6 @@
 """The commands that compute datasets: `all`, and one for each puzzle."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,10 +9,10 @@ from rich.filesize import decimal
 from typer import Exit
 
 from everyway.api.frames import load
-from everyway.api.solving import estimates, results
+from everyway.api.solving import estimates
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
-from everyway.cli.options import Parameter, Running, as_typed, command, maker, parameters
+from everyway.cli.options import Parameter, Running, as_typed, command, flag, maker, parameters
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
@@ -21,37 +20,38 @@ from everyway.core.protocol.options import Option
 from everyway.core.protocol.presenter import Shown
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.summary import Summary
-from everyway.core.text.words import counted, number, say
+from everyway.core.text.words import number, say
 from everyway.report import files
-from everyway.runner.adding import DatasetError
 from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime
+from everyway.runner.completing import DatasetError
 from everyway.runner.dispatch import read_all
 from everyway.runner.execute import RESUME
-from everyway.runner.first import first_row, first_summary
+from everyway.runner.first import first_row
+from everyway.runner.forecast import Estimate
+from everyway.runner.job import run_job
 from everyway.runner.preflight import Needs
-from everyway.runner.request import Request, Split, Storing
+from everyway.runner.request import Job, Request, Split, Storing
 from everyway.store.layout import Store
+from everyway.store.opened import Opened
+from everyway.store.peers import Peers
 from everyway.store.shards import Shard
-from everyway.store.state import State
-from everyway.store.status import summarise
-from everyway.store.stored_puzzle import puzzle_of
+from everyway.store.verdict import refusal, summarise
 
 _JOB = Option("The datasets to compute.  [default: every catalogued puzzle]", "FILE.toml")
 _FIRST = Parameter("first", bool, False, Option("Print one solution, and store nothing."))
-_REPAIR = Parameter("repair", bool, False, Option("List those that are one slip away and have a solution."))
 
 
 def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, running: Running) -> None:
     """Run a job of several datasets, then write the report."""
-    requests, store, shard = read_job(job or DEFAULT_JOB, split), Store.at(running.out), Shard.parse(running.shard)
+    requests = read_job(job or DEFAULT_JOB, split)
+    whole = running.job(requests, "all", *as_typed({"job": job, **vars(split)}))
     if running.dry_run:
-        return _dry_run(requests, running)
-    files.refuse_overwriting(store)
-    typed = ["all", *as_typed({"job": job, **vars(split)}), *running.to_resume()]
+        return _dry_run(whole, running)
+    files.refuse_overwriting(store := whole.store)
     summaries, failure = [], None
     with running.cluster() as cluster:
         try:
-            for summary in results(requests, store, cluster, shard, typed):
+            for summary in run_job(whole, cluster):
                 say(sentence(summary))
                 summaries.append(summary)
         except DatasetError as error:
@@ -61,38 +61,41 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     if failure:
         raise failure
     _end(summaries, running, cluster, right)
-    _refuse_bad_lines(requests)
+    _refuse_omissions(requests)
 
 
 def _if_completed(store: Store, summary: Summary) -> Summary:
     """Another shard may have completed a dataset since this one left it. The report will check its parts."""
     if summary.complete or summary.state == "damaged":
         return summary
-    state = State.by_names(store.dataset(summary.name))
-    return summarise(state, puzzle_of(state.header)) if state.complete else summary
+    opened = Opened(store.dataset(summary.name))
+    return summarise(opened, Peers(store)) if opened.complete else summary
 
 
 def _report(store: Store, names: Sequence[str], summaries: Sequence[Summary], cluster: Cluster, json: bool) -> bool:
     """Write the report if the job is complete and time is left. Returns False if that finds a fault."""
     if all(summary.complete for summary in summaries) and not cluster.ran_out:
-        with suppress(OutOfTime):
+        try:
             return report_on(store, names, cluster, json, {one.name: one.tasks_reused for one in summaries})
+        except OutOfTime:
+            say("The job is complete, but there was no time for its report. `everyway report` writes that.")
     for summary in summaries if json else []:
         print_json(summary.as_dict())
     return True
 
 
-def _refuse_bad_lines(requests: Sequence[Request]) -> None:
+def _refuse_omissions(requests: Sequence[Request]) -> None:
     for request in requests:
-        if bad := request.puzzle.labels.get("bad_lines"):
-            raise InputError(f"{request.name} leaves out {counted(len(bad), 'line')} that couldn't be read.")
+        if omitted := request.puzzle.presenter.left_out(request.puzzle):
+            raise InputError(f"{request.name} leaves out {omitted}.")
 
 
 def _end(summaries: Sequence[Summary], running: Running, cluster: Cluster, right: bool = True) -> None:
     """Say why work is left, if any is, and exit unless all is well."""
     wrong = [one for one in summaries if one.verdict == "differs" or one.state == "damaged"]
     for summary in wrong if right else []:
-        say(f"error: {summary.name}: {'; '.join(summary.problems[:10])}")
+        damage = f"{summary.name}: {'; '.join(summary.problems[:10])}"
+        say(f"error: {refusal(summary) if summary.complete else damage}")
     if running.shard and right and not cluster.ran_out:
         whole = "dataset" if len(summaries) == 1 else "job"
         (say if running.json else print)(f"Shard {Shard.parse(running.shard)} is done. The {whole} {_left(summaries)}.")
@@ -112,31 +115,37 @@ def _left(summaries: Sequence[Summary]) -> str:
 
 
 def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
-    make = maker(family)
+    make, flags = maker(family), family.extra_flags()
 
     def one(options: dict[str, Any], extra: dict[str, Any], storing: Storing, split: Split, running: Running) -> None:
-        if extra.get("repair"):
-            if storing != Storing() or extra.get("first") or running.dry_run or running.shard:
-                raise InputError("--repair stores nothing, and goes with no option that says what to find or store.")
-            return _repair(partial(vars(family)["repairs"], **options), running)
+        if given := [name for name in flags if extra[name]]:
+            if storing != Storing() or sum(extra.values()) > 1 or running.dry_run or running.shard or running.again:
+                raise InputError(
+                    f"{flag(given[0])} stores nothing, and goes with no option that says what to find or store."
+                )
+            return _extra(flag(given[0]), partial(flags[given[0]], **options), running)
         request = Request(make(**options), storing, split)
         if extra.get("first"):
             _first(request, running)
         elif running.dry_run:
-            _dry_run([request], running)
+            _dry_run(running.job([request]), running)
         else:
             _run(request, running)
-        _refuse_bad_lines([request])
+        _refuse_omissions([request])
 
     one.__doc__ = make.__doc__
-    offered = {_FIRST: family.presenter.first is not None, _REPAIR: callable(vars(family).get("repairs"))}
-    return command(one, options=parameters(make), extra=[flag for flag in offered if offered[flag]])
+    offered = [
+        Parameter(name, bool, False, Option((does.__doc__ or "").partition("\n")[0])) for name, does in flags.items()
+    ]
+    return command(
+        one, options=parameters(make), extra=[*([] if family.presenter.first is None else [_FIRST]), *offered]
+    )
 
 
 def _run(request: Request, running: Running) -> None:
     puzzle = request.puzzle
     with running.cluster() as cluster:
-        (summary,) = results([request], Store.at(running.out), cluster, Shard.parse(running.shard), running.to_resume())
+        (summary,) = run_job(running.job([request]), cluster)
 
     def classes() -> list[list[int]]:
         filters = None if SAMPLED in summary.figures else [("is_canonical", "==", True)]
@@ -154,32 +163,31 @@ def _run(request: Request, running: Running) -> None:
             (say if running.json else print)(remark)
 
 
-def _dry_run(requests: Sequence[Request], running: Running) -> None:
-    shard = Shard.parse(running.shard)
-    found = estimates(requests, Store.at(running.out), running.cluster(), shard)
+def _dry_run(job: Job, running: Running) -> None:
+    found = estimates(job, running.cluster())
     if running.json:
-        for summary in found:
-            print_json(summary.as_dict())
+        for estimate in found:
+            print_json(estimate.as_dict())
         return
-    print("Estimates, from timing a random share of the work on this machine:")
+    print("Estimates, from timing a random sample of the work on this machine:")
     print_table(list(map(_estimate_cells, found)), ["dataset"])
-    if shard.of > 1:
-        print(f"These are for whole datasets. Each shard does about 1/{shard.of} of them.")
+    if job.shard.of > 1:
+        print(f"These are for whole datasets. Each shard does about 1/{job.shard.of} of them.")
 
 
-def _estimate_cells(summary: Summary) -> dict[str, str]:
-    low, high, disk = summary.details["core_hours_low"], summary.details["core_hours_high"], summary.disk_bytes
+def _estimate_cells(estimate: Estimate) -> dict[str, str]:
+    low, high, disk = estimate.core_hours_low, estimate.core_hours_high, estimate.disk_bytes
     if high is not None:
-        hours = f"{number(summary.details['core_hours'])} ({number(low)} to {number(high)})"
+        hours = f"{number(estimate.core_hours)} ({number(low)} to {number(high)})"
     else:
         hours = f"unknown, over {number(low)}" if low else "unknown"
     return {
-        "dataset": summary.name,
-        "solutions": "unknown" if summary.solutions is None else number(float(summary.solutions)),
+        "dataset": estimate.name,
+        "solutions": "unknown" if estimate.solutions is None else number(float(estimate.solutions)),
         "core-hours": hours,
         "disk": "unknown" if disk is None else decimal(disk),
-        "tasks": number(summary.tasks),
-        "depth": str(summary.depth),
+        "tasks": number(estimate.tasks),
+        "depth": str(estimate.depth),
     }
 
 
@@ -197,23 +205,24 @@ def _first(request: Request, running: Running) -> None:
         raise Exit(3) from None
     shown = puzzle.presenter.first(puzzle, row)
     if running.json:
-        print_json(first_summary(puzzle, row, shown.fields).as_dict())
+        known = {"solutions": 0 if row is None else None, "classes": None, "digest": None}  # It counted only if none.
+        print_json({"name": puzzle.name, "puzzle": puzzle.kind, **known, **shown.fields, **puzzle.labels})
     if shown.fault or not running.json:
         (say if running.json else print)(shown.fault or shown.text)
 
 
-def _repair(repairs: Callable[..., Shown], running: Running) -> None:
+def _extra(name: str, does: Callable[..., Shown], running: Running) -> None:
     def on_workers(calls: Sequence[Callable[[], bool]], seconds: float) -> list[bool]:
         # A call can't be interrupted, so with a time limit it must not run in this process.
         size = max(seconds, SMALL_SECONDS) if running.time_limit else seconds
-        answers = dict(read_all(cluster, range(len(calls)), calls.__getitem__, Needs(), "trying repairs", size))
+        answers = dict(read_all(cluster, range(len(calls)), calls.__getitem__, Needs(), name, size))
         return [answers[number] for number in range(len(calls))]
 
     try:
         with running.cluster() as cluster:
-            shown = repairs(on_workers)
+            shown = does(on_workers)
     except OutOfTime:
-        say(f"Stopped for the time limit of {running.time_limit}, before every repair was tried.")
+        say(f"Stopped for the time limit of {running.time_limit}, before {name} was done.")
         raise Exit(3) from None
     if running.json:
         print_json(shown.fields)

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -21,19 +21,14 @@ from everyway.core.text.typed import Unrecognised, briefly
 from everyway.core.text.words import counted, say
 from everyway.report import files
 from everyway.store.layout import Store
-from everyway.store.read import complete_manifest, numbered_row
-from everyway.store.stored_puzzle import puzzle_of
+from everyway.store.read import numbered_row
+from everyway.store.verdict import open_if_right
 
 
 def _readers() -> dict[Callable[..., Shown], tuple[list[Parameter], Sequence[str]]]:
     """Each puzzle's reader of typed solutions, with its options and its notations."""
     presenters = (family.presenter for family in Puzzle.kinds.values())
-    return {one.read: (_options_of(one.read), one.notations) for one in presenters if one.read}
-
-
-@cache
-def _options_of(read: Callable[..., Shown]) -> list[Parameter]:
-    return parameters(read)[1:]
+    return {one.read: (parameters(one.read)[1:], one.notations) for one in presenters if one.read}
 
 
 def hints() -> list[Parameter]:
@@ -119,7 +114,9 @@ def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
     """Judge every input of a file, print the verdicts, and return the exit status."""
     _fitting_readers(options)  # Options that don't go together are one error, and not one for each line.
     status, rows, offered = 0, [], Counter[str]()
-    for line in lines(text, lambda one: not read_solution(one, options)[0].fault):
+    presenters = [family.presenter for family in Puzzle.kinds.values() if family.presenter.read]
+    headings = {first: notation for one in presenters for first, notation in one.headings.items()}
+    for line in lines(text, lambda one: not read_solution(one, options)[0].fault, headings):
         try:
             shown = _read_line(line, options)
         except InputError as error:
@@ -182,10 +179,10 @@ def _stored(typed: list[str], row: int, options: dict[str, Any]) -> Shown:
     if len(typed) != 2:
         raise InputError(f"give a folder and one of its datasets: {', '.join(one.name for one in store.datasets())}.")
     (dataset,) = store.datasets([typed[1]])
-    manifest = complete_manifest(dataset)
-    if manifest.header.mode == "count":
+    opened = open_if_right(dataset)
+    if opened.header.mode == "count":
         raise InputError(f"{dataset.name} is a count, and has no rows to show.")
-    puzzle = puzzle_of(manifest.header)
-    values = numbered_row(dataset, manifest, puzzle.key, row)[puzzle.columns].iloc[0].tolist()
+    puzzle = opened.puzzle
+    values = numbered_row(opened, row)[puzzle.columns].iloc[0].tolist()
     shown = puzzle.presenter.show(puzzle, values, **options)
     return shown._replace(title=f"{dataset.name}, number {row}. {shown.title}".rstrip(". "))

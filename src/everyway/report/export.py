@@ -13,8 +13,8 @@ from everyway.core.text.progress import progress
 from everyway.report.tables import FORMULA
 from everyway.store import parts
 from everyway.store.layout import Dataset
-from everyway.store.read import batches, complete_manifest
-from everyway.store.stored_puzzle import puzzle_of
+from everyway.store.read import batches
+from everyway.store.verdict import open_if_right
 
 
 class Export:
@@ -23,18 +23,17 @@ class Export:
     def __init__(self, dataset: Dataset, form: str | None, limit: int | None) -> None:
         if limit is not None and limit < 0:
             raise InputError(f"--limit must be 0 or more, not {limit}.")
-        self.dataset, self.manifest = dataset, complete_manifest(dataset)
-        header = self.manifest.header
-        forms = {} if header.mode == "count" else puzzle_of(header).export_forms()
+        self.dataset, self.opened = dataset, open_if_right(dataset)
+        forms = {} if self.opened.header.mode == "count" else self.opened.puzzle.export_forms()
         if form is not None and (form := form.strip().lower()) not in forms:
             choice = f"choose from {', '.join(forms)}" if forms else "its table goes as it is, so leave out --as"
             raise InputError(f"{dataset.name} has no form {form!r}; {choice}.")
         self.convert = forms[form or next(iter(forms))] if forms else None
-        stored = sum(receipt.rows for receipt in self.manifest.receipts or [])
+        stored = sum(receipt.rows for receipt in self.opened.manifest.receipts or [])
         self.rows = stored if limit is None else min(limit, stored)
 
     def write(self, write: Callable[[bytes], object]) -> None:
-        with parts.opened(self.dataset, self.manifest.header, 0) as (parquet, _):
+        with parts.opened(self.dataset, self.opened.header, 0) as (parquet, _):
             nothing = pa.RecordBatch.from_pylist([], parquet.schema_arrow)
         write(_csv(self._converted(nothing), with_header=True))
         for batch in self._batches():
@@ -43,7 +42,7 @@ class Export:
     def _batches(self) -> Iterator[pa.RecordBatch]:
         left = self.rows
         with progress(f"exporting {self.dataset.name}", 100, unit="per cent") as update:
-            for batch in batches(self.dataset, self.manifest) if left else ():
+            for batch in batches(self.opened) if left else ():
                 yield batch[:left]
                 left -= min(left, len(batch))
                 update(100 * (self.rows - left) // self.rows)
@@ -54,7 +53,7 @@ class Export:
         """The columns that spell a solution take the chosen form, and the others follow them."""
         if self.convert is None:
             return pa.Table.from_batches([batch])
-        frame, spelling = batch.to_pandas(), self.manifest.header.columns
+        frame, spelling = batch.to_pandas(), self.opened.header.columns
         frame = pd.concat([self.convert(frame[spelling]), frame.drop(columns=spelling)], axis=1)
         return pa.Table.from_pandas(frame, preserve_index=False)
 

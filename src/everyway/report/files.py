@@ -9,6 +9,7 @@ from everyway.audit.recount import Recount
 from everyway.core.errors import InputError
 from everyway.core.protocol.summary import Summary
 from everyway.report import tables
+from everyway.report.model import Report, report_of
 from everyway.store.folder import Missing, StorageError
 from everyway.store.layout import REPORTS, Store
 
@@ -33,15 +34,16 @@ def write(store: Store, file: str, text: str) -> None:
         upload.write(text.encode())
 
 
-def write_reports(store: Store, recounts: Sequence[Recount]) -> None:
+def write_reports(store: Store, recounts: Sequence[Recount]) -> Report:
     from everyway.report.pages import report_page
 
     recounts = [found._replace(summary=_without_paths(found.summary, store)) for found in recounts]
-    summaries = [found.summary for found in recounts]
-    summarised = _only_summarised(store, {summary.name for summary in summaries})
-    texts = tables.markdown(summaries, summarised), tables.counts_csv(recounts), report_page(recounts, summarised)
-    for file, text in zip(REPORTS, texts, strict=True):
+    report = report_of(recounts, _only_summarised(store, {found.summary.name for found in recounts}))
+    for file, text in zip(
+        REPORTS, (tables.markdown(report), tables.counts_csv(recounts), report_page(report)), strict=True
+    ):
         write(store, file, text)
+    return report
 
 
 def _without_paths(summary: Summary, store: Store) -> Summary:

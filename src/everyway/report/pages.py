@@ -12,16 +12,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from everyway.audit.recount import Recount
 from everyway.core.protocol.presenter import Exhibit, Shown
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.text.charts import INK, WIDTH, figure, plain_log
 from everyway.core.text.templating import templates
-from everyway.report import tables
-from everyway.report.answers import GLOSSARY, answers, overall
+from everyway.report.model import Answer, Report
 
 PICTURE_BYTES = 1_500_000
-"""Once its puzzle has had its share of these, a dataset gets no pictures."""
+"""Once its puzzle has used up its portion of these, a dataset gets no pictures."""
 MOST_TIMED, MOST_MARKS = 12, 100
 """Rows of the chart of tasks, and marks in a row."""
 _OF_A_RUN = ("dataset", "digest", "nodes", "time")
@@ -73,59 +71,52 @@ def solution_page(shown: Shown) -> str:
     return _page("solution.html", title=shown.title, text=shown.text, exhibits=shown.exhibits())
 
 
-def report_page(recounts: Sequence[Recount], summarised: Sequence[str] = ()) -> str:
-    """`summarised` are folders beside the datasets that hold only a summary."""
-    families: dict[type[Puzzle] | None, list[Recount]] = defaultdict(list)
-    for found in recounts:
-        families[type(found.puzzle) if found.puzzle and found.puzzle.introduction else None].append(found)
+def report_page(report: Report) -> str:
+    families: dict[type[Puzzle] | None, list[Answer]] = defaultdict(list)
+    for answer in report.answers:
+        puzzle = answer.members[0].puzzle
+        families[type(puzzle) if puzzle and answer.presenter.introduction else None].append(answer)
     others, emblems = families.pop(None, []), set[str]()
     room = PICTURE_BYTES // max(1, len(families))
-    runs = [
-        {heading: cell for heading, cell in tables.cells(found.summary).items() if heading in _OF_A_RUN}
-        for found in recounts
-    ]
-    seconds = {found.summary.name: found.task_seconds for found in recounts if found.task_seconds}
-    sound = all(found.summary.ok for found in recounts)
-    glossaries = [GLOSSARY, *(family.presenter.glossary for family in families if family)]
+    seconds = {
+        found.summary.name: [receipt.seconds for receipt in found.opened.manifest.receipts or []]
+        for answer in report.answers
+        for found in answer.members
+        if found.opened and found.summary.complete
+    }
+    # Sorted by kind, so that the order of the sections doesn't depend on the datasets' names.
+    in_order = sorted(families.values(), key=lambda answers: answers[0].members[0].summary.puzzle or "")
     return _page(
         "report.html",
-        title="Every solution, counted" if sound else "An unfinished or faulty count",
-        sound=sound,
-        overall=overall(recounts),
-        sections=[_section(family, members, room, emblems) for family, members in _in_order(families)],
-        others=answers(others),
-        summarised=summarised,
-        glossary={word: meaning for words in glossaries for word, meaning in words.items()},
-        runs=tables.without_empty_columns(runs),
+        title="Every solution, counted" if report.ok else "An unfinished or faulty count",
+        report=report,
+        sections=[_section(answers, room, emblems) for answers in in_order],
+        others=others,
+        runs=[{heading: cell for heading, cell in row.items() if heading in _OF_A_RUN} for row in report.datasets],
         task_times=task_times(seconds) if seconds else None,
     )
 
 
-def _in_order(families: Mapping[type[Puzzle] | None, list[Recount]]) -> list[tuple[type[Puzzle], list[Recount]]]:
-    """The families sorted by kind, so that the order of the sections doesn't depend on the datasets' names."""
-    return sorted(((family, members) for family, members in families.items() if family), key=lambda one: one[0].kind)
-
-
-def _section(family: type[Puzzle], members: Sequence[Recount], room: int, emblems: set[str]) -> dict[str, Any]:
+def _section(answers: Sequence[Answer], room: int, emblems: set[str]) -> dict[str, Any]:
     """`emblems` are the captions of those that earlier sections have shown."""
     show, datasets = _TEMPLATES.get_template("parts.html").module.show, []  # type: ignore[attr-defined]
-    complete = [(found.puzzle, found) for found in members if found.puzzle and found.summary.complete]
-    for puzzle, found in complete:
+    presenter, members = answers[0].presenter, [found for answer in answers for found in answer.members]
+    sound = [found for found in members if found.summary.ok]
+    for found in sound:
         if room > 0:
-            figures = [show(exhibit) for exhibit in puzzle.exhibits(found.tally, found.examples)]
-            datasets.append((found.summary.name, puzzle.labels, figures))
+            figures = [show(exhibit) for exhibit in presenter.exhibits(found.puzzle, found.tally, found.examples)]
+            datasets.append((found.summary.name, found.summary.labels, figures))
             room -= sum(map(len, figures))
-    if (emblem := family.presenter.emblem()) and emblem.caption in emblems:
+    if (emblem := presenter.emblem()) and emblem.caption in emblems:
         emblem = None
     emblems.update([emblem.caption] if emblem else [])
     return {
-        "family": family,
+        "title": presenter.title or str(members[0].summary.puzzle).capitalize(),
+        "introduction": presenter.introduction,
         "emblem": emblem,
-        "side_by_side": family.presenter.side_by_side([(found.puzzle, found.summary) for found in members]),
-        "answers": answers(members),
+        "side_by_side": presenter.side_by_side([(found.puzzle, found.summary) for found in members]),
+        "answers": answers,
         "datasets": datasets,
-        "more": len(complete) - len(datasets),
-        "overview": family.overview([(puzzle, found.summary.figures) for puzzle, found in complete])
-        if complete
-        else [],
+        "more": len(sound) - len(datasets),
+        "overview": presenter.overview([(found.puzzle, found.summary.figures) for found in sound]) if sound else [],
     }

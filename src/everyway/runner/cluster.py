@@ -81,7 +81,7 @@ class Cluster:
         self._threads_will_do = self.is_local and workers is None and time_limit == math.inf
         self._threads: Client | None = None
         self._deadline = time.monotonic() + time_limit - min(time_limit / 2, 5 + time_limit / 100, 60)
-        self.ran_out, self.crew = False, Crew()
+        self.is_timed, self.ran_out, self.crew = time_limit < math.inf, False, Crew()
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -90,12 +90,15 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._closing.close()
 
+    def is_late(self) -> bool:
+        self.ran_out = time.monotonic() >= self._deadline
+        return self.ran_out
+
     def seconds_left(self) -> float:
         """The time that is left for work. Raises `OutOfTime` if there is none."""
-        if (left := self._deadline - time.monotonic()) <= 0:
-            self.ran_out = True
+        if self.is_late():
             raise OutOfTime
-        return left
+        return max(1e-3, self._deadline - time.monotonic())
 
     def client_for(self, seconds: float) -> Client:
         """A Dask client that suits a job of about so many seconds of work."""

@@ -1,6 +1,6 @@
-"""Find one solution within the time limit, on the workers if the puzzle can share out the search."""
+"""Find one solution within the time limit, on the workers if the puzzle can divide the search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -11,7 +11,6 @@ import pyarrow as pa
 from everyway.core.errors import ResultError
 from everyway.core.protocol.hunt import WHOLE, Catch, Try, hunt, pieces_to
 from everyway.core.protocol.puzzle import Puzzle, known_values
-from everyway.core.protocol.summary import Summary
 from everyway.runner.cluster import SMALL_SECONDS, Cluster
 from everyway.runner.dispatch import Failure, dispatch
 from everyway.runner.preflight import Needs
@@ -33,22 +32,8 @@ def first_row(puzzle: Puzzle, cluster: Cluster) -> list[Any] | None:
     return row
 
 
-def first_summary(puzzle: Puzzle, row: list[Any] | None, fields: Mapping[str, Any]) -> Summary:
-    """The question is answered either way, but `solutions` is known only if there are none."""
-    return Summary(
-        puzzle.name,
-        solutions=0 if row is None else None,
-        tasks=0,
-        verdict="no known value",
-        details={**fields, **puzzle.labels},
-        state="complete",
-        puzzle=puzzle.kind,
-        mode="first",
-    )
-
-
 def _whole_tree(puzzle: Puzzle, cluster: Cluster, _: int) -> Catch:
-    """The one try of a puzzle that can't share out its search. It gives up on nothing."""
+    """The one try of a puzzle that can't divide its search. It gives up on nothing."""
     for batch in puzzle.first_batches("all", 1):
         if batch.columns and len(batch.columns[0]):
             return Catch([np.asarray(column[:1]).item() for column in batch.columns[: len(puzzle.columns)]], True)
@@ -56,13 +41,13 @@ def _whole_tree(puzzle: Puzzle, cluster: Cluster, _: int) -> Catch:
     return Catch(None, True)
 
 
-def _in_order(cluster: Cluster, attempt: Try, shares: Sequence[int]) -> Iterator[Catch]:
-    if shares == [WHOLE]:  # Most puzzles are done before a worker could start.
+def _in_order(cluster: Cluster, attempt: Try, regions: Sequence[int]) -> Iterator[Catch]:
+    if regions == [WHOLE]:  # Most puzzles are done before a worker could start.
         yield attempt(WHOLE)
         return
-    label, early, due = f"looking for one solution, round {1 + len(pieces_to(shares[0]))}", {}, 0
+    label, early, due = f"looking for one solution, round {1 + len(pieces_to(regions[0]))}", {}, 0
     with closing(
-        dispatch(cluster, range(len(shares)), lambda at: partial(attempt, shares[at]), Needs(), label, SMALL_SECONDS)
+        dispatch(cluster, range(len(regions)), lambda at: partial(attempt, regions[at]), Needs(), label, SMALL_SECONDS)
     ) as results:
         for at, result in results:
             if isinstance(result, Failure):

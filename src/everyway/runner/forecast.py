@@ -1,4 +1,4 @@
-"""What a job will cost on this machine, from timing a random share of its real work. No plan depends on it.
+"""What a job will cost on this machine, from timing a random sample of its real work. No plan depends on it.
 
 A random beam descends to a depth whose prefixes are brief, and random prefixes there are computed as a task
 computes them, Parquet included. That is done by several independent beams, and their spread gives the range.
@@ -7,20 +7,20 @@ computes them, Parquet included. That is done by several independent beams, and 
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import cycle
 from statistics import mean, stdev
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from everyway.core import memory
 from everyway.core.protocol.search import Batch, Search
-from everyway.core.protocol.summary import Summary
-from everyway.core.protocol.tree import ROOT, Frontier, Rows, estimate_size
+from everyway.core.protocol.tree import ROOT, Rows, Step, estimate_size, thinned
 from everyway.runner.plan import unsplit_header
 from everyway.runner.prepare import Prepared
 from everyway.store import parts
@@ -33,6 +33,27 @@ TIMING_SECONDS = 15.0
 BEAMS = 8
 FASTER, SLOWER = 1.3, 1.6
 """What a brief timing can't show: a machine's speed drifts, and workers share cores, caches and disks."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a dry run expects of a dataset. None stands for what the timed work didn't show."""
+
+    name: str
+    solutions: int | None
+    rows: int | None
+    disk_bytes: int | None
+    core_hours: float
+    core_hours_low: float | None
+    core_hours_high: float | None
+    depth: int
+    tasks: int
+    prefixes: int
+    labels: Mapping[str, Any]
+
+    def as_dict(self) -> dict[str, Any]:
+        fields = asdict(self)
+        return {"name": self.name, **fields.pop("labels"), **fields, "dry_run": True}
 
 
 class _Overran(Exception):
@@ -84,41 +105,40 @@ class _Timing(NamedTuple):
     solutions: float | None = None
 
 
-def forecasts(job: Sequence[Prepared]) -> list[Summary]:
+def forecasts(job: Sequence[Prepared]) -> list[Estimate]:
     """The small datasets come first, and leave the time that they don't need to the large."""
     end, found = time.monotonic() + TIMING_SECONDS, {}
-    for done, prepared in enumerate(sorted(job, key=lambda prepared: prepared.estimate.seconds)):
-        found[prepared] = _summary(prepared, _time(prepared, (end - time.monotonic()) / (len(job) - done)))
+    for done, prepared in enumerate(sorted(job, key=lambda prepared: prepared.sizing.seconds)):
+        found[prepared] = _estimate(prepared, _time(prepared, (end - time.monotonic()) / (len(job) - done)))
     return [found[prepared] for prepared in job]
 
 
-def _summary(prepared: Prepared, timing: _Timing) -> Summary:
-    seconds, model, depth, tasks, prefixes = prepared.estimate
+def _estimate(prepared: Prepared, timing: _Timing) -> Estimate:
+    seconds, model, depth, tasks, prefixes = prepared.sizing
     # Rare solutions are better found by the planner's beam, which goes all the way down.
     solutions = timing.solutions if timing.solutions is not None else model.solutions or None
     rows = disk = None
-    if model.rows and not model.solutions:  # `--sample` stores rows, but counts no solutions.
+    if model.rows and model.solutions == 0:  # `--sample` stores rows, but counts no solutions.
         solutions, rows, disk = None, model.rows, model.disk_bytes
     elif prepared.request.mode == "count" or solutions == 0:
         rows = disk = 0.0
-    elif solutions is not None and (unit := prepared.search.output(1)).solutions:
-        rows, disk = (amount * solutions / unit.solutions for amount in (unit.rows, unit.disk_bytes))
-    details = {
-        "dry_run": True,
-        "core_hours": (seconds if timing.seconds is None else timing.seconds) / 3600,
-        "core_hours_low": timing.low and timing.low / 3600,
-        "core_hours_high": timing.high and timing.high / 3600,
-        "prefixes": prefixes,
-        **prepared.request.puzzle.labels,
-    }
-    return Summary(
+    elif solutions is not None:
+        unit = prepared.search.output(1)
+        rows, disk = (amount * solutions / (unit.solutions or 1) for amount in (unit.rows, unit.disk_bytes))
+    if prepared.request.puzzle.table != "solutions" and model.solutions is None:  # Its rows don't follow from those.
+        rows, disk = model.rows, model.disk_bytes
+    return Estimate(
         prepared.dataset.name,
         solutions=None if solutions is None else round(solutions),
         rows=None if rows is None else round(rows),
         disk_bytes=None if disk is None else round(disk + 2000 * tasks),  # with each part's footer and receipt
+        core_hours=(seconds if timing.seconds is None else timing.seconds) / 3600,
+        core_hours_low=timing.low and timing.low / 3600,
+        core_hours_high=timing.high and timing.high / 3600,
         depth=depth,
         tasks=tasks,
-        details=details,
+        prefixes=prefixes,
+        labels=prepared.request.puzzle.labels,
     )
 
 
@@ -177,7 +197,7 @@ def _compute(prepared: Prepared, header: Header, search: Search, prefixes: Rows,
 
 
 def _error(beams: list[_Beam]) -> float:
-    """The standard error of the beams' mean, as a share of it."""
+    """The standard error of the beams' mean, as a fraction of it."""
     found = [beam.total_seconds for beam in beams if beam.has_spoken]
     return stdev(found) / math.sqrt(len(found)) / mean(found) if len(found) > 2 and any(found) else math.inf
 
@@ -194,18 +214,19 @@ def _depth(search: Search, width: int, brief: float) -> int:
 
 def _beam(search: Search, depth: int, width: int, number: int) -> _Beam:
     """Go down to `depth`, keeping `width` random boards. If no level is wider, the beams together have every prefix."""
-    random, weight, seconds = np.random.default_rng(number), 1.0, 0.0
-    boards = search.root()
-    level = Frontier(0, boards, np.arange(boards.shape[1]), ROOT, None)
-    for above in range(depth):
-        start = time.monotonic()
-        parents, labels, boards = search.advance(above, level.boards)
+    random, weight, seconds, start = np.random.default_rng(number), 1.0, 0.0, time.monotonic()
+
+    def keep(_: int, step: Step) -> NDArray[np.intp]:
+        nonlocal weight, seconds, start
         seconds += weight * (time.monotonic() - start)
-        kept = np.arange(len(parents))
-        if len(kept) > width:
-            kept = ((np.arange(width) + random.uniform(0, 0.999, width)) * len(parents) / width).astype(np.intp)
-            weight *= len(parents) / width
-        level.boards = boards[:, :0]  # only the way back is needed of a finished level
-        level = Frontier(above + 1, boards.take(kept, axis=1), parents[kept], labels[kept], level)
-    share = np.random.default_rng(BEAMS).permutation(len(level))[number::BEAMS]
-    return _Beam(level.paths()[share], weight * BEAMS, seconds)
+        kept = np.arange(children := len(step.parents))
+        if children > width:
+            kept = ((np.arange(width) + random.uniform(0, 0.999, width)) * children / width).astype(np.intp)
+            weight *= children / width
+        start = time.monotonic()
+        return kept
+
+    prefixes = thinned(search, search.root(), depth, keep)
+    return _Beam(
+        prefixes[np.random.default_rng(BEAMS).permutation(len(prefixes))[number::BEAMS]], weight * BEAMS, seconds
+    )

@@ -1,58 +1,99 @@
-"""A job from start to end: refuse, plan, execute, summarise."""
+"""A job from start to end. Read this first, to follow a run:
 
+puzzle ──split──▶ prefixes ──pack──▶ tasks ──Dask──▶ Parquet parts ──add up──▶ manifest ──▶ verdict
+       prepare.py, plan.py                  execute.py, task.py      completing.py      store/verdict.py
+"""
+
+import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from everyway.core.errors import InputError
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.words import duration, say
-from everyway.runner.adding import DatasetError
 from everyway.runner.cluster import Cluster
-from everyway.runner.execute import Execution, stored_manifest
-from everyway.runner.prepare import Prepared, prepare, shortage
-from everyway.runner.request import Request
+from everyway.runner.completing import DatasetError
+from everyway.runner.execute import execute
+from everyway.runner.prepare import prepare, shortage
+from everyway.runner.request import Job, Request
 from everyway.store.folder import StorageError
 from everyway.store.layout import Store
-from everyway.store.manifest import Plan
-from everyway.store.markers import Markers, keep_options, sweep
-from everyway.store.shards import Shard
+from everyway.store.markers import Markers, is_begun, keep_options, sweep
+from everyway.store.opened import Opened
+from everyway.store.peers import Peers
+from everyway.store.verdict import summarise
+
+AHEAD = 100
+"""Under a time limit, datasets are begun so many at a time. Beginning all of a large job could take the whole limit."""
 
 
-def run_job(
-    requests: Sequence[Request], store: Store, cluster: Cluster, shard: Shard, typed: Sequence[str] = ()
-) -> Iterator[Summary]:
+def run_job(job: Job, cluster: Cluster) -> Iterator[Summary]:
     """Run the job, and yield each dataset as it is left: complete, or waiting for other shards or for more time.
 
-    One whose tasks fail doesn't stop the rest; the error comes last. `typed` is kept for `status` to resume with.
+    One whose tasks fail doesn't stop the rest; the error comes last.
     """
-    job, failures = prepare(requests, store), []
+    failures, peers = [], None
     with Markers(cluster.crew) as markers:
-        try:
-            plans = _store_plans(job, store, cluster, shard)
-            for prepared, plan in zip(job, plans, strict=True):
-                if stored_manifest(prepared.dataset, plan).receipts is None:
-                    # This proves that it can be written to, and shows it as queued.
-                    markers.place(prepared.dataset, queued=True)
-                    keep_options(prepared.dataset, typed)
-        except StorageError as error:
-            raise InputError(str(error)) from error
-        seconds = sum(prepared.estimate.seconds for prepared in job if prepared.share_left)
-        for prepared, plan in zip(job, plans, strict=True):
+        for opened, seconds in _in_turn(job, cluster, markers):
             try:
-                summary = Execution(prepared, plan, cluster, markers, seconds or prepared.estimate.seconds).run(shard)
+                computed = execute(opened, job.shard, cluster, markers, seconds)
             except DatasetError as error:
                 failures.append(str(error))
                 continue
-            if summary.complete:
-                sweep(prepared.dataset)
-            yield summary
+            peers = peers or Peers(job.store)
+            if opened.complete:
+                sweep(opened.dataset)
+                peers.add(opened)
+            yield replace(summarise(opened, peers), tasks_reused=len(opened.done) - computed)
     if failures:
         raise DatasetError("\n".join(failures))
 
 
-def _store_plans(job: Sequence[Prepared], store: Store, cluster: Cluster, shard: Shard) -> list[Plan]:
-    if problem := shortage(job, store, cluster, shard):
-        raise InputError(problem)
-    for prepared in job:
-        if prepared.header is None and prepared.estimate.seconds > 5:
-            say(f"{prepared.dataset.name}: an estimated {duration(prepared.estimate.seconds)} on one core.")
-    return [prepared.stored_plan() for prepared in job]
+def _in_turn(job: Job, cluster: Cluster, markers: Markers) -> Iterator[tuple[Opened, float]]:
+    """The next datasets are begun before these are finished, so that a job that is stopped never looks complete."""
+    if not cluster.is_timed or len(job.requests) <= AHEAD or job.again:
+        yield from _begin(job, cluster, markers)
+        return
+    requests, begun = _undone_first(job.requests, job.store), list[tuple[Opened, float]]()
+    for first in range(0, len(requests), AHEAD):
+        if begun and cluster.is_late():
+            say(f"There was no time for {len(requests) - first:,} datasets of the job. {_advice(requests[first], job)}")
+            break
+        begun, due = _begin(replace(job, requests=requests[first : first + AHEAD]), cluster, markers), begun
+        yield from due
+    yield from begun
+
+
+def _undone_first(requests: Sequence[Request], store: Store) -> list[Request]:
+    """Unfinished datasets come in random order, since those at the front may be waiting for other shards."""
+    there = store.entries()
+
+    def rank(request: Request) -> float:
+        return 0 if request.name not in there else 1 + random.random() if is_begun(store.dataset(request.name)) else 2
+
+    return sorted(requests, key=rank)
+
+
+def _advice(next_in_turn: Request, job: Job) -> str:
+    dataset = job.store.dataset(next_in_turn.name)
+    if not dataset.entries() or is_begun(dataset):
+        return "They come first in the next run."
+    return "Earlier runs completed those, so `everyway report` can check them and write the report."
+
+
+def _begin(job: Job, cluster: Cluster, markers: Markers) -> list[tuple[Opened, float]]:
+    """Refuse what can be refused, and then store every plan. Each dataset comes with the estimate for them all."""
+    prepared = prepare(job)
+    try:
+        if problem := shortage(prepared, job, cluster):
+            raise InputError(problem)
+        for one in prepared:
+            if one.opened is None and one.sizing.seconds > 5:
+                say(f"{one.dataset.name}: an estimated {duration(one.sizing.seconds)} on one core.")
+        seconds, datasets = sum(one.sizing.seconds for one in prepared if one.left), [one.begin() for one in prepared]
+        for opened in (opened for opened in datasets if opened.manifest.receipts is None):
+            markers.place(opened.dataset, queued=True)  # This proves that it can be written to, and shows it as queued.
+            keep_options(opened.dataset, job.typed)
+    except StorageError as error:
+        raise InputError(str(error)) from error
+    return [(opened, seconds) for opened in datasets]

@@ -4,13 +4,11 @@ The plan depends on the puzzle and the options alone, never on the workers prese
 grows later is not starved.
 """
 
-import hashlib
 import heapq
 import json
 import math
-import uuid
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,12 +16,10 @@ from numpy.typing import NDArray
 from everyway.core.errors import InputError
 from everyway.core.protocol.puzzle import Puzzle, known_values
 from everyway.core.protocol.search import Mode, Output, Search
-from everyway.core.protocol.source import outside_code
-from everyway.core.protocol.tree import ROOT, Rows, estimate_size, paths
+from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
 from everyway.runner.identity import IDENTITY
 from everyway.runner.request import MOST_TASKS
 from everyway.store.manifest import FORMAT, Header, Plan
-from everyway.store.stored_puzzle import describe_tree
 
 MOST_PREFIXES = 2_000_000
 MOST_LABELS = 64_000_000
@@ -32,7 +28,7 @@ MOST_SPLIT_NODES = 300_000_000
 """The part of the tree above the prefixes, which the driver walks alone."""
 
 
-class Estimate(NamedTuple):
+class Sizing(NamedTuple):
     seconds: float
     output: Output
     depth: int
@@ -40,7 +36,7 @@ class Estimate(NamedTuple):
     prefixes: int
 
 
-def estimate(search: Search, mode: Mode, depth: int | None, tasks: int | None) -> Estimate:
+def size_up(search: Search, mode: Mode, depth: int | None, tasks: int | None) -> Sizing:
     """Size up the whole tree and choose the split, without making it."""
     widths = estimate_size(search, ROOT, search.beam).widths
     costs, leaves = search.estimate(ROOT)
@@ -57,7 +53,7 @@ def estimate(search: Search, mode: Mode, depth: int | None, tasks: int | None) -
     prefixes = round(widths[min(depth, search.height)])
     output = search.output(leaves)
     output = Output(output.solutions, 0, 0) if mode == "count" else output
-    return Estimate(seconds, output, depth, max(1, min(tasks, prefixes)), prefixes)
+    return Sizing(seconds, output, depth, max(1, min(tasks, prefixes)), prefixes)
 
 
 def _default_tasks(seconds: float) -> int:
@@ -109,32 +105,34 @@ def _pack(costs: NDArray[np.float64], tasks: int) -> NDArray[np.intp]:
     return np.argsort(longest_first)[chosen]
 
 
-def describe(puzzle: Puzzle) -> dict[str, object]:
+def describe(puzzle: Puzzle) -> dict[str, Any]:
     """The puzzle as a manifest holds it."""
     return {"kind": puzzle.kind, "options": json.loads(json.dumps(puzzle.options))}
 
 
-def versions(puzzle: Puzzle, search: Search) -> dict[str, str]:
-    """`IDENTITY` and, for a puzzle from outside, a hash of its code. Code without a file is never the same twice."""
-    sources = sorted({source or uuid.uuid4().hex for source in outside_code(puzzle, search).values()})
-    return {**IDENTITY, "puzzle": hashlib.sha256("".join(sources).encode()).hexdigest()[:16]} if sources else IDENTITY
+def versions(code: str | None) -> dict[str, str]:
+    """`IDENTITY` and, for a puzzle from outside, the hash of its code."""
+    return {**IDENTITY, "puzzle": code} if code else dict(IDENTITY)
 
 
-def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
+def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search, code: str | None = None) -> Header:
+    first = next(cls for cls in type(puzzle).__mro__ if {"kind", "search"} & vars(cls).keys())
+    subclass = None if "kind" in vars(first) else first.__name__  # Such a class is stored under its parent's kind.
     return Header(
         format=FORMAT,
         puzzle=describe(puzzle),
         mode=mode,
-        method=search.method,
+        method=search.settings,
         table="subtotals" if mode == "count" else puzzle.table,
         columns=list(puzzle.columns),
         depth=0,
         tasks=1,
         prefixes=1,
         plan="",
-        known={figure: [*known, known.basis] for figure, known in known_values(puzzle).items()},
-        versions=versions(puzzle, search),
-        tree=describe_tree(puzzle, search),
+        known=known_values(puzzle),
+        way_options=dict(puzzle.way_options),
+        versions=versions(code),
+        tree={"revision": search.revision, "fingerprint": fingerprint(search), "subclass": subclass},
     )
 
 

@@ -48,8 +48,8 @@ class Needs(NamedTuple):
     folder: Folder | None = None
     witness: str = ""
     """A file in the folder that the worker must see."""
-    code: Mapping[type, str | None] = {}
-    """The classes of a puzzle from outside, each with the hash that its source must have."""
+    code: Mapping[type, frozenset[str]] = {}
+    """The classes of a puzzle from outside, each with the hashes that its files must have."""
     memory: int = 0
 
 
@@ -76,7 +76,7 @@ def _lack(pickled: bytes) -> str | None:
         needs: Needs = pickle.loads(pickled)
     except (ImportError, AttributeError) as error:
         return f"lacks code that the driver has ({error})"
-    if other := sorted({cls.__module__ for cls, source in needs.code.items() if vars(cls).get("_source") != source}):
+    if other := sorted({cls.__module__ for cls, source in needs.code.items() if vars(cls).get("_sources") != source}):
         return f"runs other code than the driver (in {', '.join(other)})"
     if needs.folder and not replace(needs.folder, between_looks=_still_wanted).has(needs.witness):
         return f"doesn't see the driver's {needs.folder}; --out must be a shared folder or an object store"

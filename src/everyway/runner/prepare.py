@@ -1,9 +1,6 @@
 """Everything that can refuse a request, done before any cluster starts; then the plan is stored."""
 
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from textwrap import shorten
 
@@ -12,118 +9,135 @@ from rich.filesize import decimal
 from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.search import Search
+from everyway.core.protocol.source import code_hash, files_hash
 from everyway.core.text.words import YEAR, duration, say
 from everyway.runner import plan as planning
+from everyway.runner.builds import mixture, running_build
 from everyway.runner.cluster import Cluster
-from everyway.runner.request import Request
-from everyway.store.folder import STAGING, Damaged, StorageError
-from everyway.store.layout import MANIFEST, PLAN, Dataset, Store, is_litter
+from everyway.runner.request import Job, Request
+from everyway.store import markers
+from everyway.store.beginning import ELSEWHERE, Orphaned, Stored, sealed_parts, store_manifest
+from everyway.store.folder import StorageError, Taken
+from everyway.store.layout import MANIFEST, PLAN, Dataset
 from everyway.store.manifest import Header, Manifest, Plan
-from everyway.store.shards import Shard
-from everyway.store.stored_puzzle import confirmed_search, describe_tree
+from everyway.store.opened import Opened
+from everyway.store.origin import build_of
 
 MOST_CORE_YEARS = 10_000
-ELSEWHERE = "choose another --name or --out"
 
 
 class Prepared:
     """A request, set against what the store already holds. Making one writes nothing."""
 
-    def __init__(self, request: Request, store: Store) -> None:
-        self.request, self.dataset = request, store.dataset(request.name)
-        self.header = stored_header(self.dataset)
-        if self.header:
-            self.request = replace(request, puzzle=request.puzzle.continuing(self.header.puzzle["options"]))
-            self._accept(self.header)
-        else:
-            self.search = request.puzzle.search(request.mode)
+    def __init__(self, request: Request, dataset: Dataset, again: bool = False) -> None:
+        self.request, self.dataset = request, dataset
+        self.code = code_hash(request.puzzle)  # Taken first, since running the puzzle may change what it refers to.
+        self.replaced = self._own_files() if again else []
+        self.stored = Stored() if again else Stored.read(dataset)
+        self.opened = self.stored.header and self._accepted(self.stored.manifest or Manifest(self.stored.header))
+        if self.left:
+            self.search  # noqa: B018 (it refuses what the puzzle can't do)
 
     @cached_property
-    def estimate(self) -> planning.Estimate:
-        split = self.header or self.request.split
-        return planning.estimate(self.search, self.request.mode, split.depth, split.tasks)
+    def search(self) -> Search:
+        try:
+            return self.opened.search if self.opened else self.request.puzzle.search(self.request.mode)
+        except ResultError as error:
+            raise self._other_code(str(error)) from error
 
     @cached_property
-    def share_left(self) -> float:
-        if not self.header:
-            return 1
-        return 1 - len(self.dataset.inventory(self.header.table, self.header.tasks).sizes) / self.header.tasks
+    def sizing(self) -> planning.Sizing:
+        split = self.stored.header or self.request.split
+        return planning.size_up(self.search, self.request.mode, split.depth, split.tasks)
 
-    def stored_plan(self) -> Plan:
-        """Store the plan if none is, or if it is damaged and can be made again. Returns the one in the store."""
-        with suppress(Damaged):
-            return self._accepted(Plan.read(self.dataset))
-        request, depth = self.request, self.estimate.depth
-        tasks = self.header.tasks if self.header else request.split.tasks or self.estimate.tasks
-        header = self.header or planning.unsplit_header(request.puzzle, request.mode, self.search)
-        plan = planning.make_plan(header, self.search, depth, tasks)
-        if self.header and plan.header.plan != self.header.plan:
-            raise ResultError(f"{self.dataset}/{PLAN} is lost and can't be made again; {ELSEWHERE}.")
-        if self.header:
-            say(f"{self.dataset}/{PLAN} is missing or damaged; writing it again.")
-        plan.write(self.dataset, replace=self.header is not None)
-        stored = Plan.read(self.dataset.patient())
-        return stored if stored.header == plan.header else self._accepted(stored)  # Another driver may have been first.
+    @property
+    def left(self) -> float:
+        """The fraction of its tasks that have no part."""
+        return 1 - len(self.opened.done) / self.opened.header.tasks if self.opened else 1
 
-    def _accepted(self, plan: Plan) -> Plan:
-        if plan.header != self.header:
-            self._accept(plan.header)
+    def begin(self) -> Opened:
+        """Store the plan and the manifest, where they are lacking."""
+        plan = self.stored.plan or self._store_plan()
+        manifest = self.stored.manifest or store_manifest(self.dataset, plan.header)
+        opened = self.opened or Opened(self.dataset, manifest, self.request.puzzle)
+        opened.plan, opened.manifest = plan, manifest
+        return opened
+
+    def _store_plan(self) -> Plan:
+        request, dataset, stored = self.request, self.dataset, self.stored.header
+        header = stored or planning.unsplit_header(request.puzzle, request.mode, self.search, self.code)
+        tasks = stored.tasks if stored else request.split.tasks or self.sizing.tasks
+        plan = planning.make_plan(header, self.search, self.sizing.depth, tasks)
+        if stored and plan.header.plan != stored.plan:
+            raise ResultError(f"{dataset}/{PLAN} is lost and can't be made again; give --again, or {ELSEWHERE}.")
+        if stored:
+            say(f"{dataset}/{PLAN} is missing or damaged; writing it again.")
+        for file in self.replaced:
+            dataset.remove(file)
+        if self.replaced:
+            markers.sweep(dataset)
+        try:
+            plan.write(dataset, replace=bool(stored or self.replaced))
+        except Taken:  # Another driver was first.
+            plan = Plan.read(dataset.patient())
+            self.opened = self._accepted(Manifest(plan.header))
         return plan
 
-    def _accept(self, header: Header) -> None:
-        """Take up the search that the dataset was planned with, if this request may add to it."""
-        self._refuse_conflict(header)
-        puzzle = self.request.puzzle
+    def _own_files(self) -> list[str]:
+        """What `--again` removes. The manifest is last, so that no part is ever there without it."""
+        dataset, request = self.dataset, self.request
+        if drivers := markers.drivers(dataset):
+            raise InputError(f"{dataset} is in use by {drivers[0].name}; stop that before you give --again.")
         try:
-            self.search = confirmed_search(puzzle, header)
-            if header.tree and (maker := header.tree["subclass"]) != describe_tree(puzzle, self.search)["subclass"]:
-                raise ResultError(f"it was made by the search of {maker or puzzle.kind}, not {type(puzzle).__name__}")
-        except ResultError as error:
-            raise InputError(
-                f"{self.dataset} can't be continued: {error}. Use the code that began it, or {ELSEWHERE}."
-            ) from error
+            header = Stored.read(dataset).header
+        except Orphaned:
+            return [*sealed_parts(dataset), MANIFEST]
+        if header is None:
+            return []
+        self._refuse_another_puzzle(header, request.puzzle.way_options)
+        return [*map(header.part, dataset.inventory(header.table, header.tasks).sizes), MANIFEST]
 
-    def _refuse_conflict(self, header: Header) -> None:
-        request = self.request
-        if header.puzzle != planning.describe(request.puzzle):
+    def _accepted(self, manifest: Manifest) -> Opened:
+        """The stored dataset, if it is the answer to this request, and this build may add what it lacks."""
+        header, puzzle, split = manifest.header, self.request.puzzle, self.request.split
+        self._refuse_another_puzzle(header)
+        if split.depth not in (None, header.depth):
+            raise self._conflict(f"was planned with --depth {header.depth}, not {split.depth}")
+        if split.tasks is not None and max(1, min(split.tasks, header.prefixes)) != header.tasks:
+            raise self._conflict(f"was planned with --tasks {header.tasks}, not {split.tasks}")
+        opened, code = Opened(self.dataset, manifest, puzzle), header.versions.get("puzzle")
+        if code != self.code and (code is None or code != files_hash(puzzle, puzzle.search(header.mode))):
+            raise self._other_code(f"the puzzle's own code was {code or 'none'}, and is now {self.code or 'none'}")
+        if manifest.receipts is None and build_of(header.versions) != running_build(header):
+            footers = Opened(self.dataset, manifest, puzzle).look_into()
+            if refusal := mixture([footers], computing=len(footers.done) < header.tasks):
+                raise InputError(refusal)
+        return opened
+
+    def _refuse_another_puzzle(self, header: Header, apart_from: Collection[str] = ()) -> None:
+        asked, stored = (
+            (one["kind"], {name: value for name, value in one["options"].items() if name not in apart_from})
+            for one in (planning.describe(self.request.puzzle), header.puzzle)
+        )
+        if asked != stored:
             options = ", ".join(f"{name} {value}" for name, value in header.puzzle["options"].items() if value)
-            conflict = f"holds another puzzle ({header.puzzle['kind']}: {shorten(options, 300)})"
-        elif header.mode != request.mode:
+            raise self._conflict(f"holds another puzzle ({header.puzzle['kind']}: {shorten(options, 300)})")
+        if header.mode != self.request.mode:
             made = "without --count or --classes" if header.mode == "all" else f"with --{header.mode}"
-            conflict = f"was made {made}"
-        elif request.split.depth not in (None, header.depth):
-            conflict = f"was planned with --depth {header.depth}, not {request.split.depth}"
-        elif request.split.tasks is not None and max(1, min(request.split.tasks, header.prefixes)) != header.tasks:
-            conflict = f"was planned with --tasks {header.tasks}, not {request.split.tasks}"
-        else:
-            return
-        raise InputError(f"{self.dataset} {conflict}. Ask for the same, or {ELSEWHERE}.")
+            raise self._conflict(f"was made {made}")
+
+    def _conflict(self, what: str) -> InputError:
+        return InputError(f"{self.dataset} {what}. Ask for the same, or {ELSEWHERE}.")
+
+    def _other_code(self, why: str) -> InputError:
+        advice = f"Use the code that began it, compute it afresh with --again, or {ELSEWHERE}."
+        return InputError(f"{self.dataset} was made by other code: {why}. {advice}")
 
 
-def stored_header(dataset: Dataset) -> Header | None:
-    """The dataset's header, from its plan or its manifest, whichever can be read.
-
-    It is None if it has not been begun.
-    """
-    entries = {name for name in dataset.entries() if not is_litter(name)}
-    if not entries - {STAGING}:
-        return None
-    headers = []
-    for file, record in ((PLAN, Plan), (MANIFEST, Manifest)):
-        with suppress(Damaged):
-            headers.append(record.read(dataset.patient() if file in entries else dataset).header)
-    if len({header.plan for header in headers}) > 1:
-        raise ResultError(f"{dataset}/{PLAN} and its {MANIFEST} belong to different datasets; {ELSEWHERE}.")
-    if not headers:
-        raise InputError(f"{dataset} has files, but no plan or manifest that can be read; {ELSEWHERE}.")
-    return headers[0]
-
-
-def prepare(requests: Sequence[Request], store: Store) -> list[Prepared]:
-    if twice := [name for name, times in Counter(request.name for request in requests).items() if times > 1]:
-        raise InputError(f"the job has two datasets named {twice[0]!r}; give one of them a name of its own.")
+def prepare(job: Job) -> list[Prepared]:
     try:
-        return [Prepared(request, store) for request in requests]
+        return [Prepared(request, job.store.dataset(request.name), job.again) for request in job.requests]
     except StorageError as error:
         raise InputError(str(error)) from error
 
@@ -136,24 +150,24 @@ def too_long(puzzle: Puzzle, seconds: float) -> str | None:
     return f"{puzzle.name} would take an estimated {duration(seconds)} on one core, and {limit}.{advice}"
 
 
-def shortage(job: Sequence[Prepared], store: Store, cluster: Cluster, shard: Shard) -> str | None:
+def shortage(datasets: Sequence[Prepared], job: Job, cluster: Cluster) -> str | None:
     """Why the work that is left can't be done in any lifetime, or with this machine's disk or memory, if it can't."""
-    if not (job := [prepared for prepared in job if prepared.share_left]):
+    if not (datasets := [one for one in datasets if one.left]):
         return None
-    for prepared in job:
-        if refusal := too_long(prepared.request.puzzle, prepared.estimate.seconds):
+    for one in datasets:
+        if refusal := too_long(one.request.puzzle, one.sizing.seconds):
             return refusal
-    sizes = {prepared: prepared.estimate.output.disk_bytes * min(prepared.share_left, 1 / shard.of) for prepared in job}
-    if (free := store.free_bytes()) is not None and sum(sizes.values()) > free:
-        largest = max(job, key=sizes.__getitem__)
+    sizes = {one: one.sizing.output.disk_bytes * min(one.left, 1 / job.shard.of) for one in datasets}
+    if (free := job.store.free_bytes()) is not None and sum(sizes.values()) > free:
+        largest = max(datasets, key=sizes.__getitem__)
         less = "--count, which stores no rows"
         if largest.request.mode == "all" and largest.request.puzzle.whole_classes:
             less += ", or --classes, one row of each class"
         return (
-            f"{largest.dataset.name} would take about {decimal(int(sizes[largest]))}, and the disk under {store} has "
-            f"{decimal(free)} free for the whole job. Use {less}."
+            f"{largest.dataset.name} would take about {decimal(int(sizes[largest]))}, and the disk under {job.store} "
+            f"has {decimal(free)} free for the whole job. Use {less}."
         )
-    hungriest, room = max(job, key=lambda prepared: prepared.search.memory), memory.limit() // cluster.workers
+    hungriest, room = max(datasets, key=lambda one: one.search.memory), memory.limit() // cluster.workers
     if cluster.is_local and hungriest.search.memory > room:
         return (
             f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and each of "

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated
@@ -10,6 +12,8 @@ from everyway.core.errors import InputError
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
+from everyway.store.layout import Store
+from everyway.store.shards import Shard
 
 MOST_DEPTH = 1000
 MOST_TASKS = 100_000
@@ -54,6 +58,24 @@ class Request:
         if self.storing.name is not None:
             return self.storing.name
         return self.puzzle.name if self.mode == "all" else f"{self.puzzle.name}-{self.mode}"
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some datasets of one store."""
+
+    requests: Sequence[Request]
+    store: Store
+    shard: Shard
+    again: bool = False
+    typed: Sequence[str] = ()
+    """The options of the command, which are kept for `status` to resume with."""
+
+    def __post_init__(self) -> None:
+        if twice := [name for name, times in Counter(one.name for one in self.requests).items() if times > 1]:
+            raise InputError(f"the job has two datasets named {twice[0]!r}; give one of them a name of its own.")
+        if self.again and self.shard != Shard():
+            raise InputError("--again doesn't go with --shard, since each shard would remove the others' parts.")
 
 
 _UNITS = {"s(?:ec|econd)?s?": 1, "m|min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?": 86400}

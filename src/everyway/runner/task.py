@@ -4,63 +4,25 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
 
 from everyway.core.errors import ResultError
-from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch
-from everyway.core.protocol.source import outside_code
 from everyway.core.protocol.tree import Rows
+from everyway.runner.builds import running_build
 from everyway.store import parts
 from everyway.store.folder import StorageError
-from everyway.store.layout import MANIFEST, Dataset
-from everyway.store.manifest import Header, Manifest, Receipt
-from everyway.store.origin import Build
+from everyway.store.manifest import Receipt
+from everyway.store.opened import Finding, Opened, inspect
 from everyway.store.parts import Part
-from everyway.store.state import Finding, inspect
-from everyway.store.stored_puzzle import puzzle_of, search_of
+from everyway.store.stored_puzzle import search_of
 
 LOOK_SECONDS = 1
 """How often a running task looks whether its driver still wants it."""
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What every call about one dataset has in common.
-
-    A header, like its puzzle, may hold a whole file of snakes. So they don't travel with each call: a worker reads them
-    from the manifest, once. Only a puzzle from outside is sent, since the worker may not be able to make it.
-    """
-
-    dataset: Dataset
-    header: Header
-    puzzle: Puzzle
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _arrived, (self.dataset, self.header.plan, self.puzzle if outside_code(self.puzzle) else None)
-
-
-def _arrived(dataset: Dataset, plan: str, puzzle: Puzzle | None) -> Subject:
-    return Subject(dataset, _header(dataset, plan), puzzle or _puzzle(dataset, plan))
-
-
-@lru_cache(maxsize=4)
-def _header(dataset: Dataset, plan: str) -> Header:
-    if (header := Manifest.read(dataset.patient()).header).plan != plan:
-        raise ResultError(f"another run replaced {dataset}/{MANIFEST} meanwhile.")
-    return header
-
-
-@lru_cache(maxsize=4)
-def _puzzle(dataset: Dataset, plan: str) -> Puzzle:
-    return puzzle_of(_header(dataset, plan))
-
-
-def compute(subject: Subject, marker: str, build: Build, task: int, prefixes: Rows) -> Part:
-    """Write the task's part, unless another attempt already has."""
-    dataset, header, puzzle = subject.dataset, subject.header, subject.puzzle
+def compute(opened: Opened, marker: str, task: int, prefixes: Rows, listed: Receipt | None = None) -> Part:
+    """Write the task's part, unless another attempt already has. A lost one must equal its `listed` receipt."""
+    dataset, header, puzzle = opened.dataset, opened.header, opened.puzzle
 
     def while_wanted(batches: Iterator[Batch]) -> Iterator[Batch]:
         looked = time.monotonic()
@@ -72,21 +34,19 @@ def compute(subject: Subject, marker: str, build: Build, task: int, prefixes: Ro
                     if not dataset.has(marker):
                         raise ResultError(f"{dataset}/{marker} is gone, so the run was stopped or its folder removed.")
 
-    if isinstance(found := inspect(dataset, header, task, None), Part):
+    if isinstance(found := inspect(opened, task, listed), Part):
         return found
-    draft = parts.Draft(header, puzzle, task, prefixes)
-    return parts.write(dataset, draft, while_wanted(search_of(puzzle, header).batches(prefixes)), build)
+    draft = parts.Draft(header, puzzle, task, prefixes, listed)
+    return parts.write(dataset, draft, while_wanted(search_of(puzzle, header).batches(prefixes)), running_build(header))
 
 
-def recompute(subject: Subject, task: int, prefixes: Rows, second_method: bool = False) -> Receipt:
+def recompute(opened: Opened, task: int, prefixes: Rows) -> Receipt:
     """The receipt that the task would get now. Nothing is written."""
-    header, puzzle = subject.header, subject.puzzle
-    draft, search = parts.Draft(header, puzzle, task, prefixes), search_of(puzzle, header)
-    other = search.second_opinion() if second_method else None
-    deque(draft.rows((other or search).batches(prefixes)), maxlen=0)
+    draft = parts.Draft(opened.header, opened.puzzle, task, prefixes)
+    deque(draft.rows(search_of(opened.puzzle, opened.header).batches(prefixes)), maxlen=0)
     return draft.receipt()
 
 
-def check(subject: Subject, listed: Mapping[int, Receipt | None]) -> dict[int, Finding]:
+def check(opened: Opened, listed: Mapping[int, Receipt | None]) -> dict[int, Finding]:
     """Some parts that are known to be there, by their checksums."""
-    return {task: inspect(subject.dataset.patient(), subject.header, task, listed[task]) for task in listed}
+    return {task: inspect(opened, task, listed[task], wait=True) for task in listed}

@@ -1,13 +1,30 @@
 """The records that `verify --record` adds to a dataset."""
 
+import re
 import uuid
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+
+import msgspec
 
 from everyway.core.protocol.evidence import Audit
 from everyway.store import notes
 from everyway.store.folder import Damaged
 from everyway.store.layout import AUDITS, Dataset
-from everyway.store.state import State
+from everyway.store.manifest import Header, Receipt, total
+from everyway.store.opened import Opened
+
+
+class Records(NamedTuple):
+    present: dict[str, Audit]
+    """Those that speak of the present parts, by file, oldest first."""
+    failures: list[str]
+    ignored: list[str]
+
+
+def mark(header: Header, receipt: Receipt) -> str:
+    """A hash of one result, which is the same however often it is computed."""
+    return notes.checksum([header.plan, receipt.task, receipt.rows, receipt.digest, receipt.counts])[:16]
 
 
 def write(dataset: Dataset, audit: Audit) -> str:
@@ -17,18 +34,35 @@ def write(dataset: Dataset, audit: Audit) -> str:
     return file
 
 
-def of_present_parts(state: State) -> tuple[dict[str, Audit], list[str]]:
-    """The records of just the parts that were read, by file, oldest first; and why any others are ignored."""
-    found, ignored = {}, []
-    for file in notes.files_in(state.dataset, AUDITS):
+def records(opened: Opened) -> Records:
+    """A failed audit stands for as long as the dataset has a result that failed. Any other is of the very files."""
+    dataset, receipts, found = opened.dataset, opened.manifest.receipts or [], Records({}, [], [])
+    for file in notes.files_in(dataset, AUDITS):
         try:
-            content = notes.read(state.dataset, file)
-            audit = Audit(**{name: content[name] for name in Audit.__dataclass_fields__})
-        except (Damaged, KeyError):
-            ignored.append(f"{file} is damaged or is no record of an audit, and is ignored")
+            audit = _upgraded(notes.read(dataset, file), opened)
+        except (Damaged, msgspec.ValidationError):
+            if re.fullmatch(f"{AUDITS}/[-0-9]{{11}}[0-9a-f]{{8}}.json", file):
+                found.failures.append(f"{dataset}/{file} is damaged, and may record a failure; restore or delete it")
+            else:
+                found.ignored.append(f"{file} is no record of an audit, and is ignored")
             continue
-        if audit.parts == state.fingerprint:
-            found[file] = audit
-        else:
-            ignored.append(f"{file} is of other parts than the present ones, and is ignored")
-    return dict(sorted(found.items(), key=lambda entry: entry[1].ended)), ignored
+        if audit.wrong and {mark(opened.header, one) for one in (*receipts, total(receipts))} & set(audit.wrong):
+            found.present[file] = audit
+            found.failures.append(f"the audit recorded in {dataset}/{file} failed: {audit.problems[0]}")
+        elif not opened.unread and audit.parts == opened.fingerprint:
+            found.present[file] = audit
+        elif not opened.unread:
+            found.ignored.append(f"{file} is of other parts than the present ones, and is ignored")
+    return found._replace(present=dict(sorted(found.present.items(), key=lambda entry: entry[1].ended)))
+
+
+def _upgraded(stored: dict[str, Any], opened: Opened) -> Audit:
+    """A failure that was recorded without marks is that of the results which it quotes, or of the very files."""
+    audit, header, receipts = msgspec.convert(stored, Audit), opened.header, opened.manifest.receipts or []
+    if "wrong" in stored or audit.outcome != "failed":
+        return audit
+    text = "\n".join(audit.problems)
+    wrong = [one for one in receipts if f"{header.part(one.task)} says {one}, but" in text]
+    if audit.parts == Opened(opened.dataset, opened.manifest, opened.puzzle).look_into().fingerprint:
+        wrong.append(total(receipts))
+    return replace(audit, wrong=[mark(header, one) for one in wrong])

@@ -42,6 +42,10 @@ class Missing(Damaged):
     """A file is not there at all."""
 
 
+class Taken(ResultError):
+    """A file that was not to be replaced is there already."""
+
+
 def _was_replaced(error: BaseException | None) -> bool:
     return error is not None and (getattr(error, "errno", None) == errno.EBUSY or _was_replaced(error.__cause__))
 
@@ -163,13 +167,20 @@ class Folder:
             self.fs.pipe_file(f"{self.path}/{file}", content)
 
     def remove(self, file: str) -> None:
-        """Tidy away a file of our own, if the store lets us."""
-        with suppress(ResultError, FileNotFoundError), self.failing_as("tidy"):
+        with suppress(FileNotFoundError), self.failing_as(f"remove {file} from"):
             self.fs.rm_file(f"{self.path}/{file}")
+
+    def tidy(self, file: str) -> None:
+        """Remove a file that does no harm if it stays."""
+        with suppress(StorageError):
+            self.remove(file)
 
     @contextmanager
     def publishing(self, file: str, staging: str = STAGING + "/", replace: bool = True) -> Iterator["Upload"]:
-        """Write under a temporary name, which becomes `file` only if the block succeeds."""
+        """Write under a temporary name, which becomes `file` only if the block succeeds.
+
+        Without `replace`, it raises `Taken` if another writer was first.
+        """
         draft = f"{staging}{uuid.uuid4().hex}.tmp"
         self.make_folder(posixpath.dirname(draft))
         with self._writing():
@@ -186,18 +197,19 @@ class Folder:
         finally:
             with suppress(Exception):
                 opened.close()
-            self.remove(draft)
+            self.tidy(draft)
 
     def _name(self, draft: str, file: str, replace: bool) -> None:
         paths = f"{self.path}/{draft}", f"{self.path}/{file}"
+        taken = False
         if self.is_local and not replace:
             # Unlike a look before the move, a link lets only one of two writers win. Some disks have no links.
-            with suppress(OSError):
-                with suppress(FileExistsError):
-                    os.link(*paths)
-                return
-        if not replace and self.has(file):
-            return
+            try:
+                return os.link(*paths)
+            except OSError as error:
+                taken = isinstance(error, FileExistsError)
+        if taken or (not replace and self.has(file)):
+            raise Taken(f"{self}/{file} exists already, and is never replaced")
         if not self.is_local:
             self.fs.cp_file(*paths)  # fsspec's `mv` would take brackets in a name for a pattern.
             return

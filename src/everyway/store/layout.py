@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from everyway.store.folder import Folder, Missing, StorageError, looking_again
 Location = str | os.PathLike[str]
 DEFAULT_OUT = "results/latest"
 MANIFEST, PLAN = "manifest.json", "plan.parquet"
-AUDITS, BUILDS = "audits", "builds"
+AUDITS = "audits"
 REPORTS = ("REPORT.md", "counts.csv", "report.html")
 _NOT_ON_WINDOWS = r'[<>:"|?*]|\.$|^(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)'
 
@@ -30,6 +30,12 @@ def is_litter(name: str) -> bool:
 
 def part_name(task: int) -> str:
     return f"part-{task:06}.parquet"
+
+
+def task_of(name: str) -> int | None:
+    """The task whose part has this name, if it is a part's."""
+    number = re.fullmatch(r"part-([0-9]{6})\.parquet", name)
+    return int(number[1]) if number else None
 
 
 class Inventory(NamedTuple):
@@ -46,6 +52,15 @@ class Dataset(Folder):
     def name(self) -> str:
         return self.path.rpartition("/")[2]
 
+    @property
+    def store(self) -> "Store":
+        return Store(self.fs, self.path.rpartition("/")[0])
+
+    def part_files(self) -> Iterator[str]:
+        """The files that lie where parts do and are named as parts are, whatever the manifest says."""
+        for table in (name for name, entry in self.entries().items() if entry["type"] == "directory"):
+            yield from (f"{table}/{name}" for name in self.entries(table) if task_of(name) is not None)
+
     def inventory(self, table: str, tasks: int, written: Iterable[int] = ()) -> Inventory:
         """A listing can be stale, so parts that it lacks are asked for by name, up to the first that isn't there.
 
@@ -53,9 +68,8 @@ class Dataset(Folder):
         """
         sizes, strays, litter = {}, [], []
         for name, entry in sorted(Folder(self.fs, self.path).entries(table).items()):
-            number = re.fullmatch(r"part-([0-9]{6})\.parquet", name)
-            if number and int(number[1]) < tasks and entry["type"] != "directory":
-                sizes[int(number[1])] = entry["size"]
+            if (number := task_of(name)) is not None and number < tasks and entry["type"] != "directory":
+                sizes[number] = entry["size"]
             elif is_litter(name) or (name.startswith(".") and not name.endswith(".parquet")):
                 litter.append(f"{self}/{table}/{name} is no part of this dataset, and is ignored")
             else:
@@ -98,7 +112,8 @@ class Store(Folder):
 
     def datasets(self, names: Sequence[str] = ()) -> list[Dataset]:
         """The named datasets, or else all of them in natural order. A dataset that lost its manifest is still one."""
-        folders = [Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not names or name in names]
+        wanted = set(names)
+        folders = [Dataset(self.fs, f"{self.path}/{name}") for name in self.entries() if not wanted or name in wanted]
         found = {d.name: d for d in folders if not d.name.startswith(".") and _is_dataset(d)}
         if missing := [name for name in names if name not in found]:
             there = ", ".join(dataset.name for dataset in self.datasets())
@@ -128,8 +143,7 @@ class Store(Folder):
 
 def _is_dataset(folder: Dataset) -> bool:
     with suppress(StorageError):
-        tables = [name for name, entry in folder.entries().items() if entry["type"] == "directory"]
-        return _is_ours(folder) or any(folder.has(f"{table}/{part_name(0)}") for table in tables)
+        return _is_ours(folder) or any(folder.part_files())
     # Unreadable, so possibly one: better to report that than to pass over it. But every disk has a closed lost+found.
     return folder.name != "lost+found"
 

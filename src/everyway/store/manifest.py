@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.errors import ResultError
+from everyway.core.protocol.evidence import Known
+from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
 from everyway.core.protocol.tree import Rows
 from everyway.store import digest, notes, sealed
@@ -29,21 +32,34 @@ class Header:
     """`kind` and `options`."""
     mode: Mode
     method: dict[str, Any]
+    """The search's `settings`."""
     table: str
     columns: list[str]
     depth: int
     tasks: int
     prefixes: int
     plan: str
-    """A hash of the puzzle, mode, method, tree, depth, and every task's prefixes. Each part repeats it."""
-    known: dict[str, Any]
-    """The puzzle's known counts, for a report that is made where its code isn't installed."""
+    """A hash of the puzzle, mode, settings, tree, depth, and every task's prefixes. Each part repeats it."""
+    known: dict[str, Known]
+    """The puzzle's known counts, for a verdict where its code isn't installed."""
+    way_options: dict[str, str]
     versions: dict[str, str]
-    tree: dict[str, Any] | None = None
-    """The search's `revision` and `fingerprint`, and any `subclass` that supplied it. None means revision 1."""
+    tree: dict[str, Any]
+    """The search's `revision` and `fingerprint`, and any `subclass` that supplied it. Without any, revision 1."""
 
     def part(self, task: int) -> str:
         return f"{self.table}/{part_name(task)}"
+
+    @property
+    def needs_recount(self) -> bool:
+        """Whether its rows are neither solutions nor subtotals. Such a row may speak of other tasks too."""
+        return self.table not in ("solutions", "subtotals")
+
+    @property
+    def question(self) -> str:
+        """A key that is the same for all datasets that answer one question. The user's own code is part of that."""
+        options = {name: value for name, value in self.puzzle["options"].items() if name not in self.way_options}
+        return notes.checksum([self.puzzle["kind"], options, self.versions.get("puzzle")])
 
 
 @dataclass(frozen=True)
@@ -83,23 +99,26 @@ class Manifest:
     header: Header
     receipts: list[Receipt] | None = None
     """One for each task, in order, once the dataset is complete."""
+    figures: dict[str, int] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    """The run that completed it found these two, so that a reader needs neither the rows nor the puzzle's code."""
 
     def write(self, dataset: Dataset, replace: bool = True) -> None:
         content = {**asdict(self.header), "complete": self.receipts is not None}
         if self.receipts is not None:
             totals = {name: value for name, value in asdict(total(self.receipts)).items() if name != "task"}
-            content |= {"totals": totals, "parts": [asdict(part) for part in self.receipts]}
+            content |= {"figures": self.figures, "faults": self.faults, "totals": totals}
+            content["parts"] = [asdict(part) for part in self.receipts]
         notes.write(dataset, MANIFEST, content, replace)
 
     @classmethod
     def read(cls, dataset: Dataset) -> "Manifest":
         content = notes.read(dataset, MANIFEST)
-        header = _header(content, dataset)
-        if not content["complete"]:
-            return cls(header)
-        if [part["task"] for part in content["parts"]] != list(range(header.tasks)):
+        header = _upgraded(content, dataset)
+        manifest = msgspec.convert({**content, "header": header, "receipts": content.get("parts")}, cls)
+        if content["complete"] and [one.task for one in manifest.receipts or []] != list(range(manifest.header.tasks)):
             raise Damaged(f"{dataset}/{MANIFEST} doesn't account for each task once")
-        return cls(header, [Receipt(**part) for part in content["parts"]])
+        return manifest
 
 
 @dataclass(frozen=True)
@@ -138,7 +157,8 @@ class Plan:
         with sealed.opened(dataset, PLAN) as (parquet, note, _):
             if "prefixes" not in note:
                 raise Damaged(f"{dataset}/{PLAN} is not a plan")
-            header, tasks, labels = _header(note, dataset), [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+            header = msgspec.convert(_upgraded(note, dataset), Header)
+            tasks, labels = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
             for batch in parquet.iter_batches(use_threads=False):
                 tasks.append(batch["task"].to_numpy())
                 labels.append(batch["prefix"].flatten().to_numpy())
@@ -151,7 +171,10 @@ def as_lists(prefixes: Rows) -> pa.ListArray:
     return pa.ListArray.from_arrays(np.arange(len(prefixes) + 1, dtype=np.int32) * prefixes.shape[1], prefixes.ravel())
 
 
-def _header(content: dict[str, Any], dataset: Dataset) -> Header:
-    if content["format"] > FORMAT:
-        raise ResultError(f"{dataset} has format {content['format']}, and this everyway reads {FORMAT}; upgrade it.")
-    return Header(**{name: content[name] for name in Header.__dataclass_fields__ if name in content})
+def _upgraded(stored: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
+    """The keys of a header as they are today, from those of any release."""
+    if stored["format"] > FORMAT:
+        raise ResultError(f"{dataset} has format {stored['format']}, and this everyway reads {FORMAT}; upgrade it.")
+    family = Puzzle.kinds.get(stored["puzzle"]["kind"], Puzzle)
+    known = {name: [*one[:2], "no source"] if one[2:] == ["nothing"] else one for name, one in stored["known"].items()}
+    return {"way_options": dict(family.way_options), **stored, "known": known, "tree": stored.get("tree") or {}}

@@ -76,7 +76,7 @@ class Markers:
         with self._lock:
             if self._queued.pop(dataset, None) is not None:
                 self._written.pop(dataset, None)
-                dataset.remove(self.file)
+                dataset.tidy(self.file)
 
     def _write(self, dataset: Dataset) -> None:
         """Write the marker, if there is news or it is getting old."""
@@ -109,13 +109,18 @@ def drivers(dataset: Dataset) -> list[Driver]:
 def _activity(dataset: Dataset, marker: str) -> Activity:
     try:
         return msgspec.json.decode(dataset.contents(f"{STAGING}/{marker}"), type=Activity)
-    except msgspec.DecodeError:  # It is being written, or is that of an earlier release, which says nothing.
+    except msgspec.DecodeError:  # It is being written, or says nothing.
         return Activity()
 
 
 def keep_options(dataset: Dataset, words: Sequence[str]) -> None:
     """The words of a command that the manifest doesn't give, such as `--job` and the way to the cluster."""
     dataset.touch(_OPTIONS, msgspec.json.encode(words))
+
+
+def is_begun(dataset: Dataset) -> bool:
+    """Whether a run began it, and none has completed it. This is a quick guess, for putting work in order."""
+    return dataset.has(_OPTIONS)
 
 
 def kept_options(dataset: Dataset) -> list[str]:
@@ -131,4 +136,4 @@ def sweep(dataset: Dataset) -> None:
     left = [name for name in dataset.entries(STAGING) if re.fullmatch(ours, name)]
     if left and not drivers(dataset):
         for name in left:
-            dataset.remove(f"{STAGING}/{name}")
+            dataset.tidy(f"{STAGING}/{name}")

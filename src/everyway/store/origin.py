@@ -2,12 +2,14 @@
 
 import hashlib
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Self
 
 from llvmlite.binding import get_host_cpu_name
+
+from everyway.core.protocol.evidence import Provenance
 
 Build = str
 """The hash of everyway's source. For a puzzle from outside, `+` and the hash of its code follow."""
@@ -36,3 +38,16 @@ class Origin:
         """The origin of work that this process ends now."""
         machine = hashlib.sha256(socket.gethostname().encode()).hexdigest()[:8]
         return cls(build, get_host_cpu_name(), machine, datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+def provenance(of_parts: Sequence[Origin | None]) -> Provenance:
+    origins = [origin for origin in of_parts if origin]
+    return Provenance(
+        tasks=len(of_parts),
+        unknown=len(of_parts) - len(origins),
+        builds=sorted({origin.build for origin in origins}),
+        processors=sorted({origin.processor for origin in origins}),
+        machines=sorted({origin.machine for origin in origins}),
+        first_ended=min((origin.ended for origin in origins), default=None),
+        last_ended=max((origin.ended for origin in origins), default=None),
+    )

@@ -3,17 +3,18 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import cache
 from typing import Any, NamedTuple
 
+import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from everyway.core.errors import ResultError
-from everyway.core.protocol.classes import SAMPLED, SURPLUS
+from everyway.core.protocol.classes import SAMPLED, SURPLUS, disagreements
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.search import Batch
+from everyway.core.protocol.search import Batch, Tally
 from everyway.core.protocol.tree import Rows
 from everyway.store import sealed
 from everyway.store.folder import Damaged, Upload
@@ -21,6 +22,7 @@ from everyway.store.layout import Dataset
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt, as_lists
 from everyway.store.origin import Build, Origin
+from everyway.store.spot_check import MOST_HASHES, MOST_HASHES_IN_ALL, Hashes
 
 _OF_A_TASK = [("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8())))]
 """The columns of a count, before its subtotal."""
@@ -31,19 +33,24 @@ class Part(NamedTuple):
 
     receipt: Receipt
     origin: Origin | None
-    """Where it comes from. It is None if commit 7284739 or an earlier one wrote it."""
+    """Where it comes from, if it says."""
+    hashes: Hashes
+    """The least hashes of the rows that its task found, if the puzzle is from outside."""
     seal: str
     size: int
+    tally: Tally | None = None
+    """What its rows add up to, if they were looked at for that."""
 
 
 class Draft:
-    """A task's part while it is being made."""
+    """A task's part while it is being made. If a receipt is `listed` for it, it must come out as that says."""
 
-    def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
-        self.header, self.puzzle, self.task, self.prefixes = header, puzzle, task, prefixes
+    def __init__(
+        self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows, listed: Receipt | None = None
+    ) -> None:
+        self.header, self.puzzle, self.task, self.prefixes, self.listed = header, puzzle, task, prefixes, listed
         self.schema = pa.schema([*_OF_A_TASK, puzzle.subtotal_field]) if header.mode == "count" else puzzle.schema
-        # A row that is no solution may speak of other tasks too, so such rows are counted only over a whole dataset.
-        self.ledger = Ledger(puzzle, header.mode, puzzle.count_rows if "orbit_size" in self.schema.names else None)
+        self.ledger = Ledger(puzzle, header.mode, min(MOST_HASHES, MOST_HASHES_IN_ALL // header.tasks))
         self.began = time.perf_counter()
 
     def rows(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
@@ -55,15 +62,19 @@ class Draft:
 
     def receipt(self) -> Receipt:
         ledger = self.ledger
-        if wrong := ledger.disagreements:
+        tally = Tally() if self.header.needs_recount else ledger.tally
+        if wrong := disagreements(ledger.counts, tally):
             raise ResultError(wrong[0])
         first = SAMPLED if SAMPLED in ledger.counts else self.puzzle.subtotal_field.name
-        counts = {first: 0, **ledger.counts, **ledger.tally}
+        counts = {first: 0, **ledger.counts, **tally}
         nodes = counts.pop("nodes", 0)
         if counts.get(SURPLUS) == 0:
             del counts[SURPLUS]
         rows = 1 if self.header.mode == "count" else ledger.rows
-        return Receipt(self.task, rows, ledger.digest, counts, nodes, round(time.perf_counter() - self.began, 4))
+        receipt = Receipt(self.task, rows, ledger.digest, counts, nodes, round(time.perf_counter() - self.began, 4))
+        if self.listed and receipt != self.listed:
+            raise ResultError(f"it gives {receipt}, but the manifest says {self.listed}. One of the two is wrong")
+        return receipt
 
 
 def write(dataset: Dataset, draft: Draft, batches: Iterable[Batch], build: Build) -> Part:
@@ -74,15 +85,25 @@ def write(dataset: Dataset, draft: Draft, batches: Iterable[Batch], build: Build
 def encode(upload: Upload, draft: Draft, batches: Iterable[Batch], build: Build) -> Part:
     @cache
     def note() -> dict[str, Any]:
-        return {"plan": draft.header.plan, "receipt": asdict(draft.receipt()), "origin": asdict(Origin.here(build))}
+        hashes = draft.ledger.check.hashes.tobytes() or None
+        note = msgspec.to_builtins(_Note(draft.header.plan, draft.receipt(), Origin.here(build), hashes))
+        return {key: value for key, value in note.items() if value}
 
     # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
     seal = sealed.write(upload, draft.schema, draft.rows(batches), note, dictionary=draft.header.mode != "all")
-    return _part(note(), seal)
+    return _part(note(), seal)._replace(tally=draft.ledger.tally if draft.header.needs_recount else None)
 
 
-def _part(note: Mapping[str, Any], seal: sealed.Seal) -> Part:
-    return Part(Receipt(**note["receipt"]), Origin(**note["origin"]) if "origin" in note else None, *seal)
+class _Note(msgspec.Struct):
+    plan: str
+    receipt: Receipt
+    origin: Origin | None = None
+    hashes: bytes | None = None
+
+
+def _part(stored: Mapping[str, Any], seal: sealed.Seal) -> Part:
+    note = msgspec.convert(stored, _Note)
+    return Part(note.receipt, note.origin, np.frombuffer(note.hashes or b"", np.uint64), *seal)
 
 
 @contextmanager
@@ -93,7 +114,12 @@ def opened(
     with sealed.opened(dataset, file, check) as (parquet, note, seal):
         try:
             part = _part(note, seal) if note["plan"] == header.plan else None
-        except (KeyError, TypeError, ValueError):  # It is no part, or its footer is damaged and was not checked.
+        except (
+            KeyError,
+            TypeError,
+            ValueError,
+            msgspec.ValidationError,
+        ):  # It is no part, or its footer is damaged and was not checked.
             part = None
         if part is None:
             raise Damaged(f"{dataset}/{file} is damaged, or belongs to another dataset or plan")

@@ -1,4 +1,4 @@
-"""Read a dataset's rows, but only if it is complete and each part read is intact."""
+"""Read a complete dataset's rows. Each part is held to its checksum as it is read."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,50 +11,40 @@ from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
 from everyway.store import digest, parts
-from everyway.store.folder import Damaged
 from everyway.store.layout import Dataset
-from everyway.store.manifest import Header, Manifest, Receipt, total
-from everyway.store.state import State
+from everyway.store.manifest import Header, Receipt, total
+from everyway.store.opened import Opened
 
 Filters = Sequence[tuple[str, str, Any]] | Sequence[Sequence[tuple[str, str, Any]]]
 _SORTABLE_BYTES = 1 << 26
 
 
-def complete_manifest(dataset: Dataset) -> Manifest:
-    """The manifest of a dataset that is complete, and whose parts are all there."""
-    state = State.by_names(dataset)
-    if not state.complete:
-        problems = state.problems if state.manifest.receipts else [state.shortfall, *state.problems]
-        raise Damaged("\n".join([*problems[:10], "Run the job's command again to finish or mend it."]))
-    return state.manifest
-
-
 def batches(
-    dataset: Dataset, manifest: Manifest, columns: Sequence[str] | None = None, filters: Filters | None = None
+    opened: Opened, columns: Sequence[str] | None = None, filters: Filters | None = None
 ) -> Iterator[pa.RecordBatch]:
-    for receipt in manifest.receipts or []:
-        yield from part_batches(dataset, manifest.header, receipt, columns, filters)
+    for receipt in opened.manifest.receipts or []:
+        yield from part_batches(opened.dataset, opened.header, receipt, columns, filters)
 
 
-def numbered_row(dataset: Dataset, manifest: Manifest, key: list[str], number: int) -> pd.DataFrame:
+def numbered_row(opened: Opened, number: int) -> pd.DataFrame:
     """The row that is `number` in lexicographic order, found in bounded memory.
 
     Each pass counts the rows by their next two bytes, among those that begin as the wanted one does.
     """
-    rows = total(manifest.receipts or []).rows
+    rows, key = total(opened.manifest.receipts or []).rows, opened.puzzle.key
     if not -rows <= number < rows:
         has = f"rows 0 to {rows - 1:,}" if rows else "no rows"
-        raise InputError(f"{dataset.name} has {has}, so there is no row {number}.")
+        raise InputError(f"{opened.dataset.name} has {has}, so there is no row {number}.")
     number %= rows
     start = np.empty((0, 1), np.uint8)
 
     def beginning_so() -> Iterator[tuple[pa.RecordBatch, NDArray[np.uint8]]]:
-        for batch in batches(dataset, manifest):
+        for batch in batches(opened):
             values = digest.row_bytes(batch, key)
             chosen = (values[: len(start)] == start).all(axis=0)
             yield batch.filter(chosen), values.compress(chosen, axis=1)
 
-    while rows * len(manifest.header.columns) * 16 > _SORTABLE_BYTES:
+    while rows * len(opened.header.columns) * 16 > _SORTABLE_BYTES:
         counts = np.zeros(1 << 16, np.int64)
         for _, values in beginning_so():
             pair = np.pad(values[len(start) :][:2], ((0, 1), (0, 0))).astype(np.uint16)

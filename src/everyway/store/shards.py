@@ -1,4 +1,4 @@
-"""Even shares of a plan, for machines that can't reach each other."""
+"""Even portions of a plan, for machines that can't reach each other."""
 
 import re
 from collections.abc import Collection

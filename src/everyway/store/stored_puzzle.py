@@ -1,5 +1,6 @@
-"""From a dataset's header back to its puzzle, and to the very search that its prefixes belong to."""
+"""From a dataset's manifest back to its puzzle, and to the very search that its prefixes belong to."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -8,74 +9,63 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from everyway.core.errors import ResultError
+from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol import registry
-from everyway.core.protocol.evidence import ByEarlierRun, BySecondMethod, Known, Unsourced
+from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode, Search, Tally
-from everyway.core.protocol.tree import fingerprint
-from everyway.store.manifest import Header
+from everyway.store.manifest import Header, Manifest
 
 
 @dataclass(frozen=True)
 class Foreign(Puzzle):
-    """Stands in for a puzzle whose code is not installed, with what its manifest says."""
+    """Stands in for a puzzle whose code is not at hand, with what its manifest says."""
 
-    header: Header
+    manifest: Manifest
+    why: str
 
     @property
     def name(self) -> str:
-        return str(self.header.puzzle["kind"])
+        return str(self.manifest.header.puzzle["kind"])
 
     @property
     def columns(self) -> list[str]:
-        return self.header.columns
+        return self.manifest.header.columns
 
     def known(self) -> dict[str, Known]:
-        unpublished = (BySecondMethod, ByEarlierRun, Unsourced)
-        kinds: dict[tuple[Any, ...], type[Known]] = {(kind.basis,): kind for kind in unpublished}
-        stored = self.header.known.items()
-        return {figure: kinds.get(tuple(basis), Known)(value, source) for figure, (value, source, *basis) in stored}
+        return self.manifest.header.known
 
     def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
-        return super().count_rows(frame, mode) if "orbit_size" in frame else Tally()
+        return Tally() if self.manifest.header.needs_recount else super().count_rows(frame, mode)
 
-    def search(self, mode: Mode, **method: Any) -> Search:
-        raise ResultError(
-            f"the rules of {self.name!r} are not installed; if a file has them, give it as --puzzle FILE.py"
-        )
+    def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
+        return self.manifest.figures or super().figures(tally)
+
+    def search(self, mode: Mode, **settings: Any) -> Search:
+        raise ResultError(self.why)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
-        raise NotImplementedError
+        raise ResultError(self.why)
 
 
-def puzzle_of(header: Header) -> Puzzle:
-    family = registry.family(header.puzzle["kind"])
-    return family(**header.puzzle["options"]) if family else Foreign(header)
-
-
-def describe_tree(puzzle: Puzzle, search: Search) -> dict[str, Any]:
-    """A header's `tree`."""
-    first = next(cls for cls in type(puzzle).__mro__ if {"kind", "search"} & vars(cls).keys())
-    # Such a subclass is stored under its parent's kind, and would otherwise pass for it.
-    subclass = None if "kind" in vars(first) else first.__name__
-    return {"revision": search.revision, "fingerprint": fingerprint(search), "subclass": subclass}
+def puzzle_of(manifest: Manifest) -> Puzzle:
+    kind, options = manifest.header.puzzle["kind"], manifest.header.puzzle["options"]
+    if not (family := registry.family(kind)):
+        why = f"the rules of {kind!r} are not installed; if a file has them, give it as --puzzle FILE.py"
+        return Foreign(manifest, why)
+    try:
+        return family(**options)
+    except (TypeError, ValueError) as error:
+        cause = error if isinstance(error, InputError) else f"its fields were {', '.join(options) or 'none'}"
+        return Foreign(manifest, f"{family.__name__} no longer takes the options that it was stored with ({cause})")
 
 
 def search_of(puzzle: Puzzle, header: Header) -> Search:
     """The search of the stored revision. `Puzzle.search` is asked for one only if it isn't the current one."""
-    search, revision = puzzle.search(header.mode, **header.method), header.tree["revision"] if header.tree else 1
+    search, revision = puzzle.search(header.mode, **header.method), header.tree.get("revision", 1)
     if (current := search.revision) != revision:
         with suppress(TypeError):  # It takes no such argument.
             search = puzzle.search(header.mode, **header.method, revision=revision)
     if search.revision != revision:
         raise ResultError(f"its prefixes belong to revision {revision} of the search, and this code has {current}")
-    return search
-
-
-def confirmed_search(puzzle: Puzzle, header: Header) -> Search:
-    """`search_of`, which must also have the stored fingerprint."""
-    search = search_of(puzzle, header)
-    if header.tree and fingerprint(search) != header.tree["fingerprint"]:
-        raise ResultError("its prefixes belong to another search tree than this code has")
     return search

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everyway.core.errors import ResultError
+from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.search import Batch, Mode
+from everyway.core.protocol.search import Batch, Mode, Tally
 from everyway.core.protocol.tree import Rows
 
 SURPLUS = "surplus"
@@ -33,9 +34,10 @@ def classify(rows: Rows, images: Iterable[Rows]) -> tuple[NDArray[np.bool_], NDA
 
 def classified(puzzle: Puzzle, mode: Mode, batches: Iterable[Batch]) -> Iterator[Batch]:
     """Where a search calls each row a class of its own, and the puzzle declares symmetries, apply those."""
-    symmetric = type(puzzle).images is not Puzzle.images and puzzle.schema.names[-2:] == ["is_canonical", "orbit_size"]
+    symmetric = type(puzzle).images is not Puzzle.images and puzzle.table == "solutions"
+    width = len(puzzle.schema)
     for batch in batches:
-        if not (symmetric and batch.columns and (np.asarray(batch.columns[-1]) == 1).all()):
+        if not (symmetric and len(batch.columns) == width and (np.asarray(batch.columns[-1]) == 1).all()):
             yield batch
             continue
         rows = np.column_stack(batch.columns[:-2])
@@ -62,11 +64,24 @@ def disagreements(counted: Mapping[str, int], in_rows: Mapping[Any, int]) -> lis
     ]
 
 
-def imbalance(counts: Mapping[Any, int]) -> list[str]:
-    """What a whole tree's surplus shows to be wrong."""
-    if not (surplus := counts.get(SURPLUS)):
-        return []
+def figures_and_faults(
+    puzzle: Puzzle, counts: Mapping[str, int], in_rows: Mapping[Any, int]
+) -> tuple[dict[str, int], list[str]]:
+    """The figures of a whole tree, and why they can't be right. What no row speaks of stands as it was counted."""
+    tally = Tally({**counts, **in_rows})
+    faults = disagreements(counts, in_rows)
+    if surplus := tally.pop(SURPLUS, 0):
+        faults.append(
+            f"the search found {abs(surplus):,} {'more' if surplus > 0 else 'fewer'} solutions than their classes "
+            "hold, so it misses some, or a declared symmetry is none"
+        )
+    figures = {name: int(value) for name, value in puzzle.figures(tally).items()}
+    return figures, faults + puzzle.faults(figures)
+
+
+def differences(figures: Mapping[str, int], known: Mapping[str, Known]) -> list[str]:
     return [
-        f"the search found {abs(surplus):,} {'more' if surplus > 0 else 'fewer'} solutions than their classes hold, so "
-        "it misses some, or a declared symmetry is none"
+        f"{name} is {figures[name]:,}, but the known value is {one.value:,} ({one.source})"
+        for name, one in known.items()
+        if figures.get(name, one.value) != one.value
     ]

@@ -1,54 +1,16 @@
 """What a figure rests on: counts from elsewhere, where its parts come from, and the audits that were made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
 from everyway.core.text.words import counted, days
 
-Verdict = Literal["matches", "differs", "no known value", "incomplete"]
-Basis = Literal["publication", "second method", "earlier run", "nothing"]
-
-
-class Known(NamedTuple):
-    """A published count, only ever compared with a computed one."""
-
-    value: int
-    source: str
-
-    @property
-    def basis(self) -> Basis:
-        return "publication"
-
-
-class BySecondMethod(Known):
-    """Not published, but found in a way that shares nothing with the search."""
-
-    basis = "second method"
-
-
-class ByEarlierRun(Known):
-    """What the same search gave before. Agreeing with it shows only that a run can be repeated."""
-
-    basis = "earlier run"
-
-
-class CountedOnce(ByEarlierRun):
-    """What a single run gave. That run is not confirmed by agreeing with itself, but a later one must agree too."""
-
-
-class Unsourced(Known):
-    """A bare number that a puzzle's author gave. A count must agree with it, but gains nothing by that."""
-
-    basis = "nothing"
-
-
 STANDINGS = {
     "publication": "matches a publication",
     "second method": "matches a second method",
     "earlier run": "matches an earlier run of ours",
-    "counted once": "counted once",
     "no source": "matches a value that has no source",
     "nothing": "nothing to compare with",
     "differs": "differs",
@@ -56,31 +18,53 @@ STANDINGS = {
 """How far a figure can be trusted, best first, with the words for it."""
 
 
+class Known(NamedTuple):
+    """A count from elsewhere, only ever compared with a computed one."""
+
+    value: int
+    source: str
+    standing: str = "publication"
+    """What a figure gains by agreeing with it: one of STANDINGS."""
+
+
 class Standing(NamedTuple):
     """One figure of a complete dataset, and what it rests on. The terminal, the JSON and the pages all print this."""
 
     value: int
-    standing: str
-    """One of STANDINGS."""
+    standing: str = "nothing"
     source: str = ""
-    """Where the known value comes from that it was compared with."""
-
-    @classmethod
-    def of(cls, value: int, known: Known | None) -> "Standing":
-        if known is None:
-            return cls(value, "nothing")
-        if value != known.value:
-            return cls(value, "differs", known.source)
-        special: dict[type, str] = {CountedOnce: "counted once", Unsourced: "no source"}
-        return cls(value, special.get(type(known), known.basis), known.source)
+    """Where the value comes from that it was compared with."""
+    worked_out_from: Sequence[str] = ()
+    """The figures whose weakest standing it has, if it has no better evidence of its own."""
 
     @property
-    def style(self) -> str:
-        """The CSS class that shows this standing on a web page."""
-        return self.standing.replace(" ", "-")
+    def weakness(self) -> int:
+        return list(STANDINGS).index(self.standing)
 
     def __str__(self) -> str:
-        return STANDINGS[self.standing]
+        words = STANDINGS[self.standing]
+        if not self.worked_out_from:
+            return words
+        which = "a figure that" if len(self.worked_out_from) == 1 else "figures of which the weakest"
+        return f"worked out from {which} {'has ' if self.standing == 'nothing' else ''}{words}"
+
+
+def standings(
+    figures: Mapping[str, int], evidence: Sequence[Mapping[str, Known]], worked_out: Mapping[str, Sequence[str]]
+) -> dict[str, Standing]:
+    """Each figure rests on the best of its own evidence, or else on the weakest figure that it is worked out from."""
+
+    def standing(figure: str) -> Standing:
+        value, knowns = figures[figure], [some[figure] for some in evidence if figure in some]
+        if other := next((known for known in knowns if known.value != value), None):
+            return Standing(value, "differs", other.source)
+        grounds = [Standing(value, known.standing, known.source) for known in knowns]
+        if ingredients := worked_out.get(figure):
+            weakest = max(map(standing, ingredients), key=lambda one: one.weakness)
+            grounds.append(Standing(value, weakest.standing, "", tuple(ingredients)))
+        return min(grounds, key=lambda one: one.weakness, default=Standing(value))
+
+    return {figure: standing(figure) for figure in figures}
 
 
 @dataclass(frozen=True)
@@ -116,8 +100,6 @@ class Audit:
     checks: Sequence[str]
     """The checks that it made, whatever they found."""
     recomputed: Sequence[int]
-    method: Literal["same", "second"]
-    """Whether those tasks were redone by the dataset's own search, or with `--second-method`."""
     outcome: Literal["passed", "failed", "not finished"]
     """It failed if it found a result wrong, and is not finished if files or code were lacking."""
     problems: Sequence[str]
@@ -125,11 +107,13 @@ class Audit:
     processor: str
     machine: str
     ended: str
+    wrong: Sequence[str] = ()
+    """The marks of the results that it found wrong. It stands for as long as the dataset has one of them."""
 
     def __str__(self) -> str:
         day = date.fromisoformat(self.ended[:10])
         tasks = ", ".join(map(str, self.recomputed[:12])) + (" and others" if len(self.recomputed) > 12 else "")
-        redone = f"redid {counted(len(self.recomputed), 'task')} ({tasks}) by the {self.method} method"
+        redone = f"redid {counted(len(self.recomputed), 'task')} ({tasks})"
         did = f"checked {', '.join(self.checks) or 'nothing'}; {redone if self.recomputed else 'redid no task'}"
         found = "".join(f" It found that {problem}." for problem in self.problems[:3])
         return f"{self.outcome.capitalize()}, on {days(day, day)}: build {self.build} {did}.{found}"

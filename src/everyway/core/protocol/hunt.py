@@ -1,6 +1,6 @@
-"""Look for one solution by brief tries, each at a share of the tree, which any number of workers can make.
+"""Look for one solution by brief tries, each at a region of the tree, which any number of workers can make.
 
-A try may give up on part of its share. The share is then quartered, and each quarter tried in the next round. So the
+A try may give up on part of its region. The region is then quartered, and each quarter tried in the next round. So the
 rounds look ever more closely, and if they end with nothing, there is nothing.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 WHOLE, PIECES = 1, 4
-"""The pieces of share n are numbered from PIECES * n."""
+"""The pieces of region n are numbered from PIECES * n."""
 
 
 class Catch(NamedTuple):
@@ -22,18 +22,18 @@ class Catch(NamedTuple):
 Try = Callable[[int], Catch]
 
 
-def pieces_to(share: int) -> list[int]:
-    """Which piece to take at each division, to come from the whole to this share."""
-    return [] if share == WHOLE else [*pieces_to(share // PIECES), share % PIECES]
+def pieces_to(region: int) -> list[int]:
+    """Which piece to take at each division, to come from the whole to this region."""
+    return [] if region == WHOLE else [*pieces_to(region // PIECES), region % PIECES]
 
 
 def hunt(attempt: Try, each: Callable[[Try, Sequence[int]], Iterable[Catch]] = map) -> list[int] | None:
-    """The row of the first share that has one, however `each` shares out the work."""
-    shares = [WHOLE]
-    while shares:
-        catches, tried, shares = each(attempt, shares), shares, []
-        for share, catch in zip(tried, catches, strict=True):
+    """The row of the first region that has one, however `each` divides the work."""
+    regions = [WHOLE]
+    while regions:
+        catches, tried, regions = each(attempt, regions), regions, []
+        for region, catch in zip(tried, catches, strict=True):
             if catch.row is not None:
                 return catch.row
-            shares += [] if catch.thorough else range(PIECES * share, PIECES * (share + 1))
+            regions += [] if catch.thorough else range(PIECES * region, PIECES * (region + 1))
     return None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.search import Batch, Mode, Search
+from everyway.core.protocol.search import Batch, Mode, Output, Search
 from everyway.core.protocol.tree import Boards, Rows, Step, as_bytes, walk
 
 State = tuple[Any, ...]
@@ -49,7 +49,7 @@ class PlainPuzzle(Puzzle):
     def columns(self) -> list[str]:
         return [f"entry_{number}" for number in range(self.length)]
 
-    def search(self, mode: Mode, **method: Any) -> Search:
+    def search(self, mode: Mode, **settings: Any) -> Search:
         return _PlainSearch(self)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
@@ -119,6 +119,9 @@ class _PlainSearch(Search):
             if depth == self.length or len(child) > self.length:
                 raise InputError(f"{child} has more entries, or took more choices, than the `length` of {self.length}.")
             yield label, child
+
+    def output(self, leaves: float) -> Output:
+        return super().output(leaves)._replace(solutions=leaves)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         for level, nodes in walk(self, prefixes, self.height):

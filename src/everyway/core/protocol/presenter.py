@@ -48,10 +48,8 @@ class Presenter:
     """The rules in a few sentences, for the report."""
     conventions: Sequence[str] = ("solutions", "classes")
     """The figures that get a column in the report."""
-    legend = ""
-    """What those columns mean."""
     glossary: Mapping[str, str] = {}
-    """The meanings of the puzzle's other words, for the report's web page."""
+    """The meanings of the puzzle's other words, for the report."""
     headline: Sequence[str] = ()
     """The figures that the web page shows at once, if they are not the conventions."""
     examples = 0
@@ -61,6 +59,8 @@ class Presenter:
     """Judges a typed solution for `check` and `show`. Its parameters after the text become their options."""
     notations: Sequence[str] = ()
     """The values of `--notation` that `read` is for."""
+    headings: Mapping[str, str | None] = {}
+    """How the columns of an input begin in a table, such as `move_1`, each with the notation that this suggests."""
 
     def first(self, puzzle: Any, row: list[Any] | None) -> Shown:
         """What `--first` found; None if there is no solution. Set `first = None` for a puzzle that can't offer it."""
@@ -70,7 +70,7 @@ class Presenter:
         return shown._replace(fields={"solution": row, **shown.fields})
 
     def question(self, puzzle: Any) -> str:
-        """What was counted, in words. Datasets that give the same answer to one question are reported together."""
+        """What was counted, in words."""
         return ""
 
     def manner(self, puzzle: Any) -> str:
@@ -107,3 +107,7 @@ class Presenter:
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         """What to print after a run. `classes` reads the canonical rows, or all those of a sample."""
         yield from ()
+
+    def left_out(self, puzzle: Any) -> str | None:
+        """What the puzzle lacks of what was typed for it. The run goes on, and then ends with this as an error."""
+        return None

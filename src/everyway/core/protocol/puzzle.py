@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -15,18 +15,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.protocol.evidence import Known, Unsourced
+from everyway.core.protocol.evidence import STANDINGS, Known
 from everyway.core.protocol.hunt import Try
-from everyway.core.protocol.presenter import Exhibit, Presenter
+from everyway.core.protocol.presenter import Presenter, Shown
 from everyway.core.protocol.search import Batch, Mode, Search, Tally
-from everyway.core.protocol.source import Hashed
+from everyway.core.protocol.source import note_sources
 from everyway.core.protocol.tree import ROOT, Rows
 
-_MAY_BE_FIELDS = ("name", "kind", "length", "introduction", "examples", "whole_classes")
+_MAY_BE_FIELDS = ("name", "kind", "length", "whole_classes")
 """Members of the protocol that are plain values. A field with a default is one way to give them."""
 
 
-class Puzzle(Hashed, ABC):
+class Puzzle(ABC):
     """A frozen dataclass whose fields, as JSON, say which puzzle it is.
 
     They are its options on the command line and in job files too, unless it has a classmethod `from_options`.
@@ -36,16 +36,17 @@ class Puzzle(Hashed, ABC):
     kind: ClassVar[str]
     """The word for this family in a manifest, a job file and the command."""
     table: ClassVar[str] = "solutions"
-    """The folder that holds the parts."""
+    """What the rows are, which also names their folder. Any other word declares that they are no solutions."""
+    way_options: ClassVar[Mapping[str, str]] = {}
+    """The options that only choose how the answer is found, each with what it is worth if two of its values agree."""
     presenter: ClassVar[Presenter] = Presenter()
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         _refuse_taken_names(cls)
+        note_sources(cls)
         if "kind" in vars(cls):
             Puzzle.kinds[cls.kind] = cls
-        if "presenter" in vars(cls):
-            cls.introduction, cls.examples = cls.presenter.introduction, cls.presenter.examples
 
     @property
     def name(self) -> str:
@@ -58,7 +59,7 @@ class Puzzle(Hashed, ABC):
         """The columns that spell a solution, which are those that the digest covers."""
 
     @abstractmethod
-    def search(self, mode: Mode, **method: Any) -> Search:
+    def search(self, mode: Mode, **settings: Any) -> Search:
         """The search for every solution, one of each class, or just the count."""
 
     @abstractmethod
@@ -115,17 +116,18 @@ class Puzzle(Hashed, ABC):
         """The forms of `export --as`, the default first. Each turns a frame of the `columns` into other columns."""
         return {}
 
-    def continuing(self, options: Mapping[str, Any]) -> Puzzle:
-        """This puzzle, changed if need be so that it can resume a dataset that an earlier release stored with
-        `options`.
-        """
-        return self
+    @classmethod
+    def extra_flags(cls) -> dict[str, Callable[..., Shown]]:
+        """Flags of the puzzle's command that do something else than store a dataset, each with its function."""
+        return {}
 
     def count_rows(self, frame: pd.DataFrame, mode: Mode) -> Tally:
         """What some stored rows add to the figures. A task's receipt and a recount both come from here."""
+        if self.table != "solutions":
+            return Tally()
         solutions = frame["orbit_size"].to_numpy().sum(dtype=np.int64) if mode == "classes" else len(frame)
         tally = Tally(solutions=int(solutions))
-        if self.whole_classes and "is_canonical" in frame:
+        if self.whole_classes:
             tally["classes"] = int(np.count_nonzero(frame["is_canonical"]))
         return tally
 
@@ -133,26 +135,13 @@ class Puzzle(Hashed, ABC):
         """The numbers to report, from the tally of a whole dataset."""
         return {key: value for key, value in tally.items() if isinstance(key, str)}
 
+    def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
+        """The figures that follow from others, each with those others."""
+        return {}
+
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         """Why the figures of a whole dataset can't all be right."""
         return []
-
-    # The report reaches the presenter through the rest, so that a subclass may override these instead.
-
-    introduction: ClassVar[str] = ""
-    examples: ClassVar[int] = 0
-
-    def tally(self, frame: pd.DataFrame, mode: Mode) -> Tally:
-        tally = self.count_rows(frame, mode)
-        tally.update(self.presenter.chart_data(self, frame))
-        return tally
-
-    def exhibits(self, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
-        return self.presenter.exhibits(self, tally, examples)
-
-    @classmethod
-    def overview(cls, results: Sequence[tuple[Any, Mapping[str, int]]]) -> list[Exhibit]:
-        return cls.presenter.overview(results)
 
 
 def _refuse_taken_names(family: type[Puzzle]) -> None:
@@ -173,9 +162,9 @@ def known_values(puzzle: Puzzle) -> dict[str, Known]:
     known: dict[str, Known] = {}
     for figure, one in (given if isinstance(given, Mapping) else {} if given is None else {"solutions": given}).items():
         if isinstance(one, Integral):
-            known[figure] = Unsourced(int(one), "the puzzle's `known`, which names no source")
-        elif isinstance(one, tuple) and len(one) == 2:
-            known[figure] = one if isinstance(one, Known) else Known(*one)
+            known[figure] = Known(int(one), "the puzzle's `known`, which names no source", "no source")
+        elif isinstance(one, tuple) and len(one) in (2, 3) and Known(*one).standing in STANDINGS:
+            known[figure] = Known(*one)
         elif one is not None:
             raise InputError(f"`known` gives {one!r} for {figure}; give a whole number, or Known(value, source).")
     return known

@@ -14,6 +14,8 @@ from everyway.core.protocol.tree import Boards, Rows, Step, Tree, as_bytes, esti
 Mode = Literal["all", "classes", "count"]
 Tally = Counter[Any]
 """Numbers that add up over rows. Keys that are strings are counts to report; tuples are for charts."""
+CHECKED_ROWS, STRIDE = 1 << 16, 61
+"""A task holds so many of its first rows against the rules, and then one in every STRIDE."""
 
 
 class Batch(NamedTuple):
@@ -22,7 +24,10 @@ class Batch(NamedTuple):
     counts: Mapping[str, int]
     """What it adds to `nodes`, `solutions` and, if they are computed, `classes`."""
     columns: Sequence[Any] = ()
-    """Rows to store, as one array for each field of the puzzle's schema."""
+    """Rows to store, as one array for each field of the puzzle's schema.
+
+    A count stores none, but those that it gives are held against the rules. They need only the puzzle's `columns`.
+    """
 
     @classmethod
     def of(cls, rows: Rows, is_canonical: NDArray[np.bool_], orbit_size: NDArray[Any], **counts: int) -> Batch:
@@ -33,7 +38,8 @@ class Batch(NamedTuple):
 class Output(NamedTuple):
     """An estimate of what a search finds and stores."""
 
-    solutions: float
+    solutions: float | None
+    """It is None if the number of leaves doesn't tell."""
     rows: float
     disk_bytes: float
 
@@ -54,7 +60,7 @@ class Search(Tree):
     """Bytes of tables that one task holds, if enough to matter."""
 
     @property
-    def method(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         """Any choice that shaped this tree. It is stored, and handed back to `Puzzle.search` on resuming."""
         return {}
 
@@ -66,8 +72,8 @@ class Search(Tree):
         return seconds if found.exact else 0.8 * seconds + 0.2 * seconds.mean(), float(found.leaves.sum())
 
     def output(self, leaves: float) -> Output:
-        """What to expect of a tree with about so many leaves."""
-        return Output(leaves, leaves, leaves * self.height / 2)
+        """What to expect of a tree with about so many leaves. With `batches` of its own, they may be no solutions."""
+        return Output(leaves if type(self).batches is Search.batches else None, leaves, leaves * self.height / 2)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         """Everything under the prefixes. The same prefixes always give the same rows."""
@@ -78,10 +84,6 @@ class Search(Tree):
     def stand_in(self) -> Search:
         """A search for `--dry-run` to time. It does the same work as this one, under prefixes that divide it finely."""
         return self
-
-    def second_opinion(self) -> Search | None:
-        """A search of the same tree that reaches each prefix's solutions by another method, if there is one."""
-        return None
 
 
 class Numbered(Search):

@@ -6,7 +6,7 @@ depth first over such arrays keeps memory bounded and returns to Python every fe
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -15,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.protocol.source import Hashed
 
 Boards = NDArray[Any]
 """Shape (fields, boards). What the fields mean is the tree's own business."""
@@ -31,7 +30,7 @@ class Step(NamedTuple):
     boards: Boards
 
 
-class Tree(Hashed, ABC):
+class Tree(ABC):
     height: int
     """The depth of the leaves. Every board at this depth is a leaf; a board that ends sooner is a dead end."""
     chunk = 8192
@@ -75,10 +74,10 @@ class Frontier:
     def __len__(self) -> int:
         return len(self.parents)
 
-    def paths(self) -> Rows:
-        """The labels from the root to each board."""
-        paths = np.empty((self.depth, len(self)), np.uint8)
-        level, at = self, np.arange(len(self))
+    def paths(self, step: int = 1) -> Rows:
+        """The labels from the root to each board, or to one in every `step`."""
+        level, at = self, np.arange(0, len(self), step)
+        paths = np.empty((self.depth, len(at)), np.uint8)
         while level.above is not None:
             paths[level.depth - 1] = as_bytes(level.labels[at], "a label")
             level, at = level.above, level.parents[at].astype(np.intp)
@@ -138,6 +137,19 @@ def paths(tree: Tree, prefixes: Rows, depth: int, least: int = 1 << 16) -> Itera
             yield np.hstack(found).T, nodes
             found, size, nodes = [none], 0, 0
     yield np.hstack(found).T, nodes
+
+
+def thinned(tree: Tree, boards: Boards, depth: int, keep: Callable[[int, Step], NDArray[Any]]) -> Rows:
+    """The prefixes at `depth` that are reached from the root's `boards`, keeping only some children of each level.
+
+    `keep` is given the parents' depth and their children, and returns the places of those to go on with.
+    """
+    level = Frontier(0, boards, np.zeros(boards.shape[1], np.intp), ROOT, None)
+    for above in range(depth):
+        step = Step(*tree.advance(above, level.boards))
+        kept, level.boards = keep(above, step), boards[:, :0]  # Only the way back is needed of a finished level.
+        level = Frontier(above + 1, step.boards.take(kept, axis=1), step.parents[kept], step.labels[kept], level)
+    return level.paths()
 
 
 class Size(NamedTuple):

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from everyway.core.errors import InputError
@@ -13,15 +13,14 @@ from everyway.core.text.words import ranges, say
 
 MOST_LINES = 200_000
 MOST_TITLE_LINES = 20
-_NOTATIONS = {"move": "moves", "pitch": "pitches", "note": "notes", "cents": "cents", "cell": "cells"}
-_NOTATIONS |= {"step": "directions", "x": "coordinates"}
-"""What the columns that begin so are likely to hold."""
 _EMPTY = re.compile(r"[\s,;]*|sep=.")
 _NO_COMMENT = re.compile(r"(?=.*\.)(?:[#.][ ,]*){6,}$|#(?:N/A|[A-Z/0]+[!?])")
 """A snake that is written in # and dots; or a spreadsheet's error, such as #VALUE!, in a row's first cell."""
 
 Judge = Callable[[str], bool]
 """Whether a text is a right input. It raises `InputError` if it can't read it at all."""
+Headings = Mapping[str, str | None]
+"""How the columns of an input may begin, such as `move_1` or `x_0 y_0 z_0`, each with the notation that it suggests."""
 
 
 class Line(NamedTuple):
@@ -33,22 +32,22 @@ class Line(NamedTuple):
     """What its header suggests."""
 
 
-def lines(text: str, judge: Judge) -> list[Line]:
+def lines(text: str, judge: Judge, known: Headings) -> list[Line]:
     """`judge` is asked about the first few, to tell a header or a column of line numbers from data."""
     every = _in_json(text) or re.split("\r\n|\r|\n", text)
     if len(every) > MOST_LINES + 1:
         raise InputError(f"--each takes up to {MOST_LINES:,} lines, and this has {len(every):,}.")
     written = [Line(number, line) for number, line in enumerate(every, 1) if not _EMPTY.fullmatch(line.strip())]
     found = [line for line in written if not _is_comment(line)]
-    header = next((at for at, line in enumerate(found[:MOST_TITLE_LINES]) if _columns(line.text)), None)
+    header = next((at for at, line in enumerate(found[:MOST_TITLE_LINES]) if _columns(line.text, known)), None)
     if header is None:
         found = _without_numbers(found, judge)
-        _refuse_unknown_header(found, judge)
+        _refuse_unknown_header(found, judge, known)
     else:
         if header:
             say(f"The header is on line {found[header].number}, so what stands above it is taken for a title.")
         _mention_commented_rows(found[header], written)
-        found = _under(found[header].text, found[header + 1 :])
+        found = _under(found[header].text, found[header + 1 :], known)
     if not found:
         raise InputError("there is nothing to read: every line is blank, a comment or a header.")
     return found
@@ -93,28 +92,29 @@ def _cells(line: str, header: str) -> list[str]:
     return [cell.strip() for cell in next(reader, [])]
 
 
-def _columns(header: str) -> tuple[str, list[int]] | None:
-    """The word that most columns of an input begin with, and their places in order. None if this is no header."""
+def _columns(header: str, known: Headings) -> tuple[str, list[list[int]]] | None:
+    """Which of the known headings most columns follow, and the places of each entry. None if this is no header."""
+    stems = {stem: first for first in known for stem in re.sub("[0-9]", "", first).split()}
     families = defaultdict(list)
     for at, name in enumerate(_cells(header.lower(), header)):
-        if named := re.fullmatch("(move|pitch|note|cents|cell|step|(?=[xyz]_)[xyz])[_ ]?([0-9]{1,3})|joints", name):
-            word = named[1] or name
-            families["x" if word in "xyz" else word].append((int(named[2] or 0), word, at))
+        numbered = re.fullmatch("([a-z]{2,}|[a-z](?=_))[_ ]?([0-9]{1,3})", name)
+        if (stem := f"{numbered[1]}_" if numbered else name.rstrip("_")) in stems:
+            families[stems[stem]].append((int(numbered[2]) if numbered else 0, stem, at))
     if not families:
         return None
-    word = max(families, key=lambda word: len(families[word]))
-    return word, [at for _, _, at in sorted(families[word])]
+    first = max(families, key=lambda first: len(families[first]))
+    places, together = [at for _, _, at in sorted(families[first])], len(first.split())
+    return first, [places[at : at + together] for at in range(0, len(places), together)]
 
 
-def _under(header: str, rows: Sequence[Line]) -> list[Line]:
-    (word, columns), headings = _columns(header) or ("", []), _cells(header.lower(), header)
+def _under(header: str, rows: Sequence[Line], known: Headings) -> list[Line]:
+    (first, entries), headings = _columns(header, known) or ("", []), _cells(header.lower(), header)
     found, name_column = [], headings.index("name") if "name" in headings else -1
     for row in rows:
         cells = dict(enumerate(_cells(row.text, header)))
-        entries = [cells.get(at) or "blank" for at in columns]
-        if word == "x":
-            entries = [f"({','.join(entries[at : at + 3])})" for at in range(0, len(entries), 3)]
-        found.append(Line(row.number, " ".join(entries), cells.get(name_column, ""), _NOTATIONS.get(word)))
+        texts = [",".join(cells.get(at) or "blank" for at in places) for places in entries]
+        text = " ".join(f"({one})" if " " in first else one for one in texts)
+        found.append(Line(row.number, text, cells.get(name_column, ""), known[first]))
     return found
 
 
@@ -136,7 +136,7 @@ def _without_numbers(found: list[Line], judge: Judge) -> list[Line]:
     return found
 
 
-def _refuse_unknown_header(found: Sequence[Line], judge: Judge) -> None:
+def _refuse_unknown_header(found: Sequence[Line], judge: Judge, known: Headings) -> None:
     """If a table's rows can't be read whole, only its header could say which cells are meant."""
     for at, line in enumerate(found[: min(MOST_TITLE_LINES, len(found) - 1)]):
         headings, row = _cells(line.text, line.text), found[at + 1].text
@@ -145,6 +145,6 @@ def _refuse_unknown_header(found: Sequence[Line], judge: Judge) -> None:
         is_header = len(headings) > 1 and all(re.fullmatch(r"(?:[^\W\d][\w ]{0,30})?", word) for word in headings)
         if is_header and len(_cells(row, line.text)) == len(headings) and _verdict(judge, row) is None:
             raise InputError(
-                f"line {line.number} looks like a header, but names no column that holds an input. Call that column "
-                "joints; or call several move_1, move_2 and so on, or likewise pitch_0, note_0, cell_0 or step_1."
+                f"line {line.number} looks like a header, but names no column that holds an input. Those columns "
+                f"must begin with one of these, and count up if it has a number: {', '.join(known)}."
             )

@@ -1,6 +1,6 @@
 """Counts from elsewhere, by ring. They are only ever compared with computed ones."""
 
-from everyway.core.protocol.evidence import BySecondMethod, CountedOnce, Known
+from everyway.core.protocol.evidence import Known
 
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
 _OURS = {22: 298_557_044_000, 24: 21_224_961_132_544, 26: 1_783_067_093_462_496}
@@ -9,10 +9,10 @@ _TWICE = "this project only: by halves, and by signs; OEIS A141599, last seen as
 SOLUTIONS = {
     **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
     20: Known(5_074_931_072, "QuinnArthurBaker/Constructive-Ordering-Finder (2019)"),
-    **{ring: BySecondMethod(value, _TWICE) for ring, value in _OURS.items()},
+    **{ring: Known(value, _TWICE, "second method") for ring, value in _OURS.items()},
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489, 20: 158_606_672}
-_RECORD_CLASSES = {22: 7_463_959_028, 24: 663_280_361_168, 26: 37_147_234_704_540}
+_UNDER_I = {2: 1, 4: 1, 6: 2, 8: 12, 10: 144, 12: 1_928, 14: 44_664, 16: 1_377_984, 18: 51_826_560}
 _UNDER_IMR = {2: 1, 4: 1, 6: 2, 8: 4, 10: 42, 12: 504, 14: 7_492, 16: 172_480, 18: 8_639_632}
 _FIXED = {
     "R": {10: 48, 12: 176, 14: 576, 16: 3_712, 18: 22_464},
@@ -28,16 +28,16 @@ _FIXED_BY_C = {
 
 def of_ring(ring: int) -> dict[str, Known]:
     if ring % 2:
-        return {"solutions": BySecondMethod(0, "an odd ring's holes add up to whole turns")}
+        return {"solutions": Known(0, "an odd ring's holes add up to whole turns", "second method")}
     known = {"solutions": SOLUTIONS[ring]} if ring in SOLUTIONS else {}
     if ring in CLASSES:
-        known["classes"] = BySecondMethod(CLASSES[ring], "this project only: by listing, and by Burnside's lemma")
-    if ring in _RECORD_CLASSES:
-        known["classes"] = CountedOnce(_RECORD_CLASSES[ring], "this project only: Burnside's lemma")
+        known["classes"] = Known(
+            CLASSES[ring], "this project only: by listing, and by Burnside's lemma", "second method"
+        )
     if ring in _UNDER_IMR:
         known["classes_under_IMR"] = Known(_UNDER_IMR[ring], "OEIS A364237")
-    if ring == 12:
-        known["classes_under_I"] = Known(1_928, "OEIS A067601")
+    if ring in _UNDER_I:
+        known["classes_under_I"] = Known(_UNDER_I[ring], "OEIS A067601")
     for symmetry in _FIXED_BY_C:
         known |= {f"fixed_by_{symmetry}": one for one in fixed_by(ring, symmetry).values()}
     return known
@@ -46,5 +46,5 @@ def of_ring(ring: int) -> dict[str, Known]:
 def fixed_by(ring: int, symmetry: str) -> dict[str, Known]:
     for table, source in ((_FIXED, "the full listing"), (_FIXED_BY_C, "a plain C search for fixed games")):
         if ring in table.get(symmetry, {}):
-            return {"solutions": BySecondMethod(table[symmetry][ring], f"this project only: {source}")}
+            return {"solutions": Known(table[symmetry][ring], f"this project only: {source}", "second method")}
     return {}

@@ -58,6 +58,7 @@ class Roulette(Puzzle):
     method: str = "halves"
 
     kind: ClassVar[str] = "roulette"
+    way_options: ClassVar[Mapping[str, str]] = {"cut": "earlier run", "method": "second method"}
     presenter: ClassVar[Presenter] = RoulettePresenter()
 
     @classmethod
@@ -156,8 +157,8 @@ class Roulette(Puzzle):
     def whole_classes(self) -> bool:
         return not (self.start or self.sample)
 
-    def search(self, mode: Mode, **method: Any) -> Search:
-        ring, pattern, revision = self.ring, self.pattern, method.get("revision", 2)
+    def search(self, mode: Mode, **settings: Any) -> Search:
+        ring, pattern, revision = self.ring, self.pattern, settings.get("revision", 2)
         if self.sample and mode != "all":
             raise InputError("a sample is rows chosen among all solutions; leave out --count and --classes.")
         if self.start and mode == "classes":
@@ -173,7 +174,7 @@ class Roulette(Puzzle):
         if self.sample:
             counter = Roulette(ring, self.start).search("count")
             return Sampling(
-                StartSearch(ring, pattern, mode), counter, self.sample, self.seed or 0, method.get("opening")
+                StartSearch(ring, pattern, mode), counter, self.sample, self.seed or 0, settings.get("opening")
             )
         if self.fixed_by:
             return FixedSearch(ring, symmetry.named(self.fixed_by, ring), mode)
@@ -216,6 +217,9 @@ class Roulette(Puzzle):
         if self.by_signs:
             return {"solutions": signs.solutions(self.ring, figures), **figures}
         return figures | burnside.class_figures(self.ring, figures)
+
+    def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
+        return burnside.ingredients(self.ring, figures)
 
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         if self.sample and figures[SAMPLED] != self.sample:

@@ -4,7 +4,7 @@ A *ring* of n positions has *holes* 1 to n-1. A *move* turns the disc by h and f
 of the moves are the angles at which the disc stops; from 0, they are a *row* of pitches.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from math import gcd
 
@@ -35,15 +35,6 @@ def first_fault(moves: Sequence[int], ring: int) -> str | None:
         if 2 * angles[number] == ring and number < ring - 1:
             return f"{move} brings the disc's arrow under the ring's arrow before the last move"
     return None
-
-
-def solutions(ring: int, start: Moves = ()) -> Iterator[Moves]:
-    """Every solution that begins with `start`, in lexicographic order."""
-    if is_solution(start, ring):
-        yield start
-    for hole in range(1, ring):
-        if first_fault((*start, hole), ring) is None:
-            yield from solutions(ring, (*start, hole))
 
 
 def units(ring: int) -> list[int]:

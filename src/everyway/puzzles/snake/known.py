@@ -1,10 +1,13 @@
 """Counts from elsewhere. They are only ever compared with computed ones."""
 
-from everyway.core.protocol.evidence import ByEarlierRun, BySecondMethod, Known
+from everyway.core.protocol.evidence import Known
 
 
 def by_plain_search(**values: int) -> dict[str, Known]:
-    return {figure: BySecondMethod(value, "this project only: the plain C search") for figure, value in values.items()}
+    return {
+        figure: Known(value, "this project only: the plain C search", "second method")
+        for figure, value in values.items()
+    }
 
 
 def _oeis(solutions: int) -> dict[str, Known]:
@@ -48,7 +51,10 @@ _FIVE = (
 )
 _TWO_ORDERS = "this project only: two runs in different orders of growth"
 FOLDINGS: dict[tuple[str, tuple[int, ...]], dict[str, Known]] = {
-    (_FIVE, (5, 5, 5)): {"solutions": ByEarlierRun(48, _TWO_ORDERS), "classes": ByEarlierRun(1, _TWO_ORDERS)}
+    (_FIVE, (5, 5, 5)): {
+        "solutions": Known(48, _TWO_ORDERS, "earlier run"),
+        "classes": Known(1, _TWO_ORDERS, "earlier run"),
+    }
 }
 """The counts of snakes outside the catalogue, by their joints and box."""
 
@@ -57,5 +63,5 @@ _SMALL |= {f"straights_{n}": snakes for n, snakes in enumerate((24, 235, 1037, 2
 _RECORD = "this project only: results/records"
 SURVEYS: dict[tuple[int, ...], dict[str, Known]] = {
     (3, 3, 3): {figure: Known(value, "Jaap Scherphuis's survey") for figure, value in _SMALL.items()},
-    (3, 3, 4): {"snakes": ByEarlierRun(8_762_892, _RECORD), "unique": ByEarlierRun(3_836_781, _RECORD)},
+    (3, 3, 4): {"snakes": Known(8_762_892, _RECORD, "earlier run"), "unique": Known(3_836_781, _RECORD, "earlier run")},
 }

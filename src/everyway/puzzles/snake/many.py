@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +20,7 @@ from everyway.core.text.words import say
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.reading import notation as notations
 from everyway.puzzles.snake.search.one_by_one import OneByOne
-from everyway.puzzles.snake.showing.presenter import ManyPresenter
+from everyway.puzzles.snake.showing.presenter import ManyPresenter, SnakePresenter
 from everyway.puzzles.snake.symmetry import CONVENTIONS
 
 
@@ -36,6 +36,7 @@ class Snakes(Puzzle):
 
     kind: ClassVar[str] = "snakes"
     table: ClassVar[str] = "snakes"
+    way_options: ClassVar[Mapping[str, str]] = {"names": "earlier run"}
     presenter: ClassVar[Presenter] = ManyPresenter()
     from_options = None
 
@@ -43,7 +44,9 @@ class Snakes(Puzzle):
     def parse(cls, text: str, box: Box | None, notation: str | None) -> "Snakes":
         """A line that can't be read is reported, and left out."""
         snakes, bad_lines = {}, []
-        for line in lines(text, lambda one: bool(notations.read(one, box, notation))):
+        for line in lines(
+            text, lambda one: bool(notations.read(one, box, notation)), {"joints": None, **SnakePresenter.headings}
+        ):
             try:
                 reading = notations.read(line.text, box, notation)
                 if not box and reading.box not in notations.CUBES:
@@ -61,9 +64,6 @@ class Snakes(Puzzle):
     def options(self) -> dict[str, Any]:
         """`names` is left out where there are none, so that stored datasets are still the same puzzle."""
         return {name: value for name, value in vars(self).items() if name != "names" or value}
-
-    def continuing(self, options: Mapping[str, Any]) -> "Snakes":
-        return self if "names" in options else replace(self, names=())
 
     def box_of(self, joints: str) -> Box:
         return Box.parse(self.box) if self.box else next(box for box in notations.CUBES if box.cells == len(joints) + 2)
@@ -91,7 +91,7 @@ class Snakes(Puzzle):
     def labels(self) -> dict[str, Any]:
         return {name: value for name, value in (("box", self.box), ("bad_lines", list(self.bad_lines))) if value}
 
-    def search(self, mode: Mode, **method: Any) -> Search:
+    def search(self, mode: Mode, **settings: Any) -> Search:
         if mode != "all":
             raise InputError("--each always stores one row for each snake; leave out --count and --classes.")
         return OneByOne(self.lines, self.joints, self.names, self.box_of)

@@ -46,6 +46,7 @@ class Snake(Puzzle):
     begin: int | None = field(default=None, kw_only=True)
 
     kind: ClassVar[str] = "snake"
+    way_options: ClassVar[Mapping[str, str]] = {"begin": "earlier run"}
     presenter: ClassVar[Presenter] = SnakePresenter()
 
     def __init__(self, joints: str, box: str | Sequence[int] | None = None, *, begin: int | None = None) -> None:
@@ -85,9 +86,13 @@ class Snake(Puzzle):
             say(str(reading))
         return cls(reading.joints, reading.box, begin=begin)
 
+    @classmethod
+    def extra_flags(cls) -> dict[str, Callable[..., Shown]]:
+        return {"repair": cls._repairs}
+
     @staticmethod
-    def repairs(workers: repair.Workers, each: bool, begin: int | None, notation: str | None, **typed: Any) -> Shown:
-        """What `--repair` does. After `workers`, it takes the options of `from_options`."""
+    def _repairs(workers: repair.Workers, each: bool, begin: int | None, notation: str | None, **typed: Any) -> Shown:
+        """List the snakes that are one slip away and have a folding."""
         if each or begin is not None:
             raise InputError("--repair doesn't go with --each or --begin; leave one out.")
         reading = notations.read_with_a_slip(*_typed(**typed), notation)
@@ -114,9 +119,9 @@ class Snake(Puzzle):
     def labels(self) -> dict[str, Any]:
         return {"joints": self.joints, "box": str(self.box)}
 
-    def search(self, mode: Mode, **method: Any) -> Search:
-        method = method or {"order": cheapest_order(self.joints, self.box, self.begin)}
-        return SnakeSearch(self.joints, self.box, mode, **method)
+    def search(self, mode: Mode, **settings: Any) -> Search:
+        settings = settings or {"order": cheapest_order(self.joints, self.box, self.begin)}
+        return SnakeSearch(self.joints, self.box, mode, **settings)
 
     def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
         maps = self.box.symmetries()
@@ -169,6 +174,10 @@ class Snake(Puzzle):
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
         rotations = len(self.box.symmetries(mirrors=False))
         return {**super().figures(tally), "up_to_rotation": tally["solutions"] // rotations}
+
+    def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
+        one_way = {} if symmetry.reads_both_ways(self.joints) else {"up_to_reversal": ["classes"]}
+        return {"up_to_rotation": ["solutions"], "solutions": ["classes"], **one_way}
 
 
 def _typed(snake: str | None, file: Path | None, box: str | None) -> tuple[str, Box | None]:

@@ -5,7 +5,7 @@ A *folding* lists the *cell* of each cube, and uses every cell of the box once. 
 Z box is number (x * Y + y) * Z + z.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from math import prod
 
@@ -40,15 +40,6 @@ def is_start(cells: Sequence[int], joints: str, sides: Sides) -> bool:
 
 def is_folding(cells: Sequence[int], joints: str, sides: Sides) -> bool:
     return sorted(cells) == list(range(prod(sides))) and is_start(cells, joints, sides)
-
-
-def foldings(joints: str, sides: Sides, start: Folding = ()) -> Iterator[Folding]:
-    """Every folding that begins with `start`, in lexicographic order."""
-    if len(start) == prod(sides):
-        yield start
-    for cell in range(prod(sides)):
-        if cell not in start and is_start((*start[-2:], cell), joints[max(0, len(start) - 2) :], sides):
-            yield from foldings(joints, sides, (*start, cell))
 
 
 def legal(cells: NDArray[np.int16], joints: str, sides: Sides) -> NDArray[np.bool_]:

@@ -60,7 +60,7 @@ class Survey(Puzzle):
     def labels(self) -> dict[str, Any]:
         return {"box": str(self.box)}
 
-    def search(self, mode: Mode, **method: Any) -> Search:
+    def search(self, mode: Mode, **settings: Any) -> Search:
         if mode != "all":
             raise InputError("a survey always stores one row for each snake; leave out --count and --classes.")
         refuse_too_large(self.box)
@@ -102,3 +102,6 @@ class Survey(Puzzle):
             figures["most_foldings"] = max(foldings)
             figures |= {f"straights_{joints}": snakes for joints, snakes in histogram(tally, "straights").items()}
         return figures
+
+    def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
+        return {"solutions": ["classes"]}

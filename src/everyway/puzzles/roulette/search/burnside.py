@@ -81,6 +81,16 @@ def faults(ring: int, figures: Mapping[str, int]) -> list[str]:
 
 def class_figures(ring: int, figures: Mapping[str, int]) -> dict[str, int]:
     found = {} if faults(ring, figures) else _by_subgroup(ring, figures)
-    return {
-        "classes" if letters == "IMRQ" else f"classes_under_{letters}": number for letters, (number, _) in found.items()
+    return {_name(letters): number for letters, (number, _) in found.items()}
+
+
+def ingredients(ring: int, figures: Mapping[str, int]) -> dict[str, list[str]]:
+    """The figures that each number of classes is worked out from."""
+    fixed = {
+        letters: [figure(member, ring) for member in group(ring, letters)] for letters in _by_subgroup(ring, figures)
     }
+    return {_name(letters): ["solutions", *filter(figures.__contains__, names)] for letters, names in fixed.items()}
+
+
+def _name(letters: str) -> str:
+    return "classes" if letters == "IMRQ" else f"classes_under_{letters}"

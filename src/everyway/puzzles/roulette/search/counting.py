@@ -1,18 +1,16 @@
-"""Count the games of each set of angles without listing any, in two ways (docs/algorithms.md)."""
+"""Count the games of each set of angles without listing any (docs/algorithms.md)."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-import numpy as np
-
-from everyway.core.protocol.search import Batch, Output, Search
+from everyway.core.protocol.search import Batch, Output
 from everyway.core.protocol.tree import Rows
 from everyway.puzzles.roulette.rules import Moves
 from everyway.puzzles.roulette.search import burnside
 from everyway.puzzles.roulette.search.angle_sets import AngleSets
 from everyway.puzzles.roulette.search.hole_tables import HoleTables, memory_needed
-from everyway.puzzles.roulette.search.moves import estimated_solutions, half_games, typical_half_games
+from everyway.puzzles.roulette.search.moves import estimated_solutions, typical_half_games
 
 
 @lru_cache(maxsize=4)
@@ -29,16 +27,13 @@ class Counting(AngleSets):
 
     def __init__(self, ring: int, cut: int, opening: Moves = (), revision: int = 2) -> None:
         super().__init__(ring, cut, opening)
-        self.opening, self.revision, self.longer = opening, revision, max(cut - 1, len(self.holes) - cut)
+        self.opening, self.revision = opening, revision
         halves = typical_half_games(ring, cut - 1) + typical_half_games(ring, len(self.holes) - cut)
         self.leaf_seconds = 5e-5 + 2.9e-9 * halves + 4e-11 * 2 ** (len(self.holes) + 1)
-        self.memory = 0 if self.empty else self._memory()
-
-    def _memory(self) -> int:
-        return memory_needed(self.ring, self.holes, self.height)
+        self.memory = 0 if self.empty else memory_needed(ring, self.holes, self.height)
 
     def output(self, leaves: float) -> Output:
-        return Output(0 if self.opening else estimated_solutions(self.ring), 0, 0)
+        return Output(None if self.opening else estimated_solutions(self.ring), 0, 0)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         with_classes, pieces = self.revision > 1 and not self.opening, []
@@ -47,7 +42,7 @@ class Counting(AngleSets):
             return
         for first, keeping in self.sets(prefixes):
             pieces += _pieces_by_set(self.ring, self.cut).get(first, []) if with_classes else []
-            for nodes, games in self._games(*self.angles_of(first)):
+            for nodes, games in self._tables.count(*self.angles_of(first)):
                 yield Batch({"nodes": nodes, "solutions": games * len(self.maps) // len(keeping)})
         if with_classes:
             yield from burnside.count_fixed(self.ring, pieces)
@@ -55,24 +50,3 @@ class Counting(AngleSets):
     @cached_property
     def _tables(self) -> HoleTables:
         return HoleTables(self.ring, self.holes, self.height)
-
-    def _games(self, first: list[int], second: list[int]) -> Iterator[tuple[int, int]]:
-        return self._tables.count(first, second)
-
-    def second_opinion(self) -> Search:
-        return CountingByLists(self.ring, self.cut, self.opening, self.revision)
-
-
-class CountingByLists(Counting):
-    """Lists both families of halves move by move and looks each up, sharing nothing with `hole_tables`."""
-
-    def _memory(self) -> int:
-        return (8 << self.ring) + int(48 * typical_half_games(self.ring, self.longer))
-
-    def _games(self, first: list[int], second: list[int]) -> Iterator[tuple[int, int]]:
-        every_hole, taken = (1 << self.ring) - 2, sum(1 << hole for hole in self.opening)
-        ours, theirs = (half_games(self.ring, half, False) for half in (first, second))
-        filling = np.bincount(ours.empty ^ every_hole, minlength=every_hole + 1)
-        empty = theirs.empty[theirs.empty & taken == taken] ^ taken
-        games = sum(int(filling[empty[empty >> hole & 1 == 1] ^ 1 << hole].sum()) for hole in self.holes)
-        yield ours.nodes + theirs.nodes, games

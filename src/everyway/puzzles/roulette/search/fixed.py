@@ -99,7 +99,7 @@ class FixedSearch(Search):
             if self.mode == "classes":
                 rows, least, sizes = rows[least], least[least], sizes[least]
                 counts["solutions"] = int(sizes.sum())
-            yield Batch(counts) if self.mode == "count" else Batch.of(rows, least, sizes, **counts)
+            yield Batch.of(rows, least, sizes, **counts)
 
 
 @cache

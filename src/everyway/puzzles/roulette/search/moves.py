@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from everyway.core.compiled import kernel
 from everyway.core.compiled.instructions import lowest_bit
-from everyway.core.protocol.search import Batch, Mode, Search
+from everyway.core.protocol.search import Batch, Mode, Output, Search
 from everyway.core.protocol.tree import ROOT, Boards, Rows, Step, Tree, estimate_size, paths, walk
 from everyway.puzzles.roulette import symmetry
 from everyway.puzzles.roulette.pattern import Gapped, Pattern
@@ -129,10 +129,13 @@ class StartSearch(MoveTree, Search):
         pitch = self.pattern.pitches[depth + 1 : depth + 2] if depth >= self.anchor else ()
         return 1 if set(self.pattern.moves[depth : depth + 1] + pitch) - {None} else max(1, self.ring - 2 - depth)
 
+    def output(self, leaves: float) -> Output:
+        return super().output(leaves)._replace(solutions=leaves)
+
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         for rows, nodes in paths(self, prefixes, self.height):
             if self.mode == "count":
-                yield Batch({"nodes": nodes, "solutions": len(rows)})
+                yield Batch({"nodes": nodes, "solutions": len(rows)}, list(rows.T))
             else:
                 yield Batch.of(*flagged(rows), nodes=nodes, solutions=len(rows))
 

@@ -9,11 +9,12 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.classes import SAMPLED
 from everyway.core.protocol.search import Batch, Numbered, Output, Search
-from everyway.core.protocol.tree import ROOT, Frontier, Rows, estimate_size, paths
+from everyway.core.protocol.tree import ROOT, Rows, Step, estimate_size, paths, thinned
 from everyway.puzzles.roulette.search.moves import StartSearch, flagged
 
 MOST_ROWS = 10_000_000
@@ -26,7 +27,7 @@ FEW = 20_000
 
 
 class Sampling(Numbered):
-    """A piece of the work is a ticket, with its share of the rows. With `opening` 0, one piece lists every solution.
+    """A piece of the work is a ticket, with its portion of the rows. With `opening` 0, one piece lists every solution.
 
     `counter` is the quickest search that counts the same games.
     """
@@ -48,7 +49,7 @@ class Sampling(Numbered):
             self.leaf_seconds = (self.leaf_seconds * TICKETS / solutions + 1e-6 * self.tries_a_row) * rows / self.size
 
     @property
-    def method(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, Any]:
         return {"opening": self.opening}
 
     def output(self, leaves: float) -> Output:
@@ -105,14 +106,16 @@ class Sampling(Numbered):
 
         A try picks among as many children as any board has, and ends if there is none.
         """
-        level = Frontier(0, np.repeat(self.games.root(), TRIES, axis=1), np.zeros(TRIES, np.intp), ROOT, None)
-        for depth in range(self.opening):
-            parents, labels, boards = self.games.advance(depth, level.boards)
-            children = np.bincount(parents, minlength=len(level))
-            choices = (chance.random_raw(len(level)) % self.games.most_children(depth)).astype(np.intp)
-            kept = (children.cumsum() - children + choices)[choices < children]
-            level = Frontier(depth + 1, boards[:, kept], parents[kept], labels[kept], level)
-        return level.paths()
+        boards = TRIES
+
+        def keep(depth: int, step: Step) -> NDArray[np.intp]:
+            nonlocal boards
+            children = np.bincount(step.parents, minlength=boards)
+            choices = (chance.random_raw(boards) % self.games.most_children(depth)).astype(np.intp)
+            boards = len(kept := (children.cumsum() - children + choices)[choices < children])
+            return np.asarray(kept)
+
+        return thinned(self.games, np.repeat(self.games.root(), TRIES, axis=1), self.opening, keep)
 
 
 def _batch(rows: Rows) -> Batch:

@@ -22,7 +22,7 @@ from everyway.puzzles.roulette.search import burnside
 
 
 def _at(turn: float, radius: float) -> tuple[float, float]:
-    """The place on a board that lies this share of a whole turn from the ring's arrow."""
+    """The place on a board that lies this fraction of a whole turn from the ring's arrow."""
     return round(radius * math.sin(2 * math.pi * turn), 1), round(-radius * math.cos(2 * math.pi * turn), 1)
 
 
@@ -146,7 +146,7 @@ def _heat_map(ring: int, tally: Mapping[Any, int]) -> Exhibit:
 
 def growth(computed: Mapping[int, int]) -> Exhibit:
     picture, (axes,) = charts.figure(charts.WIDTH, 3.4, left=0.35, right=0.96, bottom=0.15, top=0.96)
-    published = {ring: one.value for ring, one in known.SOLUTIONS.items() if one.basis == "publication"}
+    published = {ring: one.value for ring, one in known.SOLUTIONS.items() if one.standing == "publication"}
     ours = {ring: one.value for ring, one in known.SOLUTIONS.items()} | {ring: n for ring, n in computed.items() if n}
     ours = {ring: solutions for ring, solutions in ours.items() if ring not in published}
     for points, marker, colour, label in (

@@ -39,12 +39,18 @@ class RoulettePresenter(Presenter):
         "Classes under IR and the like": "The number of classes if only those symmetries count.",
         "By halves": "The usual way to count. It chooses a set of positions at which the disc stops in the first half "
         "of a game, lists the half-games for that set and for the rest, and joins those that fit together.",
-        "By signs": "A second way to count, which shares nothing with the first and plays no games. It adds up all "
+        "By signs": "A second way to count, which is independent of the first and plays no games. It adds up all "
         "orders of the holes with plus and minus signs, chosen so that everything but the solutions cancels.",
         "Burnside's lemma": "The number of classes is the mean number of games that a symmetry fixes. That gives the "
         "classes without listing any game.",
     }
     examples, notations = 1, NOTATIONS
+    headings: Mapping[str, str | None] = {
+        "move_1": "moves",
+        "pitch_0": "pitches",
+        "note_0": "notes",
+        "cents_0": "cents",
+    }
 
     def question(self, puzzle: Any) -> str:
         fitting = f"of the pattern {puzzle.pattern}" if puzzle.start else f"that {puzzle.fixed_by} fixes"
@@ -54,7 +60,7 @@ class RoulettePresenter(Presenter):
 
     def manner(self, puzzle: Any) -> str:
         if puzzle.by_signs:
-            return "counts by signs and so shares nothing with a count by halves"
+            return "counts by signs and so is independent of a count by halves"
         return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals" if puzzle.cut else ""
 
     def explain(self, figure: str) -> str:

@@ -57,18 +57,18 @@ def folds(joints: str, box: Box) -> bool | None:
     return first_folding(joints, box) is not None if search.estimate(ROOT)[0].sum() < 3 else None
 
 
-def _try(joints: str, box: Box, order: str, width: int, share: int) -> Catch:
+def _try(joints: str, box: Box, order: str, width: int, region: int) -> Catch:
     search = SnakeSearch(joints, box, "classes", order)
-    leaves, thorough = beam(search, share, width)
+    leaves, thorough = beam(search, region, width)
     return Catch(search.least_rows(leaves[:1])[0].tolist() if len(leaves) else None, thorough)
 
 
-def beam(search: Chain, share: int, width: int) -> tuple[Rows, bool]:
-    """Some leaves of a share of the tree, and whether they are all of them.
+def beam(search: Chain, region: int, width: int) -> tuple[Rows, bool]:
+    """Some leaves of a region of the tree, and whether they are all of them.
 
-    Where a level is too wide, it is dealt out into pieces, and the share's kept. Past its last piece, the best are.
+    Where a level is too wide, it is dealt out into pieces, and the region's kept. Past its last piece, the best are.
     """
-    pieces = pieces_to(share)
+    pieces = pieces_to(region)
     root, thorough = Frontier(0, search.root(), np.zeros(1, np.intp), ROOT, None), True
     parents, labels, boards = search.advance(0, root.boards)
     level = Frontier(1, boards, parents, labels, root)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from everyway.core.protocol.search import Batch, Mode, Output, Search
+from everyway.core.protocol.search import CHECKED_ROWS, STRIDE, Batch, Mode, Output, Search
 from everyway.core.protocol.tree import Rows, paths, walk
 from everyway.puzzles.snake import symmetry
 from everyway.puzzles.snake.box import Box
@@ -20,7 +20,7 @@ class SnakeSearch(Chain, Search):
 
     def __init__(self, joints: str, box: Box, mode: Mode, order: str = "", backwards: bool = False) -> None:
         self.revision = 2 if order else 1
-        self._method: dict[str, Any] = {"order": order} if order else {"backwards": backwards}
+        self._settings: dict[str, Any] = {"order": order} if order else {"backwards": backwards}
         from_an_end = ("B" if backwards else "F") * (len(stops_of(joints)) - 1)
         super().__init__(joints, box, order or from_an_end, BY_LINKS if order else BY_CELLS)
         self.mode, self.maps, words = mode, box.symmetries(), self.segments.words
@@ -31,8 +31,8 @@ class SnakeSearch(Chain, Search):
         self.leaf_seconds = 1e-8 * box.cells * self.rows_a_class
 
     @property
-    def method(self) -> dict[str, Any]:
-        return self._method
+    def settings(self) -> dict[str, Any]:
+        return self._settings
 
     def output(self, leaves: float) -> Output:
         return Output(
@@ -47,9 +47,14 @@ class SnakeSearch(Chain, Search):
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         maps = len(self.maps)
         if self.mode == "count" and not symmetry.reads_both_ways(self.joints):
+            so_far = 0
             for level, nodes in walk(self, prefixes, self.height):
                 found = len(level or ())
-                yield Batch({"nodes": nodes, "solutions": found * maps, "classes": found, "up_to_reversal": found})
+                counts = {"nodes": nodes, "solutions": found * maps, "classes": found, "up_to_reversal": found}
+                # Spelling out a folding costs more than finding it, so only those are that will be checked.
+                labels = level.paths(1 if so_far < CHECKED_ROWS else STRIDE) if level else None
+                yield Batch(counts, () if labels is None else list(self.foldings(labels).T))
+                so_far += found
             return
         if self.mode == "count":
             yield Batch({"up_to_reversal": 0})
@@ -62,4 +67,6 @@ class SnakeSearch(Chain, Search):
                 elif self.mode == "classes":
                     yield Batch.of(least, np.ones(len(least), np.bool_), np.full(len(least), maps))
                 else:
-                    yield Batch({"up_to_reversal": symmetry.count_up_to_reversal(least, self.joints, self.box)})
+                    yield Batch(
+                        {"up_to_reversal": symmetry.count_up_to_reversal(least, self.joints, self.box)}, list(least.T)
+                    )

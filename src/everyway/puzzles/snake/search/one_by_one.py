@@ -34,7 +34,7 @@ class OneByOne(Numbered):
         return SnakeSearch(joints, self.box_of(joints), "count", backwards=False)
 
     def output(self, leaves: float) -> Output:
-        return Output(48 * leaves, leaves, 20 * leaves)
+        return Output(None, leaves, 20 * leaves)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         rows = []
@@ -42,7 +42,7 @@ class OneByOne(Numbered):
             search, counts = self._search(self.joints[at]), Tally()
             for batch in search.batches(ROOT):
                 counts.update(batch.counts)
-                yield batch
+                yield Batch(batch.counts)
             counts["up_to_rotation"] = counts["solutions"] // len(search.box.symmetries(mirrors=False))
             figures = (counts[name] for name in (*CONVENTIONS, "nodes"))
             rows.append((self.lines[at], self.joints[at], *figures, *self.names[at : at + 1]))

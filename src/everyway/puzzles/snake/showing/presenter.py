@@ -56,10 +56,7 @@ class SnakePresenter(_OfSnakes):
     )
     examples = 4
     conventions, notations = CONVENTIONS, tuple(FORMS)
-    legend = (
-        'For a snake, "up to rotation" leaves out mirroring, and "up to reversal" adds reading the chain from its '
-        "other end."
-    )
+    headings: Mapping[str, str | None] = {"cell_0": "cells", "step_1": "directions", "x_0 y_0 z_0": "coordinates"}
 
     def question(self, puzzle: Any) -> str:
         return f"Ways to fold the snake {_called(puzzle.joints, puzzle.box)} into a {puzzle.box} box"
@@ -186,6 +183,9 @@ class ManyPresenter(_OfSnakes):
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         yield f"Of {counted(summary.figures['snakes'], 'snake')}, {summary.figures['foldable']:,} can be folded."
+
+    def left_out(self, puzzle: Any) -> str | None:
+        return f"{counted(len(puzzle.bad_lines), 'line')} that couldn't be read" if puzzle.bad_lines else None
 
 
 def histogram(tally: Mapping[Any, int], column: str) -> dict[int, int]:

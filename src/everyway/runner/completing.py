@@ -1,0 +1,74 @@
+"""The last step of a run and of a merge: check every part, add them up, and write the manifest."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+
+from everyway.core.errors import ResultError
+from everyway.core.protocol.classes import figures_and_faults
+from everyway.core.protocol.source import outside_code
+from everyway.runner import task as tasks
+from everyway.runner.builds import mixture
+from everyway.runner.cluster import Cluster
+from everyway.runner.dispatch import read_all
+from everyway.runner.preflight import Needs
+from everyway.store.layout import PLAN
+from everyway.store.manifest import Manifest, Plan, total
+from everyway.store.opened import Opened
+from everyway.store.spot_check import repeats
+from everyway.store.stored_puzzle import Foreign
+
+BATCH_PARTS, BATCH_BYTES = 250, 100_000_000
+"""A call to a worker costs more than checking a small part, so one call checks up to so much."""
+
+
+class DatasetError(ResultError):
+    """One dataset is not whole, for a reason that leaves the rest of the job worth doing."""
+
+
+def complete(opened: Opened, cluster: Cluster) -> None:
+    """Make the dataset complete, if every task has a sound part."""
+    dataset, header, puzzle = opened.dataset, opened.header, opened.puzzle
+    if len(opened.done) == header.tasks:
+        check(opened, cluster, range(header.tasks))
+    if len(opened.parts) < header.tasks or opened.manifest.receipts is not None:
+        return
+    if refusal := mixture([opened]):
+        raise DatasetError(refusal)
+    if Plan.read(dataset).header.plan != header.plan:
+        raise DatasetError(f"another run replaced {dataset}/{PLAN} meanwhile.")
+    receipts = [opened.parts[task].receipt for task in range(header.tasks)]
+    figures, faults = figures_and_faults(puzzle, total(receipts).counts, opened.tally or {})
+    faults += repeats({task: part.hashes for task, part in sorted(opened.parts.items())})
+    manifest = Manifest(header, receipts, {} if isinstance(puzzle, Foreign) else figures, faults)
+    manifest.write(dataset)
+    opened.manifest = manifest
+
+
+def check(opened: Opened, cluster: Cluster, among: Iterable[int]) -> None:
+    """Have the workers check these parts, where this run hasn't read or written them."""
+    dataset, unread = opened.dataset, set(opened.unread)
+    sizes = {task: opened.inventory.sizes[task] for task in among if task in unread}
+    batches = [{task: opened.listed(task) for task in batch} for batch in _batches(sizes)]
+    for _, found in read_all(
+        cluster,
+        range(len(batches)),
+        lambda number: partial(tasks.check, opened, batches[number]),
+        Needs(dataset, PLAN, outside_code(opened.puzzle)),
+        f"checking {dataset.name}",
+        dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / (32e6 if opened.header.needs_recount else 500e6),
+        unit="batches",
+    ):
+        for task, finding in found.items():
+            opened.note(task, finding)
+
+
+def _batches(sizes: Mapping[int, int]) -> Iterator[list[int]]:
+    batch, size = [], 0
+    for task, part_size in sizes.items():
+        batch.append(task)
+        size += part_size
+        if len(batch) == BATCH_PARTS or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
