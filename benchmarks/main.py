@@ -28,6 +28,7 @@ def benchmark(
             speed.classifying,
             speed.king,
             speed.survey,
+            speed.queens,
             speed.default_job,
         ],
         "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],

@@ -21,7 +21,7 @@ from everyway.runner.request import Request
 from everyway.store.layout import Store
 from everyway.store.manifest import Receipt, total
 from everyway.store.markers import Markers
-from everyway.store.origin import build_of
+from everyway.store.opened import Opened
 
 T = TypeVar("T")
 BASELINES = Path(__file__).parent / "baselines"
@@ -101,16 +101,14 @@ class Bench:
 
     def stored(self, request: Request) -> tuple[Receipt, list[Path]]:
         """Plan a dataset and write all its parts, as driver and workers would, but in this one process."""
-        prepared = Prepared(request, Store.at(self.fresh()))
-        plan = prepared.stored_plan()
+        opened = self.begun(request)
         with Markers() as markers:
-            marker = markers.place(prepared.dataset)
-            subject = task.Subject(prepared.dataset, plan.header, request.puzzle)
-            receipts = [
-                task.compute(subject, marker, build_of(plan.header.versions), number, plan.of(number)).receipt
-                for number in range(plan.header.tasks)
-            ]
-        return total(receipts), sorted(Path(prepared.dataset.path).glob("*/*.parquet"))
+            marker, plan = markers.place(opened.dataset), opened.plan
+            parts = [task.compute(opened, marker, number, plan.of(number)) for number in range(plan.header.tasks)]
+        return total([part.receipt for part in parts]), sorted(Path(opened.dataset.path).glob("*/part-*.parquet"))
+
+    def begun(self, request: Request) -> Opened:
+        return Prepared(request, Store.at(self.fresh()).dataset(request.name)).begin()
 
     def command(self, *arguments: object, env: Mapping[str, str] | None = None) -> Watched:
         peaks: dict[int, float] = {}

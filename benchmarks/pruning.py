@@ -3,13 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from benchmarks.measure import Bench, Line, agree
 from benchmarks.snakes import KING, generated_snakes
-from everyway.core.protocol.tree import ROOT, walk
-from everyway.puzzles.roulette.search.counting import Counting, CountingByLists
+from everyway import Batch
+from everyway.core.protocol.tree import ROOT, Rows, walk
+from everyway.puzzles.roulette.search.counting import Counting
+from everyway.puzzles.roulette.search.moves import half_games
 from everyway.puzzles.snake.search.chain import Chain
 from everyway.puzzles.snake.search.kernels import BY_CELLS, BY_LINKS, NO_PRUNING
 from everyway.puzzles.snake.search.order import cheapest_order
+
+
+class CountingByLists(Counting):
+    """Lists both families of half-games move by move, as a listing does, and looks each up."""
+
+    def batches(self, prefixes: Rows) -> Iterator[Batch]:
+        every_hole = (1 << self.ring) - 2
+        for first, keeping in self.sets(prefixes):
+            ours, theirs = (half_games(self.ring, half, False) for half in self.angles_of(first))
+            filling, empty = np.bincount(ours.empty ^ every_hole, minlength=every_hole + 1), theirs.empty
+            games = sum(int(filling[empty[empty >> hole & 1 == 1] ^ 1 << hole].sum()) for hole in self.holes)
+            yield Batch({"nodes": ours.nodes + theirs.nodes, "solutions": games * len(self.maps) // len(keeping)})
 
 
 def roulette(bench: Bench) -> Iterator[Line]:

@@ -19,9 +19,7 @@ from everyway.runner import task
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import dispatch
 from everyway.runner.preflight import Needs
-from everyway.runner.prepare import Prepared
 from everyway.runner.request import Split
-from everyway.store.layout import Store
 from everyway.store.markers import Markers
 
 JOB = Path(__file__).parent.parent / "jobs" / "ring-28.toml"
@@ -40,27 +38,26 @@ def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
 
 def ring_28(bench: Bench) -> Iterator[Line]:
     request, _ = read_job(JOB, Split())  # The count by halves. That by signs has tasks of all but equal cost.
-    prepared = Prepared(request, Store.at(bench.fresh()))
-    plan, chance = prepared.stored_plan(), random.Random(0)
+    opened, chance = bench.begun(request), random.Random(0)
+    plan = opened.plan
     header, times = plan.header, []
-    subject = task.Subject(prepared.dataset, header, request.puzzle)
     with Markers() as markers:
-        marker = markers.place(prepared.dataset)
+        marker = markers.place(opened.dataset)
         for number in chance.sample(range(header.tasks), 1 + SAMPLE):
             some = plan.of(number)[chance.sample(range(len(plan.of(number))), SETS)]
-            times.append(cpu(partial(task.recompute, subject, number, some))[1] / SETS)
+            times.append(cpu(partial(task.recompute, opened, number, some))[1] / SETS)
 
         # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
         # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
         def nothing(number: int) -> "partial[int]":
-            return partial(len, (prepared.dataset, marker, header.plan, plan.of(number)))
+            return partial(len, (opened.dataset, marker, header.plan, plan.of(number)))
 
         with dask.config.set({"distributed.worker.profile.enabled": False}):  # As in the recipes.
             local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
         with local, Client(local) as client:
             began = time.process_time()
             calls = dispatch(
-                Cluster(client=client), range(header.tasks), nothing, Needs(prepared.dataset, marker), "calls", math.inf
+                Cluster(client=client), range(header.tasks), nothing, Needs(opened.dataset, marker), "calls", math.inf
             )
             done = len(list(calls))
             overhead = (time.process_time() - began) / done

@@ -103,10 +103,10 @@ def large(bench: Bench) -> Iterator[Line]:
 
 
 def first(bench: Bench) -> Iterator[Line]:
-    def in_time(attempt: Try, deadline: float, share: int) -> Catch:
+    def in_time(attempt: Try, deadline: float, region: int) -> Catch:
         if time.process_time() > deadline:
             raise TimeoutError
-        return attempt(share)
+        return attempt(region)
 
     times = []
     for entry in LARGE["first"]:

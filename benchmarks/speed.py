@@ -1,6 +1,7 @@
 """Speed on one core, in CPU time, with compiled code cached."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,11 +12,13 @@ import pyarrow.parquet as pq
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from benchmarks.snakes import KING, forget
-from everyway import Roulette, Snake, Survey, solve
+from everyway import Puzzle, Roulette, Snake, Survey, solve
 from everyway.cli.jobfile import DEFAULT_JOB
+from everyway.core.protocol import registry
 from everyway.puzzles.roulette.known import SOLUTIONS
 from everyway.runner.request import Request, Storing
 
+GUIDE = Path(__file__).parent.parent / "docs" / "new-puzzle.md"
 COUNT, CLASSES = Storing(count=True), Storing(classes=True)
 
 
@@ -32,8 +35,8 @@ def counting(bench: Bench) -> Iterator[Line]:
     agree("ring 16", plain.solutions, bench.stored(Request(Roulette(16), COUNT))[0].counts["solutions"])
     (totals, _), seconds = cpu(lambda: bench.stored(Request(Roulette(20), COUNT)), 3)
     agree("ring 20", totals.counts["solutions"], SOLUTIONS[20].value)
-    share = seconds / plain.seconds
-    yield Line("Count ring 20", f"{share:.2f} of `roulette_plain` on ring 16 ({seconds:.2f} s, {plain.seconds:.2f} s)")
+    ratio = seconds / plain.seconds
+    yield Line("Count ring 20", f"{ratio:.2f} of `roulette_plain` on ring 16 ({seconds:.2f} s, {plain.seconds:.2f} s)")
 
 
 def listing(bench: Bench) -> Iterator[Line]:
@@ -91,6 +94,20 @@ def survey(bench: Bench) -> Iterator[Line]:
     agree("the paths of 3x3x3", totals.counts["solutions"], plain.solutions)
     ratio = plain.seconds / seconds
     yield Line("Survey 3x3x3", f"{ratio:.0f} times `snake_plain` ({seconds:.2f} s, {plain.seconds:.1f} s)")
+
+
+def queens(bench: Bench) -> Iterator[Line]:
+    """The manual's own example, from a file as `--puzzle` loads it."""
+    example = re.findall(r"^```python\n(.*?)^```", GUIDE.read_text(), re.DOTALL | re.MULTILINE)[1]
+    (file := bench.fresh() / "queens.py").write_text(example)
+    registry.load_file(file)
+    family, plain = Puzzle.kinds["queens"], bench.baseline("queens_plain", 15)
+    (totals, _), seconds = cpu(lambda: bench.stored(Request(family(15), COUNT)), 4)
+    agree("15 queens", totals.counts["solutions"], plain.solutions)
+    yield Line(
+        "Count 15 queens and their classes, as the manual does",
+        f"{seconds / plain.seconds:.2f} times as long as `queens_plain` ({seconds:.2f} s, {plain.seconds:.2f} s)",
+    )
 
 
 def default_job(bench: Bench) -> Iterator[Line]:

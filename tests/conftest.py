@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import dask
@@ -16,6 +17,8 @@ from toys import Gated
 
 import everyway
 from everyway import cli
+from everyway.puzzles.roulette.search.moves import StartSearch
+from everyway.runner.identity import IDENTITY
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -126,3 +129,22 @@ def python(hand, tmp_path):
         assert process.wait() == 0, process.err
 
     return call
+
+
+@pytest.fixture
+def other_build(monkeypatch):
+    """Within it, this process has another source hash. Its tasks run in threads.
+
+    If it is `wrong`, each task of a ring with `--start` drops its last prefix.
+    """
+
+    @contextmanager
+    def build(wrong=False, source="0ther"):
+        with monkeypatch.context() as patch:
+            patch.setitem(IDENTITY, "source", source or IDENTITY["source"])
+            if wrong:
+                honest = StartSearch.batches
+                patch.setattr(StartSearch, "batches", lambda self, prefixes: honest(self, prefixes[:-1]))
+            yield
+
+    return build

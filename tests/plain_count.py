@@ -32,18 +32,3 @@ def count(ring: int, cut: int) -> int:
     """The solutions of an even ring, each cut in two at move `cut`."""
     angles = [angle for angle in range(1, ring) if angle != ring // 2]
     return sum(games_on(ring, first) for first in combinations(angles, cut - 1))
-
-
-class CountingByLists(Counting):
-    """Lists both families of halves move by move and looks each up, sharing nothing with `hole_tables`."""
-
-    def _memory(self) -> int:
-        return (8 << self.ring) + int(48 * typical_half_games(self.ring, self.longer))
-
-    def _games(self, first: list[int], second: list[int]) -> Iterator[tuple[int, int]]:
-        every_hole, taken = (1 << self.ring) - 2, sum(1 << hole for hole in self.opening)
-        ours, theirs = (half_games(self.ring, half, False) for half in (first, second))
-        filling = np.bincount(ours.empty ^ every_hole, minlength=every_hole + 1)
-        empty = theirs.empty[theirs.empty & taken == taken] ^ taken
-        games = sum(int(filling[empty[empty >> hole & 1 == 1] ^ 1 << hole].sum()) for hole in self.holes)
-        yield ours.nodes + theirs.nodes, games

@@ -195,3 +195,7 @@ class HandCluster:
         for process in self.started:
             process.signal_group()
             process.wait()
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}

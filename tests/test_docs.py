@@ -7,7 +7,7 @@ import shutil
 import pytest
 from processes import EVERYWAY, REPOSITORY
 
-from everyway import Puzzle
+from everyway import PlainPuzzle, Presenter, Puzzle, Search
 from everyway.runner import forecast
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -80,3 +80,16 @@ def test_links_lead_somewhere(page):
                 re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
                 for title in re.findall("^#+ (.*)", target.read_text(), re.MULTILINE)
             ]
+
+
+@pytest.mark.parametrize("protocol", [Puzzle, PlainPuzzle, Search, Presenter])
+def test_every_member_of_the_protocol_is_in_the_guide(protocol):
+    guide = re.sub("```.*?```", "", (REPOSITORY / "docs" / "new-puzzle.md").read_text(), flags=re.DOTALL)
+    members = {*dir(protocol), *(name for cls in protocol.__mro__ for name in vars(cls).get("__annotations__", ()))}
+    assert {name for name in members if not name.startswith("_")} <= set(re.findall(r"`(?:\w+\.)?(\w+)", guide))
+
+
+def test_the_compiled_queens_work_from_one_file_on_worker_processes(compute, tmp_path, monkeypatch):
+    monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
+    (tmp_path / "mine.py").write_text(blocks(REPOSITORY / "docs" / "new-puzzle.md", "python")[1])
+    assert "724 solutions in 92 classes" in compute("--puzzle", "mine.py", "queens", "--size", 10).out

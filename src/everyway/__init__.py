@@ -7,7 +7,7 @@ from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.hunt import Catch
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.plain import PlainPuzzle
-from everyway.core.protocol.presenter import Exhibit, Presenter
+from everyway.core.protocol.presenter import Exhibit, Presenter, Shown
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Search
 from everyway.core.protocol.summary import Summary
@@ -35,6 +35,7 @@ __all__ = [
     "ResultError",
     "Roulette",
     "Search",
+    "Shown",
     "Snake",
     "Step",
     "Summary",

@@ -4,17 +4,12 @@ import json
 import shutil
 
 import pytest
-from processes import REPOSITORY, parts, unpack
+from processes import REPOSITORY, contents, parts, unpack
 
 from everyway import Batch, ResultError, Roulette, Snake, Survey, run
-from everyway.core.protocol.evidence import CountedOnce
 from everyway.puzzles.roulette import known
 from everyway.puzzles.roulette.search import burnside
-from everyway.puzzles.roulette.search.counting import Counting, CountingByLists
-
-
-def files(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+from everyway.puzzles.roulette.search.counting import Counting
 
 
 @pytest.fixture
@@ -24,13 +19,13 @@ def counted(tmp_path):
 
 
 def test_only_verify_record_writes_and_the_report_cites_it(counted, command):
-    before = files(counted)
+    before = contents(counted)
     assert command("verify", "out", "--recompute", 1).status == 0
-    assert files(counted) == before
+    assert contents(counted) == before
     (verified,) = command("verify", "out", "--recompute", 0.5, "--record", "--json").json
-    (file,) = files(counted).keys() - before.keys()
+    (file,) = contents(counted).keys() - before.keys()
     record = json.loads(file.read_text())
-    assert (record["outcome"], record["method"], record["recomputed"]) == ("passed", "same", verified["recomputed"])
+    assert (record["outcome"], record["recomputed"]) == ("passed", verified["recomputed"])
     assert (record["build"], "the plan" in record["checks"]) == (verified["provenance"]["builds"][0], True)
     command("report", "out")
     for page in ("REPORT.md", "report.html"):
@@ -40,27 +35,15 @@ def test_only_verify_record_writes_and_the_report_cites_it(counted, command):
     assert len(command("report", "copy", "--json").json[0]["audits"]) == 1
 
 
-def test_a_record_of_other_parts_or_a_damaged_one_is_ignored(counted, command):
+def test_a_record_of_other_parts_or_a_file_of_the_users_is_ignored(counted, command):
     command("verify", "out", "--record")
     parts(counted)[0].unlink()
     run(Roulette(12), counted.parent, count=True)
     (counted / "audits" / "mine.json").write_text("{}")
     (line,) = command("report", "out", "--json").json
     assert (line["ok"], line["audits"]) == (True, {})
-    assert ["other parts" in line["notes"][0], "damaged" in line["notes"][1]] == [True, True]
+    assert ["other parts" in line["notes"][0], "no record" in line["notes"][1]] == [True, True]
     assert "No audit of these parts is recorded" in (counted.parent / "REPORT.md").read_text()
-
-
-def test_the_second_method_is_another_and_a_bad_outcome_is_recorded(counted, command, monkeypatch):
-    monkeypatch.setattr(CountingByLists, "_games", lambda *_: [(0, 1)])
-    monkeypatch.setattr("everyway.audit.verify.read_all", lambda _, tasks, call, *more: ((t, call(t)()) for t in tasks))
-    assert command("verify", "out", "--recompute", 1).status == 0
-    assert command("verify", "out", "--recompute", 1, "--second-method", "--record").status == 1
-    reported = command("report", "out", "--json")
-    (audit,) = reported.json[0]["audits"].values()
-    assert (reported.status, reported.json[0]["verdict"]) == (1, "differs")
-    assert (audit["outcome"], audit["method"]) == ("failed", "second")
-    assert audit["problems"][0].startswith("roulette-12-count/subtotals/part-")
 
 
 def test_an_audit_of_an_unfinished_dataset_is_recorded_as_not_finished(counted, command):
@@ -87,27 +70,20 @@ def test_each_figure_of_the_records_has_its_own_standing(command, tmp_path):
         "second method",
     ]
     assert largest["verdict"] == "matches"
-    assert [largest["standings"][figure]["standing"] for figure in ("solutions", "classes")] == [
+    classes = largest["standings"]["classes"]
+    assert (classes["standing"], classes["worked_out_from"]) == (
         "second method",
-        "counted once",
-    ]
+        ["solutions", "fixed_by_R", "fixed_by_IQ"],
+    )
     table = command("report", "records").out
     assert "solutions: matches a publication; classes: matches a second method" in table
     assert "earlier run" not in table
 
 
-def test_a_second_count_of_what_was_counted_once_must_agree_and_then_confirms_it(tmp_path, monkeypatch):
-    monkeypatch.setitem(known.SOLUTIONS, 8, CountedOnce(24, "one run"))
-    assert run(Roulette(8), tmp_path).standings["solutions"].standing == "earlier run"
-    monkeypatch.setitem(known.SOLUTIONS, 8, CountedOnce(25, "one run"))
-    with pytest.raises(ResultError, match="differs"):
-        run(Roulette(8), tmp_path)
-
-
 @pytest.mark.parametrize(
     ("puzzle", "figure", "source"),
     [
-        (Roulette(12), "classes_under_I", "A067601"),
+        (Roulette(16), "classes_under_I", "A067601"),
         (Roulette(14), "classes_under_IMR", "A364237"),
         (Snake("?" * 14, "2x4x2"), "solutions", "A003752"),
         (Snake("?" * 14, "4x4"), "solutions", "A120443"),
@@ -135,3 +111,19 @@ def test_a_lost_plan_that_comes_out_differently_is_refused(counted, monkeypatch)
     with pytest.raises(ResultError, match="is lost and can't be made again"):
         run(Roulette(12), counted.parent, count=True)
     assert not (counted / "plan.parquet").exists()
+
+
+def test_a_figure_that_is_worked_out_takes_the_weakest_standing(tmp_path, monkeypatch):
+    monkeypatch.setattr(known, "CLASSES", {})
+    assert run(Roulette(14), tmp_path, count=True).standings["classes"].standing == "second method"
+    monkeypatch.setattr(known, "_FIXED", {})
+    classes = run(Roulette(14), tmp_path, count=True).standings["classes"]
+    assert str(classes) == "worked out from figures of which the weakest has nothing to compare with"
+    rotations = run(Snake("?" * 14, "2x4x2"), tmp_path).standings["up_to_rotation"]
+    assert (rotations.standing, rotations.worked_out_from) == ("publication", ("solutions",))
+
+
+def test_audits_by_the_second_method_of_an_earlier_release_are_still_read(tmp_path, command):
+    store = unpack("09f7022", tmp_path) / "complete"
+    stored = {f"audits/{file.name}" for file in store.glob("*/audits/*.json")}
+    assert {file for line in command("report", store, "--json").json for file in line["audits"]} == stored != set()

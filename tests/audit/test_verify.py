@@ -11,19 +11,19 @@ from queens import Queens
 
 from everyway import Batch, ResultError, Roulette, Snake, load, run
 from everyway.audit import verify
-from everyway.audit.recount import held_together, recount
-from everyway.runner.cluster import Cluster
 from everyway.store import parts
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest, Plan
 from everyway.store.origin import build_of
+from everyway.store.spot_check import SpotCheck
 
 
 def forge(dataset, puzzle, change):
-    """Rewrite task 0's part with changed batches, and the manifest to agree."""
+    """Rewrite task 0's part with changed batches, as if none of them were among those that a task checks."""
     plan, manifest = Plan.read(dataset), Manifest.read(dataset)
     draft = parts.Draft(plan.header, puzzle, 0, plan.of(0))
     batches = puzzle.search(plan.header.mode, **plan.header.method).batches(plan.of(0))
+    draft.ledger.check.passing = iter
     forged = parts.write(dataset, draft, map(change, batches), build_of(plan.header.versions))
     Manifest(plan.header, [forged.receipt, *manifest.receipts[1:]]).write(dataset)
 
@@ -32,9 +32,10 @@ def forge(dataset, puzzle, change):
     ("flaw", "complaint"),
     [("illegal", "breaks the rules"), ("repeats", "repeats a row of"), ("flags", "orbit_size is wrong")],
 )
-def test_a_wrong_search_is_caught(flaw, complaint, client, tmp_path, command, monkeypatch):
-    monkeypatch.setattr(verify, "HASHES_A_SHARE", 20)
-    run(Queens(flaw=flaw), tmp_path, depth=1, tasks=8, client=client)
+def test_a_wrong_search_that_the_run_let_through_is_caught(flaw, complaint, tmp_path, command, monkeypatch):
+    monkeypatch.setattr(verify, "HASHES_A_ROUND", 20)
+    monkeypatch.setattr(SpotCheck, "passing", lambda _, batches: batches)
+    run(Queens(flaw=flaw), tmp_path, depth=1, tasks=8)
     verified = command("verify", tmp_path)
     assert verified.status == 1
     assert complaint in verified.out
@@ -102,11 +103,6 @@ def test_only_recomputing_catches_a_wrong_count(client, tmp_path, compute, monke
     assert "part-000000.parquet says" in audited.out
 
 
-def test_the_second_method(client, tmp_path, compute):
-    run(Roulette(14), tmp_path, count=True, client=client)
-    assert "4 tasks recomputed alike" in compute("verify", tmp_path, "--recompute", 1, "--second-method").out
-
-
 def test_a_plan_that_leaves_out_a_prefix(client, tmp_path, command):
     puzzle, dataset = Roulette(12, start=(1,)), Store.at(tmp_path).dataset("short")
     run(puzzle, tmp_path, name="short", client=client)
@@ -159,17 +155,9 @@ def test_a_dataset_of_classes_may_hold_only_canonical_rows(tmp_path, command):
     assert "a row that is not canonical" in command("verify", tmp_path).out
 
 
-@pytest.mark.parametrize(
-    ("options", "says"),
-    [
-        ("--recompute 5", "a fraction from 0 to 1"),
-        ("--second-method", "add --recompute"),
-        ("--recompute 1 --second-method", "has no second method"),
-    ],
-)
-def test_an_audit_that_cannot_be_made_is_refused(store, command, options, says):
-    refused = command("verify", store, "snake-kev", *options.split())
-    assert (refused.status, says in refused.err) == (2, True)
+def test_a_fraction_over_1_is_refused(store, command):
+    refused = command("verify", store, "snake-kev", "--recompute", 5)
+    assert (refused.status, "a fraction from 0 to 1" in refused.err) == (2, True)
 
 
 def test_the_plan_must_be_the_one_that_the_parts_were_made_by(store, command):
@@ -184,11 +172,3 @@ def test_a_prefix_that_belongs_to_no_task_is_not_covered(store):
     plan, search = Plan.read(Store.at(store).dataset("roulette-12")), Roulette(12).search("all")
     assert verify._covers(plan, plan.header, search)
     assert not verify._covers(replace(plan, bounds=np.maximum(plan.bounds, 1)), plan.header, search)
-
-
-def test_two_runs_of_one_question_must_have_the_same_rows(store):
-    king = recount(Store.at(store).dataset("snake-king"), Cluster())
-    other = king._replace(puzzle=Snake(king.puzzle.joints, begin=30), summary=replace(king.summary, name="other"))
-    assert [found.summary.verdict for found in held_together([king, other])] == ["matches"] * 2
-    other = other._replace(summary=replace(other.summary, digest="0" * 16))
-    assert [found.summary.verdict for found in held_together([king, other])] == ["differs"] * 2

@@ -1,12 +1,16 @@
 import csv
 import io
 import json
+import os
+import shlex
+import subprocess
 
 import pandas as pd
 import pytest
-from processes import parts, rows_of
+from processes import EVERYWAY, parts, rows_of
 
 from everyway import Roulette, Snake, load, run
+from everyway.report.export import Export
 
 
 @pytest.mark.parametrize(
@@ -77,3 +81,20 @@ def test_a_refusal_leaves_no_file_and_changes_none(store, command, tmp_path, arg
 def test_a_small_sample_is_printed_at_once(command):
     assert command("roulette", "--sample", 20).out.count("\npitches  0 ") == 20
     assert "pitches" not in command("roulette", "--sample", 21).out
+
+
+def test_unbuffered_output_that_is_cut_short_fails(store, tmp_path):
+    line = f"ulimit -f 50; {shlex.join(EVERYWAY)} export store roulette-12 - > rows.csv"
+    env = {**os.environ, "PYTHONUNBUFFERED": "1"}
+    done = subprocess.run(["sh", "-c", line], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert (done.returncode, "File too large" in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+
+
+def test_of_two_exports_to_one_name_only_one_succeeds(store, command, tmp_path, monkeypatch):
+    def overtaken(self, write, honest=Export.write):
+        honest(self, write)
+        (tmp_path / "rows.csv").write_text("the other")
+
+    monkeypatch.setattr(Export, "write", overtaken)
+    assert command("export", store, "roulette-12", "rows.csv").status == 1
+    assert [file.read_text() for file in tmp_path.iterdir() if file.is_file()] == ["the other"]

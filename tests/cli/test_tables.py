@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from everyway import InputError, Roulette, load, run
-from everyway.puzzles.snake.many import Snakes
+from everyway import InputError, Roulette, load
 
 CASES = json.loads(Path(__file__).with_name("more-inputs.json").read_text(encoding="utf-8"))
 GAMES = ["1,2,4,7,3,6,11,10,8,5,9", "11,10,8,5,9,6,1,2,4,7,3", "1,2,4,7,8,10,3,6,11,5,9"]
@@ -81,9 +80,15 @@ def test_a_name_column_is_kept(each, tmp_path):
     text = "Name,Joints\nBlue,cubra-blue\n,kev"
     (line,) = each(text, verb="snake").json
     assert load(line["path"]).sort_values("line").name.tolist() == ["Blue", ""]
-    named = Snakes.parse(text, None, None)  # An earlier release stored such a file without its names.
-    run(Snakes(named.lines, named.joints), tmp_path / "old", tasks=2, shard="1/2")
-    assert each(text, "--out", "old", verb="snake").json[0]["tasks_reused"] == 1
+
+
+def test_names_that_are_added_to_a_file_of_snakes_are_not_dropped(each):
+    named = "Name,Joints\nBlue,cubra-blue\n,kev"
+    each("Joints\ncubra-blue\nkev", verb="snake")
+    refused = each(named, verb="snake")
+    assert (refused.status, "--again" in refused.err) == (2, True)
+    (line,) = each(named, "--again", verb="snake").json
+    assert load(line["path"]).sort_values("line").name.tolist() == ["Blue", ""]
 
 
 def test_a_large_easy_snake_is_not_refused_among_many(each):

@@ -72,7 +72,7 @@ def test_declaring_symmetries_is_enough(puzzle, solutions, classes, tmp_path, co
     monkeypatch.setitem(puzzle.kinds, puzzle.kind, type(puzzle))
     for options in ({}, {"classes": True}, {"count": True}):
         summary = run(puzzle, tmp_path, depth=2, **options)
-        assert (summary.solutions, summary.classes, summary.details) == (solutions, classes, {})
+        assert summary.figures == {"solutions": solutions, "classes": classes}
     frame = solve(puzzle)
     assert (
         rows_of(load(tmp_path, f"{puzzle.name}-classes"))
@@ -128,6 +128,8 @@ def test_rows_that_are_dropped_fail_the_task(tmp_path, monkeypatch):
 
 
 def test_rows_of_a_puzzles_own_kind_are_recounted(tmp_path, monkeypatch):
+    monkeypatch.setattr(Gated, "table", "things")
+    monkeypatch.setattr(Gated, "count_rows", lambda self, frame, mode: Counter(solutions=len(frame)))
     monkeypatch.setattr(Gated, "schema", pa.schema([(name, pa.uint8()) for name in "abc"]))
     monkeypatch.setattr(Waiting, "batches", lambda self, prefixes: [Batch({"solutions": 2}, [[1], [2], [3]])])
     with pytest.raises(ResultError, match="counted 8 solutions, but its rows hold 4"):
@@ -144,35 +146,24 @@ def test_nothing_above_255_wraps(monkeypatch):
         solve(Gated())
 
 
-def test_looks_come_from_a_presenter_or_from_overridden_members(tmp_path, command):
+def test_looks_come_from_a_presenter(tmp_path, command):
     class Looks(Presenter):
-        introduction = "Told by the presenter."
+        introduction, examples = "Told by the presenter.", 2
 
         def exhibits(self, puzzle, tally, examples):
-            return [Exhibit(f"{tally['solutions']} by the presenter", pd.DataFrame({"a": [1]}))]
+            return [Exhibit(f"{tally['corners']} in a corner, {len(examples)} shown", pd.DataFrame({"a": [1]}))]
 
     @dataclass(frozen=True)
     class Presented(Queens):
         kind, presenter = "test-presented", Looks()
 
-    @dataclass(frozen=True)
-    class Overriding(Queens):
-        kind, introduction, examples = "test-overriding", "Told by the puzzle.", 2
+        def count_rows(self, frame, mode):
+            return super().count_rows(frame, mode) + Counter(corners=int((frame.queen_0 == 0).sum()))
 
-        def tally(self, frame, mode):
-            return super().tally(frame, mode) + Counter(corners=int((frame.queen_0 == 0).sum()))
-
-        def exhibits(self, tally, examples):
-            return [Exhibit(f"{tally['corners']} in a corner, {len(examples)} shown", pd.DataFrame({"a": [1]}))]
-
-    for family in (Presented, Overriding):
-        run(family(), tmp_path, name=family.kind)
+    run(Presented(), tmp_path)
     assert command("report", tmp_path, "--json").json[0]["corners"] == 4
     page = (tmp_path / "report.html").read_text()
-    assert all(
-        text in page
-        for text in ("Told by the presenter", "92 by the presenter", "Told by the puzzle", "4 in a corner, 2 shown")
-    )
+    assert ("Told by the presenter" in page, "4 in a corner, 2 shown" in page) == (True, True)
 
 
 ONE_FILE = """

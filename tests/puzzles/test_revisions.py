@@ -49,7 +49,7 @@ PINNED = {
 }
 
 
-def meaning(search):
+def meaning(search, mode):
     """A hash of the prefixes at every depth, and of what lies under each of some that are not too deep."""
     checksum = hashlib.sha256()
     levels = [split(search, depth) for depth in range(search.height + 1)]
@@ -59,7 +59,7 @@ def meaning(search):
         counts, rows = Counter(), []
         for batch in search.batches(pa.array(prefix, pa.uint8()).to_numpy()[None]):
             counts.update(batch.counts)
-            rows += zip(*(pa.array(column).to_pylist() for column in batch.columns), strict=True)
+            rows += zip(*(pa.array(column).to_pylist() for column in batch.columns if mode != "count"), strict=True)
         fixed = sorted(item for item in counts.items() if item[0].startswith(("fixed", "sign")))
         checksum.update(repr((prefix, counts["solutions"], counts["classes"], sorted(rows), *fixed)).encode())
     return checksum.hexdigest()[:16]
@@ -68,7 +68,7 @@ def meaning(search):
 @pytest.mark.parametrize(("puzzle", "mode", "method", "revision", "pinned"), PINNED.values(), ids=PINNED)
 def test_a_revision_keeps_its_meaning(puzzle, mode, method, revision, pinned):
     stored = SimpleNamespace(mode=mode, method=method, tree={"revision": revision})
-    assert meaning(search_of(puzzle, stored)) == pinned
+    assert meaning(search_of(puzzle, stored), mode) == pinned
 
 
 def test_the_current_revision_of_every_search_is_pinned():

@@ -16,7 +16,7 @@ for _release in ("format-1", "7284739", "09f7022"):
     with tarfile.open(HERE / f"{_release}.tar.gz") as _archive:
         RELEASES[_release] = json.load(_archive.extractfile(f"{_release}/expected.json"))
 DATASETS = [(release, name) for release, expected in RELEASES.items() for name in expected]
-OF_THE_RUN = {"path", "tasks_reused", "nodes", "seconds", "disk_bytes", "provenance", "idle_seconds"}
+OF_THE_RUN = {"path", "tasks_reused", "nodes", "seconds", "disk_bytes", "provenance", "audits"}
 """The keys of a summary that may differ between two runs."""
 
 

@@ -3,7 +3,6 @@
 import math
 import re
 import shutil
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
@@ -17,8 +16,10 @@ from processes import REPOSITORY, installed, parts
 from everyway import Roulette
 from everyway.audit.recount import recount
 from everyway.report import pages
+from everyway.report.model import report_of
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import REPORTS, Store
+from everyway.store.peers import Peers
 
 HOSTILE = "=<img src=x onerror=alert(1)> | *b* $x^$ [red]"
 PHONE = {"width": 390, "height": 720}
@@ -134,14 +135,17 @@ def test_the_records_are_one_table_in_which_each_figure_has_its_standing(command
     assert list(rings) == ["20", "22", "24", "26"]
     standings = [row.locator(".standing").all_inner_texts() for row in rings.values()]
     assert standings[0] == ["matches a publication", "matches a second method"]
-    assert standings[2] == ["matches a second method", "counted once"]
+    assert standings[2] == [
+        "matches a second method",
+        "worked out from figures of which the weakest matches a second method",
+    ]
     looks = {one.evaluate("e => getComputedStyle(e).borderLeftStyle") for one in page.locator(".rings .count").all()}
-    assert looks == {"solid", "double", "dashed"}
-    assert [cell.strip() for cell in rings["24"].locator("td").all_inner_texts()[3:5]] == ["2 runs", "1 run"]
+    assert looks == {"solid", "double"}
+    assert [cell.strip() for cell in rings["24"].locator("td").all_inner_texts()[3:5]] == ["1 run", "1 run"]
     assert "passed" in rings["24"].locator("td").last.inner_text()
 
     _, ours, *_, snake = page.locator(".answer").all()
-    assert "roulette-22-cut-12-count, which cuts each game at move 12" in ours.inner_text()
+    assert "roulette-22-signs-count, which counts by signs" in ours.inner_text()
     assert "finds as many solutions, and the same digest" in snake.inner_text()
     assert len(snake.locator("h3").inner_text()) < 70
     assert page.get_by_role("link", name="Its summary").get_attribute("href") == "./survey-3x3x4/summary.json"
@@ -162,10 +166,16 @@ def test_a_report_on_a_damaged_store_says_so_first_and_names_no_place_on_this_ma
     assert "roulette-12/solutions/part-000000.parquet is missing" in page.locator(".answer.wrong").inner_text()
 
 
+def recounted(store, name):
+    return recount(Store.at(store).dataset(name), Cluster(), Peers(Store.at(store)))
+
+
 def test_no_label_of_a_picture_is_clipped_or_hidden(store):
-    found = [recount(Store.at(store).dataset(name), Cluster()) for name in ("roulette-12", "survey-3x3x3")]
-    exhibits = [exhibit for one in found for exhibit in one.puzzle.exhibits(one.tally, one.examples)]
-    exhibits += Roulette.overview([(Roulette(28), {"solutions": 2 * 10**17})])
+    found = [recounted(store, name) for name in ("roulette-12", "survey-3x3x3")]
+    exhibits = [
+        exhibit for one in found for exhibit in one.puzzle.presenter.exhibits(one.puzzle, one.tally, one.examples)
+    ]
+    exhibits += Roulette.presenter.overview([(Roulette(28), {"solutions": 2 * 10**17})])
     exhibits.append(pages.task_times({"roulette-24-signs-count" * 3: [0.001, 1000], "other": [1]}))
     for picture in (exhibit.content for exhibit in exhibits if isinstance(exhibit.content, Figure)):
         FigureCanvasAgg(picture).draw()
@@ -177,10 +187,9 @@ def test_no_label_of_a_picture_is_clipped_or_hidden(store):
 
 
 def test_300_datasets_make_a_page_of_under_3_mb(store):
-    found = recount(Store.at(store).dataset("snake-king"), Cluster())
-    page = pages.report_page(
-        [found._replace(summary=replace(found.summary, name=f"s{n}", solutions=n)) for n in range(300)]
-    )
+    found = recounted(store, "snake-king")
+    report = report_of([found])
+    page = pages.report_page(report._replace(answers=report.answers * 300))
     assert (len(page) < 3e6, page.count('class="answer '), "more have no pictures" in page) == (True, 300, True)
 
 

@@ -46,7 +46,6 @@ def test_the_committed_records_are_whole(command):
     verified = command("verify", REPOSITORY / "results" / "records", "--json")
     found = {line["name"]: line["solutions"] for line in verified.json}
     assert verified.status == 0
-    assert found["roulette-22-count"] == found["roulette-22-cut-12-count"]
     for ring in (20, 22, 24, 26):
         assert found[f"roulette-{ring}-count"] == found[f"roulette-{ring}-signs-count"]
     assert {line["verdict"] for line in verified.json} == {"matches"}

@@ -1,149 +1,149 @@
-"""Parts of several builds are added up only once the builds have been held to each other."""
+"""One build writes all the parts of a dataset."""
 
 import json
+import re
 import shutil
-from contextlib import contextmanager
 
 import pytest
-from processes import REPOSITORY, parts, unpack
-from queens import Placing, Queens
+from processes import REPOSITORY, contents, parts, unpack
+from queens import Queens
 
-from everyway import Batch, Puzzle, ResultError, Roulette, load, run
-from everyway.puzzles.roulette.search.counting import Counting
-from everyway.runner import adding, merge
+from everyway import Puzzle, ResultError, Roulette, load, run
+from everyway.runner import builds, completing, merge
 from everyway.runner.identity import IDENTITY
 from everyway.store.folder import StorageError
 
-JOB = ["roulette", "--ring", 14, "--start", 1, "--count", "--tasks", 4, "--json"]
-NAME = "roulette-14-start-1-count"
+JOB = ["roulette", "--ring", 14, "--start", 1, "--tasks", 4, "--json"]
+NAME = "roulette-14-start-1"
 
 
-@pytest.fixture
-def other_build(monkeypatch):
-    """Within it, this process has another source hash, and may count each game twice. Its tasks run in threads."""
-
-    @contextmanager
-    def build(wrong, source="0ther"):
-        honest = Counting.batches
-
-        def doubled(*given):
-            return (Batch({name: 2 * count for name, count in batch.counts.items()}) for batch in honest(*given))
-
-        with monkeypatch.context() as patch:
-            patch.setitem(IDENTITY, "source", source)
-            if wrong:
-                patch.setattr(Counting, "batches", doubled)
-            yield
-
-    return build
+def names_both(result):
+    return all(words in result.err for words in ("build 0ther", f"build {IDENTITY['source']}", "--again"))
 
 
-def test_a_merge_names_the_build_that_counts_differently_and_its_tasks(command, other_build, tmp_path):
+@pytest.mark.parametrize("wrong", [False, True])
+def test_a_merge_refuses_two_builds_even_if_they_agree(command, other_build, tmp_path, wrong):
     command(*JOB, "--shard", "1/2", "--out", "a")
-    with other_build(wrong=True):
+    with other_build(wrong):
         command(*JOB, "--shard", "2/2", "--out", "b")
-    theirs = ", ".join(str(int(part.stem[5:])) for part in parts(tmp_path / "b" / NAME))
-    merged = command("merge", "out", "a", "b", "--json")
-    assert (merged.status, merged.json[0]["solutions"]) == (1, None)
-    assert f"Build 0ther wrote tasks {theirs};" in merged.err
-    assert [command(verb, "out").status for verb in ("status", "verify", "report")] == [1, 1, 1]
-    with pytest.raises(ResultError, match="may be added up"):
-        load("out", NAME)
-    assert "Build 0ther wrote" in command(*JOB, "--out", "out").err
-
-    for part in parts(tmp_path / "b" / NAME):
-        (tmp_path / "out" / part.relative_to(tmp_path / "b")).unlink()
-    assert command(*JOB, "--out", "out").json[0]["solutions"] == 7582
+    before = contents(tmp_path)
+    for places in (("out", "a", "b"), ("a", "b"), ("b", "a")):
+        merged = command("merge", *places)
+        assert (merged.status, names_both(merged)) == (2, True)
+    assert contents(tmp_path) == before
 
 
-def test_builds_that_agree_merge_and_the_report_says_where_the_parts_come_from(command, other_build, tmp_path):
-    command(*JOB, "--shard", "1/2", "--out", "a")
-    with other_build(wrong=False):
-        command(*JOB, "--shard", "2/2", "--out", "b")
-    (merged,) = command("merge", "out", "a", "b", "--json").json
-    assert (merged["solutions"], merged["provenance"]["builds"]) == (7582, sorted(["0ther", IDENTITY["source"]]))
-    assert [len(merged["provenance"][key]) for key in ("processors", "machines")] == [1, 1]
+def test_any_build_may_merge_the_shards_of_one_build(command, other_build, tmp_path):
+    with other_build():
+        for shard in (1, 2):
+            command(*JOB, "--shard", f"{shard}/2", "--out", shard)
+    (merged,) = command("merge", "out", 1, 2, "--json").json
+    assert (merged["solutions"], merged["provenance"]["builds"]) == (7582, ["0ther"])
     command("report", "out")
-    assert "4 tasks, by 2 builds on 1 processor, " in (tmp_path / "out" / "REPORT.md").read_text()
-
-    with other_build(wrong=True, source="later"):  # What is complete stays so, and is copied without being redone.
-        assert command("merge", "copy", "out").status == command(*JOB, "--out", "out").status == 0
+    assert "4 tasks, by 1 build on 1 processor, " in (tmp_path / "out" / "REPORT.md").read_text()
 
 
-def test_the_last_shard_holds_the_other_builds_parts_to_its_own_code(command, other_build, tmp_path):
+def test_another_build_may_not_resume(command, other_build, tmp_path):
+    command(*JOB, "--shard", "1/2", "--out", "out")
+    before = contents(tmp_path)
+    with other_build():
+        refused = command(*JOB, "--out", "out")
+    assert (refused.status, names_both(refused), contents(tmp_path)) == (2, True, before)
+
+
+def test_nor_may_it_replace_a_damaged_part_of_an_unfinished_dataset(command, other_build, tmp_path):
+    command(*JOB, "--out", "out")
+    (tmp_path / "out" / NAME / "manifest.json").unlink()
+    part = parts(tmp_path / "out" / NAME)[0]
+    part.write_bytes(damaged := part.read_bytes()[:20] + b"?" + part.read_bytes()[21:])
+    with other_build():
+        refused = command(*JOB, "--out", "out")
+    assert (refused.status, names_both(refused), part.read_bytes()) == (1, True, damaged)
+
+
+def test_another_build_may_complete_a_dataset_that_lacks_no_part(command, other_build, tmp_path):
+    command(*JOB, "--out", "out")
+    (tmp_path / "out" / NAME / "manifest.json").unlink()
+    with other_build(wrong=True):
+        assert command(*JOB, "--out", "out").json[0]["solutions"] == 7582
+
+
+def test_the_last_shard_refuses_parts_that_were_copied_in_from_another_build(command, other_build, tmp_path):
     command(*JOB, "--shard", "1/3", "--out", "out")
     with other_build(wrong=True):
         command(*JOB, "--shard", "2/3", "--out", "b")
     for part in parts(tmp_path / "b" / NAME):
-        shutil.copy(part, tmp_path / "out" / NAME / "subtotals")
+        shutil.copy(part, tmp_path / "out" / NAME / "solutions")
     last = command(*JOB, "--shard", "3/3", "--out", "out")
-    assert (last.status, "Build 0ther wrote task" in last.err, "now complete" in last.err) == (1, True, False)
+    assert (last.status, names_both(last), "now complete" in last.err) == (1, True, False)
+    assert re.search(rf"0ther wrote tasks? [0-9, ]*{int(part.stem[5:])} there", last.err)
+    assert [command(verb, "out").status for verb in ("status", "verify", "report")] == [1, 1, 1]
+    with pytest.raises(ResultError, match="may be added up"):
+        load("out", NAME)
 
 
-def test_a_wrong_build_may_not_add_to_a_dataset(command, other_build, tmp_path):
-    command(*JOB, "--shard", "1/2", "--out", "out")
+def test_a_complete_dataset_stays_so_under_any_build(command, other_build):
+    command(*JOB, "--out", "out")
     with other_build(wrong=True):
-        assert "made by code that finds other results" in command(*JOB, "--out", "out").err
-    assert len(parts(tmp_path / "out" / NAME)) == 2
+        assert command(*JOB, "--out", "out").json[0]["solutions"] == 7582
+        assert command("merge", "copy", "out", "--json").json[0]["solutions"] == 7582
 
 
-def test_the_task_that_is_redone_has_solutions_if_any_has(tmp_path, monkeypatch, command):
-    for shard in (1, 2):
-        with monkeypatch.context() as patch:
-            patch.setitem(IDENTITY, "source", f"build-{shard}")
-            run(Queens(6), tmp_path / str(shard), depth=2, tasks=20, shard=(shard, 2))
-    monkeypatch.setattr(Placing, "batches", lambda self, prefixes: super(Placing, self).batches(prefixes[:0]))
-    assert "says 1 solutions" in command("merge", "out", 1, 2).err
+@pytest.mark.parametrize("by_merge", [False, True])
+def test_a_lost_part_may_come_from_any_build_that_gives_its_receipt(command, other_build, tmp_path, by_merge):
+    command(*JOB, "--out", "out")
+    (lost := parts(tmp_path / "out" / NAME)[1]).unlink()
+    for wrong in (True, False):
+        with other_build(wrong):
+            mended = command(*JOB, "--out", "out" if not by_merge else wrong)
+        if by_merge:
+            (tmp_path / str(wrong) / NAME / "manifest.json").unlink()
+            mended = command("merge", "out", wrong)
+        assert (mended.status, "One of the two is wrong" in mended.err, lost.exists()) == (wrong, wrong, not wrong)
+    assert len(load("out", NAME)) == 7582
+    command(*JOB, "--shard", "1/2", "--out", "half")
+    assert command("merge", "half", "out").status == 0
 
 
-def test_a_released_part_is_of_the_build_of_the_folder_that_it_came_from(command, other_build, tmp_path):
+def test_the_released_builds_are_those_of_the_archives(tmp_path):
+    archives = [file.name.split(".")[0] for file in (REPOSITORY / "tests" / "released").glob("*.tar.gz")]
+    manifests = [file for archive in archives for file in unpack(archive, tmp_path).glob("*/*/manifest.json")]
+    assert {json.loads(file.read_text())["versions"]["source"] for file in manifests} == set(builds.RELEASED)
+    assert all(build in (REPOSITORY / "CHANGELOG.md").read_text() for build in builds.RELEASED)
+
+
+def test_a_part_without_an_origin_is_of_the_build_that_planned_its_folder(command, tmp_path, monkeypatch):
     old = unpack("7284739", tmp_path) / "unfinished"
-    name, job = "ring-count", ["roulette", "--ring", 16, "--count", "--name", "ring-count"]
-    for other in old.iterdir():
-        if other.name != name:
-            shutil.rmtree(other)
-    planner = json.loads((old / name / "manifest.json").read_text())["versions"]["source"]
-    with other_build(wrong=True):
-        command(*job, "--tasks", 4, "--out", "new", "--shard", "1/4")
-        shutil.rmtree(tmp_path / "new" / name / "subtotals")
-        command("merge", "new", old)  # The old parts now lie in a folder that another build planned.
-        refused = command(*job, "--out", "new")
-    assert refused.status == 1
-    assert "finds other results" in refused.err
-    assert planner in next((tmp_path / "new" / name / "builds").iterdir()).read_text()
+    monkeypatch.setattr(builds, "RELEASED", ())
+    refused = command("roulette", "--ring", 16, "--count", "--name", "ring-count", "--out", old)
+    assert (refused.status, "build 716e831a3d93d382 began" in refused.err) == (2, True)
 
 
-def test_parts_of_one_build_merge_without_the_puzzles_code_and_those_of_two_do_not(tmp_path, command, monkeypatch):
+def test_shards_merge_without_the_puzzles_code_unless_that_differs(tmp_path, command, monkeypatch):
     for shard in (1, 2):
         run(Queens(6), tmp_path / str(shard), shard=(shard, 2))
     with monkeypatch.context() as patch:
-        patch.setitem(IDENTITY, "source", "0ther")
+        patch.setattr(Queens, "_sources", frozenset(["edited"]))
         run(Queens(6), tmp_path / "other", shard="2/2")
     monkeypatch.delitem(Puzzle.kinds, Queens.kind)
     assert command("merge", "one", 1, 2, "--json").json[0]["solutions"] == 4
     refused = command("merge", "two", 1, "other")
-    assert (refused.status, "this code can't compare them" in refused.err) == (1, True)
-
-
-def test_merge_refuses_another_version_of_an_outside_puzzles_code(tmp_path, command, monkeypatch):
-    run(Queens(6), tmp_path / "a", shard="1/2")
-    monkeypatch.setattr(Placing, "_source", "edited")
-    run(Queens(6), tmp_path / "b", shard="2/2")
-    refused = command("merge", "out", "a", "b")
     assert (refused.status, "the puzzle's code differs" in refused.err) == (2, True)
 
+    for part in parts(tmp_path / "other" / "queens"):
+        shutil.copy(part, tmp_path / "1" / "queens" / "solutions")
+    assert "different builds" in command("merge", "three", 1).err
 
-def test_two_copies_of_a_part_that_disagree_are_both_refused(command, other_build):
+
+def test_two_copies_of_a_part_that_disagree_are_both_refused(command, other_build, tmp_path):
     command(*JOB, "--out", "a")
-    with other_build(wrong=True, source=IDENTITY["source"]):
+    with other_build(wrong=True, source=None):
         command(*JOB, "--out", "b", "--shard", "1/4")
-    merged = command("merge", "out", "a", "b", "--json")
-    assert (merged.status, merged.json[0]["tasks_done"]) == (1, 3)
-    assert all(f"{folder}/{NAME}" in merged.err for folder in "ab")
-    for source in "ab":  # Nor does it help that one of them is in OUT already, whole or not.
-        assert command("merge", f"{source}-first", source).status == (source == "b")
-        assert command("merge", f"{source}-first", "ab".replace(source, "")).status == 1
-    assert command("status", "b-first", "--json").json[0]["state"] == "stopped"
+    before = contents(tmp_path)
+    for places in (("out", "a", "b"), ("a", "b"), ("b", "a")):
+        merged = command("merge", *places)
+        assert (merged.status, f"a/{NAME}" in merged.err, f"b/{NAME}" in merged.err) == (1, True, True)
+    assert contents(tmp_path) == before
 
 
 def test_a_merge_that_is_broken_off_does_not_look_whole(command, monkeypatch, store):
@@ -155,7 +155,7 @@ def test_a_merge_that_is_broken_off_does_not_look_whole(command, monkeypatch, st
     monkeypatch.setattr(merge, "_copy", copy_only_the_first)
     assert command("merge", "out", store).status == 1
     states = [line["state"] for line in command("status", "out", "--json").json]
-    assert states == ["complete"] + ["stopped"] * 9
+    assert states == ["complete"] + ["damaged"] * 9
     assert command("verify", "out").status == command("report", "out").status == 1
 
 
@@ -170,9 +170,9 @@ def test_a_shard_does_not_call_a_dataset_complete_while_anothers_part_is_damaged
 
 
 def test_a_plan_that_was_replaced_meanwhile_is_not_completed(tmp_path, monkeypatch):
-    def replace_the_plan(self, state):
+    def replace_the_plan(copies):
         shutil.copy(REPOSITORY / "results" / "reference" / "snake-kev" / "plan.parquet", tmp_path / "roulette-8")
 
-    monkeypatch.setattr(adding.Adder, "_hold_builds_together", replace_the_plan)
+    monkeypatch.setattr(completing, "mixture", replace_the_plan)
     with pytest.raises(ResultError, match="another run replaced"):
         run(Roulette(8), tmp_path)

@@ -14,11 +14,12 @@ from processes import FORKED_WORKERS, parts, wait_for
 from queens import Queens
 from toys import Gated
 
-from everyway import ResultError, Roulette, datasets, load, run
+from everyway import ResultError, datasets, load, run
 from everyway.runner import task
 from everyway.store.layout import Store
 from everyway.store.manifest import Plan
 from everyway.store.markers import Markers
+from everyway.store.opened import Opened
 
 
 @pytest.fixture
@@ -124,7 +125,7 @@ def test_a_task_that_runs_twice_at_once(hand, client):
     dataset = Store.at(hand.out).dataset("slow")
     plan = Plan.read(dataset)
     with Markers() as markers, ThreadPoolExecutor(2) as pool:
-        arguments = task.Subject(dataset, plan.header, puzzle), markers.place(dataset), "a build", 1, plan.of(1)
+        arguments = Opened(dataset, puzzle=puzzle), markers.place(dataset), 1, plan.of(1)
         attempts = [pool.submit(task.compute, *arguments) for _ in range(2)]
         wait_for(lambda: len(list(hand.out.rglob("*.tmp"))) == 2)
         hand.open_gate()
@@ -138,7 +139,7 @@ def test_a_task_gives_up_when_its_driver_has_stopped(store, monkeypatch):
     lost.unlink()
     plan = Plan.read(dataset)
     with pytest.raises(ResultError, match="stopped"):
-        task.compute(task.Subject(dataset, plan.header, Roulette(12)), "staging/driver-gone", "a build", 1, plan.of(1))
+        task.compute(Opened(dataset), "staging/driver-gone", 1, plan.of(1))
     assert not lost.exists()
     assert not list((store / "roulette-12" / "staging").iterdir())
 

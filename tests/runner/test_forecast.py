@@ -4,7 +4,7 @@ import pytest
 from processes import parts
 from toys import Gated, Waiting
 
-from everyway import Roulette, Snake, Survey, run
+from everyway import Batch, Roulette, Snake, Survey, run
 from everyway.runner import forecast
 
 
@@ -43,8 +43,8 @@ def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeyp
                 yield batch
 
     monkeypatch.setattr(Gated, "search", lambda *_: Dear(""))
-    found = run(Gated(), tmp_path, dry_run=True).details
-    assert found["core_hours_low"] < 12**3 / 100 / 3600 < found["core_hours_high"] < 3 * found["core_hours_low"]
+    found = run(Gated(), tmp_path, dry_run=True)
+    assert found.core_hours_low < 12**3 / 100 / 3600 < found.core_hours_high < 3 * found.core_hours_low
 
 
 def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch, clock):
@@ -57,7 +57,7 @@ def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch
                 yield batch
 
     monkeypatch.setattr(Gated, "search", lambda *_: Endless(""))
-    assert run(Gated(), tmp_path, dry_run=True).details["core_hours_high"] is None
+    assert run(Gated(), tmp_path, dry_run=True).core_hours_high is None
     assert clock.now < 3600
 
 
@@ -75,3 +75,11 @@ def test_a_count_needs_no_disk(command, monkeypatch):
     guess = command("roulette", "--ring", 22, "--count", "--start", 1, "--dry-run", "--json")
     assert (guess.json[0]["rows"], guess.err) == (0, "")
     assert guess.json[0]["disk_bytes"] < 1e8
+
+
+def test_the_leaves_of_a_search_with_its_own_batches_are_not_taken_for_solutions(tmp_path, monkeypatch):
+    """Its solutions are too rare for the dry run to meet one."""
+    monkeypatch.setattr(forecast, "TIMING_SECONDS", 0.05)
+    monkeypatch.setattr(Waiting, "height", 9)
+    monkeypatch.setattr(Waiting, "batches", lambda self, prefixes: [Batch({"solutions": 0})])
+    assert run(Gated(), tmp_path, count=True, dry_run=True).solutions is None

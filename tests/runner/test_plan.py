@@ -6,12 +6,12 @@ from toys import Langford
 
 from everyway import InputError, Roulette, Snake, Survey, run
 from everyway.core.protocol.tree import walk
-from everyway.runner.plan import estimate, make_plan, split, unsplit_header
+from everyway.runner.plan import make_plan, size_up, split, unsplit_header
 
 
 def plan_of(puzzle, mode="all", depth=None, tasks=None):
     search = puzzle.search(mode)
-    chosen = estimate(search, mode, depth, tasks)
+    chosen = size_up(search, mode, depth, tasks)
     return make_plan(unsplit_header(puzzle, mode, search), search, chosen.depth, chosen.tasks)
 
 

@@ -9,9 +9,10 @@ import pytest
 from processes import parts
 
 from everyway import InputError, ResultError, Roulette, run
-from everyway.runner import execute, first, merge, plan, task
+from everyway.runner import execute, first, merge, plan
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import Failure
+from everyway.store import opened
 from everyway.store import parts as stored_parts
 from everyway.store.folder import StorageError
 from everyway.store.layout import PLAN, Store
@@ -19,11 +20,11 @@ from everyway.store.manifest import Manifest, Plan
 
 
 def test_a_part_that_vanishes_after_it_was_written_fails_the_run(tmp_path, monkeypatch):
-    def check_and_lose(self, among, check=execute.Execution._check):
-        check(self, among)
+    def check_and_lose(*given, check=execute.check):
+        check(*given)
         parts(tmp_path / "roulette-12")[0].unlink()
 
-    monkeypatch.setattr(execute.Execution, "_check", check_and_lose)
+    monkeypatch.setattr(execute, "check", check_and_lose)
     with dask.config.set({"everyway.patience": "0s"}), pytest.raises(ResultError, match="no longer there"):
         run(Roulette(12), tmp_path)
 
@@ -53,7 +54,7 @@ def test_a_run_takes_up_the_plan_of_a_driver_that_was_just_before_it(tmp_path, m
 
 def test_a_worker_refuses_a_task_whose_manifest_was_replaced(store):
     with pytest.raises(ResultError, match="another run replaced"):
-        task._arrived(Store.at(store).dataset("roulette-12"), "the hash of another plan", None)
+        opened._arrived(Store.at(store).dataset("roulette-12"), 1, "the hash of another plan", None)
 
 
 def test_a_plan_and_a_manifest_of_different_datasets_are_refused(store):

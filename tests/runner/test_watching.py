@@ -13,7 +13,7 @@ from processes import wait_for
 from everyway import Roulette, run
 from everyway.cli import resuming
 from everyway.core.text import progress
-from everyway.runner import cluster, dispatch, execute, task
+from everyway.runner import cluster, completing, dispatch, task
 from everyway.runner.cluster import OutOfTime
 from everyway.runner.preflight import Needs
 from everyway.store import markers
@@ -92,16 +92,16 @@ def test_what_is_missing_is_computed_before_any_older_part_is_read(monkeypatch, 
     def out_of_time(*_):
         raise OutOfTime
 
-    def noted(subject, listed, check=task.check):
+    def noted(opened, listed, check=task.check):
         batches.append(len(listed))
-        return check(subject, listed)
+        return check(opened, listed)
 
     monkeypatch.setattr(task, "check", out_of_time)
     short = command(*job)
     assert (short.json[0]["tasks_done"], short.json[0]["complete"]) == (30, False)
     assert "the time limit was too short for the last check" in short.err
     monkeypatch.setattr(task, "check", noted)
-    monkeypatch.setattr(execute, "BATCH_PARTS", 12)
+    monkeypatch.setattr(completing, "BATCH_PARTS", 12)
     assert (command(*job).json[0]["complete"], batches) == (True, [12, 12, 6])
 
 
@@ -121,7 +121,7 @@ def test_a_worker_does_not_wait_for_the_marker_of_a_driver_that_has_stopped(hand
 def test_a_task_does_not_carry_the_file_of_snakes_and_the_scheduler_keeps_no_events(
     compute, client, tmp_path, monkeypatch
 ):
-    sizes = []
+    sizes, before = [], client.get_events().keys()
 
     def dumps(thing):
         sizes.append(len(pickled := cloudpickle.dumps(thing)))
@@ -131,7 +131,11 @@ def test_a_task_does_not_carry_the_file_of_snakes_and_the_scheduler_keeps_no_eve
     (tmp_path / "snakes.txt").write_text("\n" * 20_000 + "TTTTTT\n" * 800)
     assert compute("snake", "--each", "snakes.txt", "--json").json[0]["snakes"] == 800
     assert max(sizes) < 3000
-    assert not [events for topic, events in client.get_events().items() if topic.startswith("everyway") and events]
+    assert not [
+        events
+        for topic, events in client.get_events().items()
+        if topic.startswith("everyway") and topic not in before and events
+    ]
 
 
 def test_the_limit_on_open_files_is_raised_or_named(python):
@@ -154,3 +158,20 @@ def test_another_machines_driver_counts_until_its_marker_is_stale(store):
     os.utime(f"{dataset}/{marker}", (0, time.time() - markers.STALE_SECONDS))
     markers.sweep(dataset)
     assert (markers.drivers(dataset), dataset.has(marker)) == ([], False)
+
+
+def test_each_run_of_a_job_of_many_datasets_gains_ground(command, client, tmp_path, monkeypatch):
+    """Time is up once two datasets have been computed."""
+    monkeypatch.setattr("everyway.runner.job.AHEAD", 2)
+    (tmp_path / "job.toml").write_text(f"[[roulette]]\nring = 12\nsample = 1\ntasks = 1\nseed = {list(range(7))}")
+
+    def is_late(self):
+        self.ran_out = len(list(tmp_path.glob("out/*/*/part-*"))) >= allowed
+        return self.ran_out
+
+    monkeypatch.setattr(cluster.Cluster, "is_late", is_late)
+    monkeypatch.setattr(cluster.Cluster, "client_for", lambda self, _: self.seconds_left() and client)
+    for allowed, begun in ((2, 4), (4, 7), (99, 7)):
+        done = command("all", "--job", "job.toml", "--out", "out", "--time-limit", "1h")
+        assert (done.status, len(list(tmp_path.glob("out/*/manifest.json")))) == (3 * (allowed < 99), begun)
+        assert command("status", "out").status == (allowed < 99)

@@ -160,6 +160,7 @@ def test_a_dataset_can_be_moved_and_renamed(store, tmp_path, command):
 @pytest.mark.parametrize("source", [f"{NAME}/solutions/part-000002.parquet", f"snake-kev/{PART}"])
 def test_a_misplaced_part_is_not_added_to_an_unfinished_dataset(store, source):
     """Here no manifest says what the part should hold."""
+    run(Roulette(12), store, again=True)
     (store / NAME / "manifest.json").unlink()
     shutil.copy(store / source, store / NAME / PART)
     summary = run(Roulette(12), store)

@@ -206,7 +206,7 @@ def _first(request: Request, running: Running) -> None:
     shown = puzzle.presenter.first(puzzle, row)
     if running.json:
         known = {"solutions": 0 if row is None else None, "classes": None, "digest": None}  # It counted only if none.
-        print_json({"name": puzzle.name, "puzzle": puzzle.kind, **known, **shown.fields, **puzzle.labels})
+        print_json({"name": puzzle.name, "puzzle": puzzle.kind, "ok": True, **known, **shown.fields, **puzzle.labels})
     if shown.fault or not running.json:
         (say if running.json else print)(shown.fault or shown.text)
 

@@ -48,9 +48,8 @@ def merge(out: Store, sources: Sequence[Store], cluster: Cluster) -> Iterator[Su
         for dataset in source.datasets():
             copies[out.dataset(dataset.name)].append(dataset)
     joins = [_examined(target, found) for target, found in copies.items()]
-    for (
-        join
-    ) in joins:  # Every dataset is begun before any is completed, so a merge that is broken off can't look whole.
+    # Every dataset is begun before any is completed, so a merge that is broken off can't look whole.
+    for join in joins:
         _begin(join)
     peers = Peers(out)
     for join in joins:

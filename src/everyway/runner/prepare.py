@@ -1,6 +1,6 @@
 """Everything that can refuse a request, done before any cluster starts; then the plan is stored."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from textwrap import shorten
 
@@ -86,7 +86,7 @@ class Prepared:
 
     def _own_files(self) -> list[str]:
         """What `--again` removes. The manifest is last, so that no part is ever there without it."""
-        dataset, request = self.dataset, self.request
+        dataset = self.dataset
         if drivers := markers.drivers(dataset):
             raise InputError(f"{dataset} is in use by {drivers[0].name}; stop that before you give --again.")
         try:
@@ -95,7 +95,7 @@ class Prepared:
             return [*sealed_parts(dataset), MANIFEST]
         if header is None:
             return []
-        self._refuse_another_puzzle(header, request.puzzle.way_options)
+        self._refuse_another_puzzle(header, replacing=True)
         return [*map(header.part, dataset.inventory(header.table, header.tasks).sizes), MANIFEST]
 
     def _accepted(self, manifest: Manifest) -> Opened:
@@ -115,17 +115,21 @@ class Prepared:
                 raise InputError(refusal)
         return opened
 
-    def _refuse_another_puzzle(self, header: Header, apart_from: Collection[str] = ()) -> None:
-        asked, stored = (
-            (one["kind"], {name: value for name, value in one["options"].items() if name not in apart_from})
-            for one in (planning.describe(self.request.puzzle), header.puzzle)
-        )
-        if asked != stored:
-            options = ", ".join(f"{name} {value}" for name, value in header.puzzle["options"].items() if value)
-            raise self._conflict(f"holds another puzzle ({header.puzzle['kind']}: {shorten(options, 300)})")
+    def _refuse_another_puzzle(self, header: Header, replacing: bool = False) -> None:
+        """A dataset that answers the same question in another way may be replaced, but not continued."""
+        asked, stored, ways = planning.describe(self.request.puzzle), header.puzzle, self.request.puzzle.way_options
+        ours, theirs = asked["options"], stored["options"]
+        other = {name for name in {*ours, *theirs} if ours.get(name, ...) != theirs.get(name, ...)}
+        if asked["kind"] != stored["kind"] or other - ways.keys():
+            options = ", ".join(f"{name} {value}" for name, value in stored["options"].items() if value)
+            raise self._conflict(f"holds another puzzle ({stored['kind']}: {shorten(options, 300)})")
         if header.mode != self.request.mode:
             made = "without --count or --classes" if header.mode == "all" else f"with --{header.mode}"
             raise self._conflict(f"was made {made}")
+        if other and not replacing:
+            raise InputError(
+                f"{self.dataset} was made with another value of {min(other)!r}; give --again, or {ELSEWHERE}."
+            )
 
     def _conflict(self, what: str) -> InputError:
         return InputError(f"{self.dataset} {what}. Ask for the same, or {ELSEWHERE}.")

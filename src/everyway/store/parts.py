@@ -86,15 +86,17 @@ def encode(upload: Upload, draft: Draft, batches: Iterable[Batch], build: Build)
     @cache
     def note() -> dict[str, Any]:
         hashes = draft.ledger.check.hashes.tobytes() or None
-        note = msgspec.to_builtins(_Note(draft.header.plan, draft.receipt(), Origin.here(build), hashes))
-        return {key: value for key, value in note.items() if value}
+        note: dict[str, Any] = msgspec.to_builtins(
+            _Note(draft.header.plan, draft.receipt(), Origin.here(build), hashes)
+        )
+        return note
 
     # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
     seal = sealed.write(upload, draft.schema, draft.rows(batches), note, dictionary=draft.header.mode != "all")
     return _part(note(), seal)._replace(tally=draft.ledger.tally if draft.header.needs_recount else None)
 
 
-class _Note(msgspec.Struct):
+class _Note(msgspec.Struct, omit_defaults=True):
     plan: str
     receipt: Receipt
     origin: Origin | None = None
@@ -114,13 +116,8 @@ def opened(
     with sealed.opened(dataset, file, check) as (parquet, note, seal):
         try:
             part = _part(note, seal) if note["plan"] == header.plan else None
-        except (
-            KeyError,
-            TypeError,
-            ValueError,
-            msgspec.ValidationError,
-        ):  # It is no part, or its footer is damaged and was not checked.
-            part = None
+        except (KeyError, TypeError, ValueError, msgspec.ValidationError):
+            part = None  # It is no part, or its footer is damaged and was not checked.
         if part is None:
             raise Damaged(f"{dataset}/{file} is damaged, or belongs to another dataset or plan")
         if part.receipt.task != task:

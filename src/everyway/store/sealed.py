@@ -32,11 +32,11 @@ class Seal(NamedTuple):
 
 
 class _Sink(io.RawIOBase):
-    """Hashes what passes through, and holds the footer back until it can be sealed."""
+    """Hashes what passes through, and passes it on in large pieces. The end is held back until it can be sealed."""
 
     def __init__(self, upload: Upload) -> None:
         self.upload, self.hash, self.size = upload, hashlib.sha256(), 0
-        self.footer: bytearray | None = None
+        self.held, self.ending = bytearray(), False
 
     def writable(self) -> bool:
         return True
@@ -44,10 +44,10 @@ class _Sink(io.RawIOBase):
     def write(self, data: Any) -> int:
         self.hash.update(data)
         self.size += len(data)
-        if self.footer is None:
-            self.upload.write(data)
-        else:
-            self.footer += data
+        self.held += data
+        if len(self.held) > 1 << 18 and not self.ending:
+            self.upload.write(bytes(self.held))
+            self.held.clear()
         return len(data)
 
 
@@ -68,13 +68,13 @@ def write(
             writer.write_table(group, row_group_size=len(group))
         writer.add_key_value_metadata({_NOTE: json.dumps(note()), _SEAL: _BLANK})
     except BaseException:
-        sink.footer = bytearray()  # A footer would make the rows so far look like a whole file.
+        sink.ending = True  # A footer would make the rows so far look like a whole file.
         with suppress(Exception):
             writer.close()
         raise
-    sink.footer = bytearray()
+    sink.ending = True
     writer.close()
-    before, _, after = bytes(sink.footer).rpartition(_BLANK)
+    before, _, after = bytes(sink.held).rpartition(_BLANK)
     upload.write(before + _MARK + sink.hash.hexdigest().encode() + after)
     return Seal(sink.hash.hexdigest(), sink.size)
 

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import cache
 
 import numpy as np
+import plain_rules
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -93,8 +94,7 @@ def test_a_start_however_it_is_typed(start):
 def test_a_count_from_an_opening_joins_halves(moves):
     games = listing(14)
     puzzle = Roulette(14, games.iloc[777, :moves].tolist())
-    searches = [puzzle.search("count"), puzzle.search("count").second_opinion()]
-    assert {figures(puzzle, search)["solutions"] for search in searches} == {puzzle.legal(games).sum()}
+    assert figures(puzzle, puzzle.search("count"))["solutions"] == puzzle.legal(games).sum()
 
 
 def chi_squared(counts, expected):
@@ -113,7 +113,7 @@ def test_a_sample_of_ring_10_is_uniform(opening, monkeypatch):
         ]
         assert len(set(rows)) == 48
         drawn.update(rows)
-    assert sorted(drawn) == list(rules.solutions(10))
+    assert sorted(drawn) == list(plain_rules.games(10))
     assert 170 < chi_squared(list(drawn.values()), 20) < 320  # 240 is expected, give or take 20
 
 

@@ -1,3 +1,4 @@
+import plain_rules
 import pytest
 from processes import rows_of
 
@@ -55,4 +56,4 @@ def test_after_a_move_to_4_the_next_cannot_be_2_or_8():
 
 @pytest.mark.parametrize("ring", range(2, 11))
 def test_the_specification_agrees_with_the_plain_c_search(ring, plain):
-    assert list(rules.solutions(ring)) == plain("roulette", ring)
+    assert list(plain_rules.games(ring)) == plain("roulette", ring)

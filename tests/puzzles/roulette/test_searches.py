@@ -1,15 +1,17 @@
 from collections import Counter
 from contextlib import nullcontext
 
+import plain_count
+import plain_rules
 import pytest
 from processes import rows_of
 
 from everyway import InputError, Roulette, load, run, solve
 from everyway.core.protocol.tree import ROOT
-from everyway.puzzles.roulette import plain_count, rules
+from everyway.puzzles.roulette import rules
 from everyway.puzzles.roulette.search import hole_tables
-from everyway.puzzles.roulette.search.counting import Counting, CountingByLists
-from everyway.runner.plan import estimate, split
+from everyway.puzzles.roulette.search.counting import Counting
+from everyway.runner.plan import size_up, split
 
 
 def counts(search, prefixes=ROOT):
@@ -44,7 +46,6 @@ def test_any_split_gives_the_same_rows(depth, tasks, client, tmp_path, plain):
 def test_every_cut_gives_the_count(ring, solutions):
     for cut in range(1, ring):
         assert counts(Counting(ring, cut))["solutions"] == solutions
-    assert counts(CountingByLists(ring, ring // 2))["solutions"] == solutions
 
 
 @pytest.mark.parametrize(("ring", "cut"), [(2, 1), (8, 1), (8, 4), (10, 7), (12, 6), (14, 7)])
@@ -56,7 +57,7 @@ def test_the_kernels_compute_the_plain_sum_for_each_set_of_angles(ring, cut):
 
 
 def test_the_plain_sum_counts_the_solutions_of_the_rules():
-    assert {plain_count.count(10, cut) for cut in range(1, 10)} == {len(list(rules.solutions(10)))}
+    assert {plain_count.count(10, cut) for cut in range(1, 10)} == {len(list(plain_rules.games(10)))}
 
 
 @pytest.mark.parametrize(("ring", "solutions"), [(16, 2_755_968), (18, 103_653_120), (20, 5_074_931_072)])
@@ -121,13 +122,13 @@ def test_games_with_a_start(start, client, tmp_path):
 def test_a_start_on_the_largest_ring():
     zigzag = tuple(step if step % 2 else 32 - step for step in range(1, 32))
     frame = solve(Roulette(32, zigzag[:21]))
-    assert rows_of(frame) == list(rules.solutions(32, zigzag[:21]))
+    assert rows_of(frame) == list(plain_rules.games(32, zigzag[:21]))
     assert frame.orbit_size.tolist() == [len(rules.orbit(row, 32)) for row in rows_of(frame)] != []
 
 
 @pytest.mark.parametrize(("ring", "solutions"), [(16, 2_755_968), (18, 103_653_120), (20, 5_074_931_072)])
 def test_estimates_are_within_a_quarter(ring, solutions):
-    assert estimate(Roulette(ring).search("all"), "all", None, None).output.solutions == pytest.approx(
+    assert size_up(Roulette(ring).search("all"), "all", None, None).output.solutions == pytest.approx(
         solutions, rel=0.25
     )
 

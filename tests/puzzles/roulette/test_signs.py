@@ -4,17 +4,17 @@ from decimal import Decimal
 from math import factorial
 
 import numpy as np
+import plain_rules
 import plain_signs
 import pytest
 
 from everyway import InputError, ResultError, Roulette, load, run
 from everyway.core import memory
 from everyway.core.protocol.tree import ROOT, walk
-from everyway.puzzles.roulette import rules
 from everyway.puzzles.roulette.search import sign_tables
 from everyway.puzzles.roulette.search.sign_tables import SignTables
 from everyway.puzzles.roulette.search.signs import Signs
-from everyway.runner.plan import estimate, make_plan, unsplit_header
+from everyway.runner.plan import make_plan, size_up, unsplit_header
 
 RING_12 = Roulette(12, method="signs")
 
@@ -35,7 +35,7 @@ def some_vectors(ring):
 
 @pytest.mark.parametrize("ring", [2, 4, 6, 8])
 def test_the_plain_twin_counts_the_solutions_of_the_rules(ring):
-    assert plain_signs.count(ring) == len(list(rules.solutions(ring)))
+    assert plain_signs.count(ring) == len(list(plain_rules.games(ring)))
 
 
 @pytest.mark.parametrize("ring", range(2, 14, 2))
@@ -119,7 +119,7 @@ def test_a_dropped_orbit_fails_the_run(tmp_path, monkeypatch):
 def test_tasks_are_about_even():
     puzzle = Roulette(22, method="signs")
     search = puzzle.search("count")
-    chosen = estimate(search, "count", None, 16)
+    chosen = size_up(search, "count", None, 16)
     plan = make_plan(unsplit_header(puzzle, "count", search), search, chosen.depth, 16)
     leaves = [sum(len(level or ()) for level, _ in walk(search, plan.of(task), search.height)) for task in range(16)]
     assert max(leaves) < 1.15 * min(leaves)
@@ -147,3 +147,10 @@ def test_it_lists_nothing_and_refuses_a_worker_without_the_memory(tmp_path, monk
     monkeypatch.setattr(memory, "limit", lambda: 1 << 30)
     with pytest.raises(InputError, match="of memory"):
         run(Roulette(28, method="signs"), tmp_path, count=True, workers=1)
+
+
+@pytest.mark.parametrize("vectors", [1023, 1025])
+def test_the_orbits_must_have_just_as_many_sign_vectors_as_there_are(vectors):
+    figures = {"signed_share": 3856 << 10, "sign_vectors": 1024}
+    assert RING_12.faults(figures) == []
+    assert "there are 1,024" in RING_12.faults({**figures, "sign_vectors": vectors})[0]

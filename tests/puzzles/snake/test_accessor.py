@@ -28,7 +28,7 @@ def test_reversal_with_free_joints(joints, box, client, tmp_path):
         for row in rows
     }
     assert set(rows_of(frame.snake.representative("up to reversal"))) == {min(group) for group in groups}
-    assert run(snake, tmp_path, count=True, client=client).details["up_to_reversal"] == len(groups)
+    assert run(snake, tmp_path, count=True, client=client).figures["up_to_reversal"] == len(groups)
 
 
 @pytest.mark.parametrize("sides", [(2, 2, 3), (3, 2, 2), (1, 3, 4)])

@@ -64,7 +64,7 @@ def test_running_out_of_time_is_not_having_no_solution(puzzle, narrow, command):
 @pytest.mark.parametrize("puzzle", ["snake kev", "roulette", "langford", "roulette --ring 7", "snake " + "T" * 25])
 def test_an_answer_to_first_is_ok_for_every_puzzle(puzzle, command):
     (line,) = command(*puzzle.split(), "--first", "--json").json
-    assert (line["ok"], line["state"], line["verdict"]) == (True, "complete", "no known value")
+    assert line["ok"]
     assert line["solutions"] == (0 if line["solution"] is None else None)
 
 

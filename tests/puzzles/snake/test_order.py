@@ -3,7 +3,7 @@ import json
 import pytest
 from processes import LARGE
 
-from everyway import Batch, InputError, Snake, load, run
+from everyway import Batch, InputError, ResultError, Snake, load, run
 from everyway.core.protocol.tree import ROOT, estimate_size
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.search import order
@@ -69,7 +69,8 @@ def test_a_report_fails_if_two_orders_disagree(command, tmp_path, monkeypatch):
     joints = "TTTT?TTT??"
     run(Snake(joints, "2x2x3"), tmp_path, count=True, tasks=1)
     monkeypatch.setattr(SnakeSearch, "batches", lambda *_: iter([Batch({"solutions": 16, "classes": 1})]))
-    run(Snake(joints, "2x2x3", begin=5), tmp_path, count=True, tasks=1)
+    with pytest.raises(ResultError, match="answers the same question"):
+        run(Snake(joints, "2x2x3", begin=5), tmp_path, count=True, tasks=1)
     done = command("report", tmp_path, "--json")
     assert (done.status, [line["verdict"] for line in done.json]) == (1, ["differs", "differs"])
     assert "answers the same question" in done.err

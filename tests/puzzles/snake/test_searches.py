@@ -4,6 +4,7 @@ from math import prod
 
 import numpy as np
 import plain_pruning as pruning
+import plain_rules
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -136,7 +137,7 @@ def test_flags_mark_the_least_row_of_each_class(snake):
     ("joints", "sides"), [("TTTTTT", (2, 2, 2)), ("T?TSTT?", (1, 3, 3)), ("??????????", (2, 2, 3)), ("", (1, 1, 2))]
 )
 def test_the_specification_agrees(joints, sides):
-    assert rows_of(solve(Snake(joints, sides))) == list(rules.foldings(joints, sides))
+    assert rows_of(solve(Snake(joints, sides))) == list(plain_rules.foldings(joints, sides))
 
 
 @pytest.mark.parametrize(

@@ -22,10 +22,13 @@ def classify(rows: Rows, images: Iterable[Rows]) -> tuple[NDArray[np.bool_], NDA
     """Whether each row is the least of its class, and the size of that class."""
     least, keeping, symmetries = np.ones(len(rows), np.bool_), np.zeros(len(rows), np.int64), 0
     for image in images:
-        differs = image != rows
-        at = np.arange(len(rows)), differs.argmax(axis=1)
-        least &= rows[at] <= image[at]
-        keeping += ~differs[at]
+        alike = np.ones(len(rows), np.bool_)  # in all columns so far
+        for ours, theirs in zip(rows.T, image.T, strict=True):
+            least &= ~alike | (ours <= theirs)
+            alike &= ours == theirs
+            if not alike.any():
+                break
+        keeping += alike
         symmetries += 1
     if not keeping.all() or (symmetries % keeping).any():
         raise ResultError("the puzzle's `images` are no group: give every symmetry once, the identity included.")
@@ -40,7 +43,7 @@ def classified(puzzle: Puzzle, mode: Mode, batches: Iterable[Batch]) -> Iterator
         if not (symmetric and len(batch.columns) == width and (np.asarray(batch.columns[-1]) == 1).all()):
             yield batch
             continue
-        rows = np.column_stack(batch.columns[:-2])
+        rows = np.array(batch.columns[:-2]).T
         least, sizes = classify(rows, puzzle.images(rows))
         counts = dict(batch.counts)
         if "classes" in counts:

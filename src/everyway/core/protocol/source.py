@@ -6,6 +6,7 @@ Such a class is known by its compiled functions, and by all that they refer to.
 """
 
 import ast
+import copyreg
 import dis
 import hashlib
 import sys
@@ -97,7 +98,8 @@ def _contents(thing: Any) -> Iterable[Any]:
     if isinstance(thing, FunctionType):
         return [thing.__qualname__]
     try:
-        recipe = thing.__reduce_ex__(2)  # How pickle would make it again.
+        reducer = copyreg.dispatch_table.get(type(thing))
+        recipe = reducer(thing) if reducer else thing.__reduce_ex__(2)  # How pickle would make it again.
     except Exception:
         return [type(thing)]
     return [recipe] if isinstance(recipe, str) else [*recipe[:3], *(list(items or ()) for items in recipe[3:5])]

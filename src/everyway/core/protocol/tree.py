@@ -79,8 +79,8 @@ class Frontier:
         level, at = self, np.arange(0, len(self), step)
         paths = np.empty((self.depth, len(at)), np.uint8)
         while level.above is not None:
-            paths[level.depth - 1] = as_bytes(level.labels[at], "a label")
-            level, at = level.above, level.parents[at].astype(np.intp)
+            paths[level.depth - 1] = as_bytes(level.labels.take(at), "a label")
+            level, at = level.above, level.parents.take(at).astype(np.intp)
         paths[: level.depth] = level.labels[level.parents[at]].T
         return paths.T
 
