@@ -6,6 +6,7 @@ import plain_rules
 import pytest
 from processes import rows_of
 
+from benchmarks.pruning import CountingByLists
 from everyway import InputError, Roulette, load, run, solve
 from everyway.core.protocol.tree import ROOT
 from everyway.puzzles.roulette import rules
@@ -75,7 +76,7 @@ def test_ring_16_is_listed_in_full(client, tmp_path):
 def test_sets_of_a_record_ring_count_alike_by_the_plain_method(ring):
     fast = Counting(ring, ring // 2)
     some = split(fast, fast.height)[:: int(fast.orbits / 2)]
-    assert counts(fast, some)["solutions"] == counts(fast.second_opinion(), some)["solutions"] > 0
+    assert counts(fast, some)["solutions"] == counts(CountingByLists(ring, ring // 2), some)["solutions"] > 0
 
 
 def test_long_halves_are_opened_move_by_move(monkeypatch):

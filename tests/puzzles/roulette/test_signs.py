@@ -4,6 +4,7 @@ from decimal import Decimal
 from math import factorial
 
 import numpy as np
+import pandas as pd
 import plain_rules
 import plain_signs
 import pytest
@@ -94,7 +95,10 @@ def test_a_share_may_pass_64_bits(tmp_path, monkeypatch):
     monkeypatch.setattr(Signs, "shares", huge)
     with pytest.raises(ResultError, match="differs"):
         run(RING_12, tmp_path, count=True, tasks=1)
-    assert int(load(tmp_path, "roulette-12-signs-count").signed_share[0]) == (3856 << 10) - 10**36
+    assert (
+        int(pd.read_parquet(tmp_path / "roulette-12-signs-count" / "subtotals").signed_share[0])
+        == (3856 << 10) - 10**36
+    )
 
 
 def test_a_slip_in_one_w_fails_the_run(tmp_path, monkeypatch):

@@ -132,7 +132,8 @@ class _EveryPath(Chain, Search):
         self.surveying = surveying
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
-        return self.surveying.survey([(self, prefixes)])
+        """It gives no rows, since it meets only some of each snake's paths."""
+        return (Batch(batch.counts) for batch in self.surveying.survey([(self, prefixes)]))
 
 
 def _aggregate(frames: list[pd.DataFrame]) -> pd.DataFrame:
