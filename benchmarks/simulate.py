@@ -5,19 +5,18 @@ import math
 import random
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from statistics import mean
 
-import dask
-from distributed import Client, LocalCluster
-
 from benchmarks.measure import Bench, Line, cpu
 from everyway.cli.jobfile import read_job
 from everyway.core.text.words import duration
-from everyway.runner import task
+from everyway.runner import starting, task
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import dispatch
+from everyway.runner.keys import Key
 from everyway.runner.preflight import Needs
 from everyway.runner.request import Split
 from everyway.store.markers import Markers
@@ -52,9 +51,10 @@ def ring_28(bench: Bench) -> Iterator[Line]:
         def nothing(number: int) -> "partial[int]":
             return partial(len, (opened.dataset, marker, header.plan, plan.of(number)))
 
-        with dask.config.set({"distributed.worker.profile.enabled": False}):  # As in the recipes.
-            local = LocalCluster(n_workers=1, threads_per_worker=100, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-        with local, Client(local) as client:
+        with ExitStack() as closing:
+            key = Key.new()
+            scheduler = starting.scheduler_spec(key, starting.LOOPBACK)
+            client = starting.start(closing, key, scheduler, starting.worker_threads(key, 100))
             began = time.process_time()
             calls = dispatch(
                 Cluster(client=client), range(header.tasks), nothing, Needs(opened.dataset, marker), "calls", math.inf

@@ -1,35 +1,39 @@
 #!/usr/bin/env python3
-"""Run a job on machines that SSH reaches without a password. Needs the `ssh` extra.
+"""Run a job on machines that SSH reaches without a password.
 
     python jobs/ssh.py --hosts head,node1,node2 --job jobs/large.toml --out /shared/results
 
-The first host runs the scheduler, and each other host `--cores` workers; name a host twice for both.
-Each needs this Python at the same path. Options that the script doesn't know go to `everyway all`.
+The first host is this machine, which runs the driver. Each other host runs `--cores` workers; name this one twice for
+both. Each needs this Python at the same path. Options that the script doesn't know go to `everyway all`.
 """
 
 import argparse
-import asyncio
-import ipaddress
+import os
 import shlex
+import signal
+import subprocess
 import sys
-from typing import Any
-
-import asyncssh
-import dask
-from distributed import SSHCluster
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from everyway.cli import main
 
 
-async def head_address(hosts: list[str], connect: dict[str, Any]) -> str:
-    """As another host knows it, since a machine often knows its own name as 127.0.1.1."""
-    head, asked = hosts[0], next((host for host in hosts if host != hosts[0]), hosts[0])
-    look_up = [sys.executable, "-c", "import socket, sys; print(socket.gethostbyname(sys.argv[1]))", head]
-    async with asyncssh.connect(asked, **connect) as link:
-        address = str((await link.run(shlex.join(look_up))).stdout).strip()
-    if not address or (asked != head and ipaddress.ip_address(address).is_loopback):
-        sys.exit(f"error: {asked} knows {head} as {address or 'nothing'}, and can't reach it so; give --interface.")
-    return address
+def start_workers(file: Path, hosts: list[str]) -> None:
+    """The key travels on standard input. If every host fails, the driver is stopped, since it would wait for ever."""
+    while not file.exists():
+        time.sleep(0.1)
+    key = file.read_bytes()
+    ssh = ["ssh", "-o", "BatchMode=yes", *(["-F", options.ssh_config] if options.ssh_config else []), "--"]
+    worker = shlex.join([sys.executable, "-m", "everyway", "worker", "-", "--workers", str(options.cores)])
+    with ThreadPoolExecutor(len(hosts)) as pool:
+        failed = list(pool.map(lambda host: subprocess.run([*ssh, host, worker], input=key).returncode, hosts))
+    if all(failed) and file.exists():
+        print("error: no host has workers.", file=sys.stderr)
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
 if __name__ == "__main__":
@@ -39,22 +43,9 @@ if __name__ == "__main__":
     parser.add_argument("--hosts", required=True, help="separated by commas")
     parser.add_argument("--cores", type=int, default=1, help="workers on each host")
     parser.add_argument("--ssh-config", help="a file to use instead of ~/.ssh/config")
-    parser.add_argument("--interface", help="the network interface that every host listens on, such as ib0")
     options, rest = parser.parse_known_args()
-    hosts = options.hosts.replace(",", " ").split()
-    connect = {"config": [options.ssh_config]} if options.ssh_config else {}
-    listen = {"interface": options.interface, "dashboard_address": "127.0.0.1:0"}
-    # Dask's profiler can freeze a worker on Python 3.11. The workers inherit this process's configuration.
-    dask.config.set({"distributed.worker.profile.enabled": False})
-    try:
-        host = None if options.interface else asyncio.run(head_address(hosts, connect))
-        cluster = SSHCluster(
-            hosts,
-            connect_options=connect,
-            scheduler_options={"host": host, "port": 0, **listen},
-            worker_options={"n_workers": options.cores, "nthreads": 1, **listen},
-        )
-    except (OSError, RuntimeError, asyncssh.Error) as error:
-        sys.exit(f"error: the cluster didn't start: {error}")
-    with cluster:
-        main(["all", "--scheduler", cluster.scheduler_address, *rest])
+    if not (hosts := options.hosts.replace(",", " ").split()[1:]):
+        parser.error("--hosts names this machine, and then at least one host for workers")
+    with tempfile.TemporaryDirectory() as folder:
+        threading.Thread(target=start_workers, args=(Path(folder, "run.json"), hosts), daemon=True).start()
+        main(["all", "--serve", f"{folder}/run.json", *rest])

@@ -15,6 +15,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 REPOSITORY = Path(__file__).parent.parent
@@ -110,6 +111,9 @@ class Process:
     def err(self):
         return self.logs[1].read_text()
 
+    def family(self):
+        return [psutil.Process(self.pid), *psutil.Process(self.pid).children(recursive=True)]
+
     def signal_group(self, number=signal.SIGKILL):
         with suppress(ProcessLookupError):
             os.killpg(self.pid, number)
@@ -126,12 +130,12 @@ class Process:
 
 
 class HandCluster:
-    """A cluster started as docs/cluster.md says, and drivers for it."""
+    """A cluster started by hand, with the commands of Dask or of everyway, and drivers for it."""
 
     def __init__(self, folder):
         self.folder, self.started = folder, []
         self.file, self.out = folder / "scheduler.json", folder / "out"
-        self.gate = folder / "gate"
+        self.gate, self.invitation = folder / "gate", folder / "run.json"
         self.gate.mkdir()
         self.job = ["gated", "--gate", self.gate, "--depth", 1, "--tasks", TASKS, "--json"]
 
@@ -165,6 +169,15 @@ class HandCluster:
         )
         wait_for(lambda: "Registered to" in process.err)
         return process
+
+    def serve(self, *extra, **options):
+        """A driver that serves `self.invitation`."""
+        return self.driver("--serve", self.invitation, "--interface", "lo", *extra, **options)
+
+    def join(self, *extra, **options):
+        return self.start(
+            [*EVERYWAY, "worker", self.invitation, "--interface", "lo", "--workers", 1, *extra], **options
+        )
 
     def driver(self, *extra, job=None, **options):
         return self.start([*EVERYWAY, *(job or self.job), "--out", self.out, *extra], **options)

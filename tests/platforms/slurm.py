@@ -44,7 +44,7 @@ JOB = "[[gated]]\ngate = '{gate}'\ndepth = 2\ntasks = 12\n[[roulette]]\n[[snake]
 RECIPES = {
     "array": "sbatch --array=0-2 --time=0 {jobs}/slurm_array.sbatch",
     "allocation": "sbatch --ntasks=3 {jobs}/slurm.sbatch",
-    "jobqueue": "python {jobs}/slurm_jobqueue.py --jobs 3 --interface eth0",
+    "jobqueue": "python {jobs}/slurm_jobqueue.py --jobs 3",
 }
 
 

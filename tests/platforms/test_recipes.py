@@ -1,30 +1,44 @@
-"""What the recipe for a job array asks everyway for. `slurm.py` runs the recipes on a real Slurm, outside CI."""
+"""The recipes, with stand-ins for Slurm and SSH. `slurm.py` runs them on a real Slurm, outside CI."""
 
 import os
 import re
 import subprocess
+import sys
 import time
 
-import dask
+import psutil
 import pytest
-from processes import REPOSITORY, installed
+from processes import REPOSITORY, contents, free_port, installed
+from strangers import assert_locked, listening
+
+JOBS = REPOSITORY / "jobs"
+
+
+def stand_ins(folder, **scripts):
+    """The environment in which these shell scripts are found as programs."""
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    return {"PATH": f"{folder}:{os.path.dirname(sys.executable)}:{os.defpath}"}
+
+
+@pytest.fixture
+def job(hand):
+    (hand.folder / "job.toml").write_text(f"[[gated]]\ngate = '{hand.gate}'\ndepth = 1\ntasks = 8")
+    return ["--job", "job.toml", "--out", hand.out, "--json", "--interface", "lo"]
 
 
 @pytest.fixture
 def member(tmp_path):
     """Runs one member of an array, with stand-ins for `squeue` and `everyway`. Returns what the second was given."""
-    for name, script in (
-        ("squeue", 'test -z "$SQUEUE_PARTITION" && echo "$END"'),
-        ("everyway", 'echo "$@" "cache=$NUMBA_CACHE_DIR"'),
-    ):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / name).chmod(0o755)
+    scripts = {"squeue": 'test -z "$SQUEUE_PARTITION" && echo "$END"', "everyway": 'echo "$@" "cache=$NUMBA_CACHE_DIR"'}
+    path = stand_ins(tmp_path, **scripts)
 
     def call(number=1, first=1, last=4, **more):
-        env = {"PATH": f"{tmp_path}:{os.defpath}", "HOME": "/home/me", "END": int(time.time()) + 3610, **more}
+        env = {**path, "HOME": "/home/me", "END": int(time.time()) + 3610, **more}
         env |= {"SLURM_ARRAY_JOB_ID": 7, "SLURM_ARRAY_TASK_ID": number}
         env |= {"SLURM_ARRAY_TASK_MIN": first, "SLURM_ARRAY_TASK_MAX": last}
-        recipe = [installed("bash", "bash"), REPOSITORY / "jobs" / "slurm_array.sbatch"]
+        recipe = [installed("bash", "bash"), JOBS / "slurm_array.sbatch"]
         return subprocess.check_output(recipe, env={name: str(value) for name, value in env.items()}, text=True)
 
     return call
@@ -42,14 +56,70 @@ def test_the_time_limit_is_the_jobs_if_it_has_one(member):
     assert "--time-limit" not in member(END="NONE")
 
 
-def test_no_recipe_keeps_compiled_code_where_another_user_could_put_some(member):
+def test_an_array_keeps_compiled_code_where_no_other_user_could_put_some(member):
     assert "cache=/home/me/" in member()
-    for file in [*(REPOSITORY / "jobs").glob("slurm*"), REPOSITORY / "docs" / "cluster.md"]:
-        settings = re.findall("NUMBA_CACHE_DIR=.*", file.read_text())
-        assert [("$HOME/" in setting) for setting in settings] == [True], file
 
 
-@pytest.mark.parametrize("file", ["jobs/slurm.sbatch", "jobs/slurm_jobqueue.py", "docs/cluster.md"])
-def test_workers_that_a_recipe_starts_have_no_profiler_which_could_freeze_them(file):
-    exported = dict(re.findall(r"export (DASK_\w+)=(\w+)", (REPOSITORY / file).read_text()))
-    assert dask.config.get("distributed.worker.profile.enabled", config=dask.config.collect_env(exported)) is False
+def is_locked_and_right(recipe, hand, undisturbed, ports):
+    (writer,) = hand.writers()
+    family = {*recipe.family(), psutil.Process(writer), psutil.Process(writer).parent()}
+    assert len(listening(family)) == ports
+    assert_locked(listening(family))
+    assert [process for process in family if "PRIVATE KEY" in f"{process.cmdline()} {process.environ()}"] == []
+    keys = [file for file, content in contents(hand.folder).items() if b"PRIVATE KEY" in content]
+    assert {file.stat().st_mode & 0o777 for file in keys} == {0o600}
+    hand.open_gate()
+    assert recipe.summary()["digest"] == undisturbed
+    assert not any(file.exists() for file in keys)
+
+
+def test_one_allocation(hand, job, undisturbed):
+    env = stand_ins(hand.folder, srun='while [ "$1" != everyway ]; do shift; done; exec "$@"') | {"SLURM_JOB_ID": "7"}
+    is_locked_and_right(hand.start(["bash", JOBS / "slurm.sbatch", *job], env=env), hand, undisturbed, 3)
+
+
+def test_ssh(hand, job, undisturbed):
+    env = stand_ins(hand.folder, ssh='while [ "$1" != -- ]; do shift; done; echo "$2" >>hosts; eval "$3"')
+    env["TMPDIR"] = str(hand.folder)
+    recipe = hand.start([sys.executable, JOBS / "ssh.py", "--hosts", "head,node1", *job], env=env)
+    is_locked_and_right(recipe, hand, undisturbed, 3)
+    assert (hand.folder / "hosts").read_text() == "node1\n"
+
+
+def test_ssh_stops_if_no_host_has_workers(hand, job):
+    env = stand_ins(hand.folder, ssh="exit 255")
+    recipe = hand.start([sys.executable, JOBS / "ssh.py", "--hosts", "head,a,b", *job], env=env)
+    assert "no host has workers" in recipe.failure(60)
+
+
+def test_jobqueue_adds_to_the_settings_of_the_site(hand, job, undisturbed):
+    sbatch = 'cp "$1" script; bash script >log 2>&1 </dev/null & echo $! >pid; echo "Submitted batch job $!"'
+    env = stand_ins(hand.folder, sbatch=sbatch, squeue="cat pid", scancel='kill "$1"') | {
+        "DASK_JOBQUEUE__SLURM__JOB_SCRIPT_PROLOGUE": "['export SITE=ours']",
+        "DASK_JOBQUEUE__SLURM__WORKER_EXTRA_ARGS": "['--resources', 'site=1']",
+        "DASK_JOBQUEUE__SLURM__SCHEDULER_OPTIONS": f"{{'port': {(port := free_port())}}}",
+        "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "True",
+        "TMPDIR": str(hand.folder),
+    }
+    recipe = hand.start([sys.executable, JOBS / "slurm_jobqueue.py", "--jobs", 1, *job], env=env)
+    worker = psutil.Process(*hand.writers())
+    assert (worker.environ()["SITE"], worker.environ()["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"]) == (
+        "ours",
+        "False",
+    )
+    assert {"site=1", f"tls://127.0.0.1:{port}"} <= set(worker.parent().cmdline())
+    assert not (hand.folder / "dask-scratch-space").exists()
+    is_locked_and_right(recipe, hand, undisturbed, 3)
+
+
+@pytest.mark.parametrize(
+    ("sbatch", "message"),
+    [
+        ("echo Submitted batch job 41", "See the logs in {}, such as that of 41"),
+        ("echo no such queue >&2; exit 1", "no such queue"),
+    ],
+)
+def test_jobqueue_stops_if_its_jobs_never_connect(hand, job, sbatch, message):
+    env = stand_ins(hand.folder, sbatch=sbatch, squeue="true", scancel="true")
+    recipe = hand.start([sys.executable, JOBS / "slurm_jobqueue.py", "--jobs", 1, *job], env=env)
+    assert message.format(hand.folder) in recipe.failure(60)

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 
 import dask
 import dask.system
-import psutil
 import pytest
 from distributed import LocalCluster
 from packaging.version import Version
@@ -21,16 +20,6 @@ from everyway.core.text import progress
 from everyway.runner import cluster, dispatch
 
 SMALL_JOB = ["roulette", "--json"]
-
-
-@pytest.mark.parametrize(("options", "processes"), [([], 1), (["--workers", 1], 3)])
-def test_a_small_job_stays_in_the_process_and_every_local_cluster_on_loopback(hand, options, processes):
-    driver = hand.driver(*options, env={})
-    hand.writers()
-    family = [psutil.Process(driver.pid), *psutil.Process(driver.pid).children(recursive=True)]
-    hosts = [link.laddr.ip for process in family for link in process.net_connections() if link.status == "LISTEN"]
-    assert (len(family), set(hosts)) == (processes, {"127.0.0.1"})
-    assert len(hosts) >= 4
 
 
 def test_a_larger_job_gets_processes_and_leaves_the_environment_as_it_was(monkeypatch):
@@ -51,11 +40,9 @@ def test_a_local_worker_has_no_profiler_which_could_freeze_it():
     assert "profile" not in timers
 
 
-def test_required_encryption_is_named_as_the_cause(command):
+def test_a_site_may_require_encryption(command):
     with dask.config.set({"distributed.comm.require-encryption": True}):
-        message = command("roulette", "--workers", 1).err
-    assert "require-encryption" in message
-    assert "__main__" not in message
+        assert command(*SMALL_JOB).json[0]["solutions"] == 3856
 
 
 def test_a_worker_that_the_scheduler_cannot_connect_to_still_counts(hand, command, undisturbed):
@@ -89,11 +76,11 @@ def test_an_address_that_dask_cannot_use_is_bad_input(command):
 
 
 def test_local_workers_that_fail_to_start_give_one_error(command, monkeypatch):
-    def fail(**_):
+    def fail(*_, **__):
         raise RuntimeError("Cluster failed to start") from OSError("no port is free")
 
-    monkeypatch.setattr("distributed.LocalCluster", fail)
-    assert "the local workers didn't start (no port is free)" in command("roulette", "--workers", 1).err
+    monkeypatch.setattr("everyway.runner.starting.SpecCluster", fail)
+    assert "the cluster didn't start (no port is free)" in command("roulette", "--workers", 1).err
 
 
 def test_dasks_own_configuration_gives_the_address_and_tls(hand):

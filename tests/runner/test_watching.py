@@ -141,9 +141,9 @@ def test_a_task_does_not_carry_the_file_of_snakes_and_the_scheduler_keeps_no_eve
 def test_the_limit_on_open_files_is_raised_or_named(python):
     python(
         "import pytest, resource, everyway\n"
-        "from everyway.runner.cluster import _allow_open_files\n"
+        "from everyway.runner.starting import allow_open_files\n"
         "resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1000))\n"
-        "_allow_open_files(24)\n"
+        "allow_open_files(24)\n"
         "assert resource.getrlimit(resource.RLIMIT_NOFILE) == (1000, 1000)\n"
         "with pytest.raises(everyway.InputError, match='open files.*allows a process 1000'):\n"
         "    everyway.run(everyway.Roulette(8), 'out', workers=100)\n"

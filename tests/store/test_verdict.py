@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+import time
 from dataclasses import replace
 
 import pandas as pd
@@ -148,6 +149,7 @@ def test_two_methods_that_agree_earn_their_standing_and_a_copy_earns_none(tmp_pa
     assert standing() == "nothing"
     shutil.copytree("out/roulette-10-count", "out/a-copy")
     assert standing() == "nothing"
+    time.sleep(1)  # Parts that are computed within one second may be equal to the byte, and so pass for copies.
     assert (standing(name="rerun"), standing()) == ("earlier run", "earlier run")
     shutil.rmtree("out/rerun")
     assert (standing(cut=4), standing()) == ("earlier run", "earlier run")

@@ -95,6 +95,9 @@ def run(  # type: ignore[misc]
     workers: int | None = None,
     scheduler: str | None = None,
     scheduler_file: str | os.PathLike[str] | None = None,
+    serve: str | os.PathLike[str] | None = None,
+    interface: str | None = None,
+    dashboard: bool = False,
     storage_options: Mapping[str, Any] | None = None,
     shard: str | tuple[int, int] | None = None,
     time_limit: str | float | timedelta | None = None,
@@ -109,9 +112,10 @@ def run(  # type: ignore[misc]
     """
     request = Request(puzzle, Storing(name, count, classes), Split(depth, tasks))
     job = Job([request], Store.at(out, storage_options), Shard.parse(shard), again)
-    with Cluster(workers, scheduler, scheduler_file, client, seconds_in(time_limit)) as cluster:
-        if dry_run:
-            return estimates(job, cluster)[0]
+    cluster = Cluster(workers, scheduler, scheduler_file, serve, interface, dashboard, client, seconds_in(time_limit))
+    if dry_run:
+        return estimates(job, cluster)[0]
+    with cluster:
         (summary,) = run_job(job, cluster)
     if summary.verdict == "differs":
         raise ResultError(refusal(summary))

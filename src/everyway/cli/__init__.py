@@ -48,6 +48,7 @@ def _app(word: str) -> typer.Typer:
         else:
             about = maker(Puzzle.kinds[kind]).__doc__ if kind in Puzzle.kinds else "An installed puzzle."
             app.command(kind, help=about)(lambda: None)
+    app.command("worker")(command(running.worker))
     for function in (inspecting.report, inspecting.verify, inspecting.status, inspecting.merge, inspecting.export):
         app.command(function.__name__)(command(function))
     for reading in (showing.show, showing.check):

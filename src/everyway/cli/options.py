@@ -24,6 +24,7 @@ from everyway.store.shards import Shard
 Json = Annotated[bool, Option("Print one line of JSON for each result.")]
 Directory = Annotated[str, typer.Argument(metavar="DIR", help="A folder or URL that holds datasets.")]
 Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these datasets.")]
+Interface = Annotated[str | None, Option("The network interface to listen on, such as ib0.", "NAME")]
 REQUIRED = inspect.Parameter.empty
 
 
@@ -32,9 +33,18 @@ class Where:
     workers: Annotated[int | None, Option("Start so many workers on this machine.  [default: one a core]")] = None
     scheduler: Annotated[str | None, Option("Use a running Dask scheduler.", "ADDRESS")] = None
     scheduler_file: Annotated[Path | None, Option("Use the scheduler that wrote this file.", "FILE")] = None
+    serve: Annotated[Path | None, Option("Start a scheduler, and write this file for `everyway worker`.", "FILE")] = (
+        None
+    )
+    interface: Interface = None
+    dashboard: Annotated[bool, Option("Show Dask's dashboard, which any user of this machine can see.")] = False
 
     def cluster(self) -> Cluster:
-        return Cluster(self.workers, self.scheduler, self.scheduler_file)
+        return Cluster(**self._chosen)
+
+    @property
+    def _chosen(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(Where)}
 
 
 @dataclass(frozen=True)
@@ -47,16 +57,14 @@ class Running(Where):
     json: Json = False
 
     def cluster(self) -> Cluster:
-        return Cluster(self.workers, self.scheduler, self.scheduler_file, time_limit=seconds_in(self.time_limit))
+        return Cluster(**self._chosen, time_limit=seconds_in(self.time_limit))
 
     def job(self, requests: Sequence[Request], *typed: str) -> Job:
         return Job(requests, Store.at(self.out), Shard.parse(self.shard), self.again, [*typed, *self.to_resume()])
 
     def to_resume(self) -> list[str]:
         """The options that the user would type again. Without `--shard`, the command does all that is left."""
-        return as_typed(
-            {name: getattr(self, name) for name in ("workers", "scheduler", "scheduler_file", "time_limit")}
-        )
+        return as_typed({**self._chosen, "dashboard": None, "time_limit": self.time_limit})
 
 
 class Parameter(NamedTuple):

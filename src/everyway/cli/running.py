@@ -1,4 +1,4 @@
-"""The commands that compute datasets: `all`, and one for each puzzle."""
+"""The commands that compute datasets: `all`, one for each puzzle, and `worker`."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from rich.filesize import decimal
-from typer import Exit
+from typer import Argument, Exit
 
 from everyway.api.frames import load
 from everyway.api.solving import estimates
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
-from everyway.cli.options import Parameter, Running, as_typed, command, flag, maker, parameters
+from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters
 from everyway.cli.printing import print_json, print_table, sentence
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
@@ -22,7 +22,7 @@ from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.words import number, say
 from everyway.report import files
-from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime
+from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime, how_many
 from everyway.runner.completing import DatasetError
 from everyway.runner.dispatch import read_all
 from everyway.runner.execute import RESUME
@@ -62,6 +62,17 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
         raise failure
     _end(summaries, running, cluster, right)
     _refuse_omissions(requests)
+
+
+def worker(
+    file: Annotated[Path, Argument(metavar="FILE", help="The file of --serve, or - for standard input.")],
+    workers: Annotated[int | None, Option("Start so many workers.  [default: one a core]")] = None,
+    interface: Interface = None,
+) -> None:
+    """Work for the run that serves this file, until it is over."""
+    from everyway.runner.joining import join
+
+    join(file if str(file) == "-" else file.expanduser().absolute(), how_many(workers), interface)
 
 
 def _if_completed(store: Store, summary: Summary) -> Summary:

@@ -1,19 +1,18 @@
-"""Reach a Dask cluster, or start one on this machine, only once there is work for it."""
+"""Reach a Dask cluster, or start one on this machine, only once there is work for it.
+
+Importing Dask's `distributed` takes long, so the modules that need it are imported only then.
+"""
 
 from __future__ import annotations
 
 import json
-import logging
 import math
 import os
-import signal
-import sys
+import shlex
 import time
 from contextlib import ExitStack, suppress
-from importlib.util import find_spec
-from multiprocessing import current_process, resource_tracker
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import dask
 import dask.system
@@ -28,20 +27,21 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MOST_WORKERS = 1024
-FILES_A_WORKER = 20
-"""The pipes and sockets that the driver holds for each worker that it starts."""
 SMALL_SECONDS = 2
 """A job of less work than this is done by threads of this process, sooner than worker processes would start."""
-IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
-_MAIN_GUARD = 'Each worker imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
-_LOCAL_SETTINGS = {
-    # Dask's profiler would stop each worker a hundred times a second, and on Python 3.11 can freeze it for good.
-    "distributed.worker.profile.enabled": False,
-    # Dask has malloc hand back each freed array at once, and faulting the pages in again slows a task by a quarter.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
-    # Dask closes a worker for good if it is not back 15 s after it died, and the run would then wait for ever.
-    "distributed.deploy.lost-worker-timeout": "3650d",
-}
+
+CONNECTING = "distributed.comm.timeouts.connect"
+
+
+def seconds_of(setting: str, default: str = "30s") -> float:
+    """A time in Dask's configuration."""
+    return float(dask.utils.parse_timedelta(dask.config.get(setting, default)))
+
+
+def how_many(workers: int | None) -> int:
+    if workers is not None and not 1 <= workers <= MOST_WORKERS:
+        raise InputError(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}.")
+    return workers or dask.system.CPU_COUNT
 
 
 class OutOfTime(Exception):
@@ -51,8 +51,8 @@ class OutOfTime(Exception):
 class Cluster:
     """The workers of one command.
 
-    They are those of a given client, address or file; or so many local `workers`; or those at Dask's configured
-    address; or else one local worker for each core.
+    They are those of a given client, address or file; or those that join by the file that it is to `serve`; or so many
+    local `workers`; or those at Dask's configured address; or else one local worker for each core.
 
     It is ours for `time_limit` seconds from now, of which the last few are kept for stopping.
     """
@@ -62,29 +62,44 @@ class Cluster:
         workers: int | None = None,
         scheduler: str | None = None,
         scheduler_file: str | os.PathLike[str] | None = None,
+        serve: str | os.PathLike[str] | None = None,
+        interface: str | None = None,
+        dashboard: bool = False,
         client: Client | None = None,
         time_limit: float = math.inf,
     ) -> None:
-        options = {"--workers": workers, "--scheduler": scheduler, "--scheduler-file": scheduler_file, "client": client}
-        given = [name for name, value in options.items() if value is not None]
+        options = {
+            "--workers": workers,
+            "--scheduler": scheduler,
+            "--scheduler-file": scheduler_file,
+        }
+        given = [name for name, value in {**options, "--serve": serve, "client": client}.items() if value is not None]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} each choose the cluster; give one of them.")
-        if workers is not None and not 1 <= workers <= MOST_WORKERS:
-            raise InputError(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}.")
+        if interface is not None and serve is None:
+            raise InputError("--interface chooses the network for --serve; give that too.")
         if scheduler is not None and not scheduler.strip():
             raise InputError("--scheduler is empty; give an address such as tcp://host:8786.")
         self.address = scheduler if given else dask.config.get("scheduler-address", None)
         self.file, self._client = scheduler_file, client
-        self.is_local = not (self.address or self.file or client)
-        self.workers: int = workers or dask.system.CPU_COUNT
+        if dashboard and (self.address or self.file or client):
+            raise InputError("--dashboard is for a cluster that everyway starts. Your own scheduler has its own.")
+        self._serve, self._interface, self._dashboard = serve, interface, dashboard
+        self.is_local, self.workers = not (self.address or self.file or client) and serve is None, how_many(workers)
         # A thread can't be killed when time runs out, and someone who gives --workers means processes.
-        self._threads_will_do = self.is_local and workers is None and time_limit == math.inf
+        self._threads_will_do = self.is_local and workers is None and time_limit == math.inf and not dashboard
         self._threads: Client | None = None
         self._deadline = time.monotonic() + time_limit - min(time_limit / 2, 5 + time_limit / 100, 60)
         self.is_timed, self.ran_out, self.crew = time_limit < math.inf, False, Crew()
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
+        """A file is served at once, so that workers can join while the job is planned."""
+        if self._serve is not None:
+            with self._closing:
+                self._client = self._start_serving(Path(self._serve).expanduser().absolute())
+                started = self._closing.pop_all()
+            self._closing = started
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -104,77 +119,44 @@ class Cluster:
         """A Dask client that suits a job of about so many seconds of work."""
         self.seconds_left()
         if self._client is None and self._threads_will_do and seconds < SMALL_SECONDS:
-            # No memory limit, since this process's memory is mostly its owner's.
-            options = {"n_workers": 1, "threads_per_worker": min(self.workers, 8), "memory_limit": 0}
-            self._threads = self._threads or self._start_local(processes=False, dashboard=False, **options)
+            self._threads = self._threads or self._start_local(processes=False)
             return self._threads
         if self._client is None:
-            self._client = self._start_processes() if self.is_local else self._connect()
+            self._client = self._start_local(processes=True) if self.is_local else self._connect()
         return self._client
 
-    def _quieten(self) -> None:
-        """Silence Dask, which logs a traceback for each lost worker or link. The runner says what those mean."""
-        import distributed  # noqa: F401 (it configures its loggers on import)
+    def _start_local(self, processes: bool) -> Client:
+        from everyway.runner import keys, starting
 
-        for name in ("distributed", "distributed.client", "distributed.scheduler", "tornado", "asyncio"):
-            logger = logging.getLogger(name)
-            self._closing.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL)
+        key, self.crew.workers = keys.Key.new(), None  # That processes replace threads is no news.
+        scheduler = starting.scheduler_spec(key, starting.LOOPBACK, self._dashboard)
+        if processes:
+            workers = starting.worker_processes(self._closing, key, self.workers, starting.LOOPBACK)
+        else:
+            workers = starting.worker_threads(key, min(self.workers, 8))
+        return starting.start(self._closing, key, scheduler, workers)
 
-    def _start_processes(self) -> Client:
-        if getattr(current_process(), "_inheriting", False):  # An older Dask would hang here without a word.
-            raise ResultError(f"this process is itself a worker that is starting. {_MAIN_GUARD}")
-        self._closing.callback(_restore_environment, dict(os.environ))
-        if hasattr(signal, "SIGHUP"):
-            # Started with the signal blocked, this helper of multiprocessing outlives a hang-up instead of complaining.
-            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
-            resource_tracker.ensure_running()
-            signal.pthread_sigmask(signal.SIG_SETMASK, before)
-        self.crew.workers = None  # They replace any threads, which is no news.
-        _allow_open_files(self.workers)
-        dashboard = find_spec("bokeh") is not None
-        # Ctrl-C reaches every process of the terminal's job, and only the driver should act on it.
-        client = self._start_local(dashboard, n_workers=self.workers, threads_per_worker=1, preload=[IGNORE_CTRL_C])
-        if dashboard:
-            say(f"Dashboard: {client.dashboard_link}")
-        return client
+    def _start_serving(self, file: Path) -> Client:
+        from everyway.runner import keys, starting
 
-    def _start_local(self, dashboard: bool, **options: Any) -> Client:
-        from distributed import Client, LocalCluster
-
-        self._quieten()
-        self._closing.enter_context(dask.config.set(_LOCAL_SETTINGS))
-        if dask.config.get("distributed.comm.require-encryption"):
-            raise InputError(
-                "Dask's configuration has distributed.comm.require-encryption, and the workers that everyway starts "
-                "on this machine's loopback don't encrypt. Give --scheduler tls://…, or turn it off for this command "
-                "with DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=False."
-            )
-        try:
-            cluster = LocalCluster(
-                protocol="tcp://",
-                host="127.0.0.1",
-                # Without an explicit host, the HTTP server listens on every interface.
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": dashboard},
-                silence_logs=logging.CRITICAL,
-                **options,
-            )
-        except RuntimeError as error:
-            message = f"the local workers didn't start ({error.__cause__ or error})."
-            message += f" {_MAIN_GUARD}" if "Nanny" in str(error) else ""
-            raise ResultError(message) from error
-        self._closing.callback(_close, cluster)
-        client = Client(cluster, set_as_default=False)
-        self._closing.callback(_close, client)
+        with suppress(InputError):  # Nothing says how many will come.
+            starting.allow_open_files(MOST_WORKERS)
+        key, host = keys.Key.new(), starting.own_address(self._interface)
+        client = starting.start(self._closing, key, starting.scheduler_spec(key, host, self._dashboard), [])
+        address = client.scheduler_info()["address"]
+        self._closing.enter_context(keys.Invitation(address, key).posted(file))
+        say(f"Serving at {address}. On each machine, run: everyway worker {shlex.quote(str(file))}")
+        self.crew.become(frozenset())
         return client
 
     def _connect(self) -> Client:
         from distributed import Client
 
-        self._quieten()
+        from everyway.runner import starting
+
+        starting.quieten(self._closing)
         self.crew.become(frozenset())
-        seconds = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        seconds = seconds_of(CONNECTING)
         address = self.address or self._address_in_file(seconds)
         say(f"Connecting to {address}, for up to {seconds:g} s.")
         timeout = min(seconds, self.seconds_left())
@@ -184,7 +166,7 @@ class Cluster:
             raise InputError(f"cannot use the scheduler address {address!r}: {error}") from error
         except Exception as error:
             raise ResultError(f"no scheduler answered at {address} within {timeout:.3g} s: {error}") from error
-        self._closing.callback(_close, client)
+        self._closing.callback(starting.close, client)
         return client
 
     def _address_in_file(self, seconds: float) -> str:
@@ -199,38 +181,3 @@ class Cluster:
             refresh(path)
         problem = "holds no scheduler's address" if path.exists() else "didn't appear"
         raise ResultError(f"the scheduler file {path} {problem} within {seconds:g} s.")
-
-
-def _allow_open_files(workers: int) -> None:
-    """Raise the limit on open files, or say that it is too low. macOS allows 256 unless a process asks for more."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    needed = 64 + FILES_A_WORKER * workers
-    allowed, most = (math.inf if n == resource.RLIM_INFINITY else n for n in resource.getrlimit(resource.RLIMIT_NOFILE))
-    if allowed >= 2 * needed:
-        return
-    with suppress(ValueError, OSError):  # macOS calls its hard limit infinite, and refuses past one of its own.
-        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (int(min(2 * needed, most)), hard))
-    if (allowed := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) < needed:
-        raise InputError(
-            f"{workers} workers need about {needed} open files, and this system allows a process {allowed}. "
-            "Raise that limit (`ulimit -n`), or use fewer --workers."
-        )
-
-
-def _restore_environment(before: dict[str, str]) -> None:
-    """Undo what Dask does to this process's environment when it starts workers, such as setting OMP_NUM_THREADS."""
-    for name in (*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED", "__DASK_PARENT_PID"):
-        if name in before:
-            os.environ[name] = before[name]
-        else:
-            os.environ.pop(name, None)
-
-
-def _close(thing: object) -> None:
-    """The results are safe by now, so a cluster that is slow to close is not waited for."""
-    with suppress(Exception):
-        thing.close(timeout=3)  # type: ignore[attr-defined]

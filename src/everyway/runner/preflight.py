@@ -1,5 +1,6 @@
 """What a worker runs for every call: first prove that it is fit, then do the work, then say how it went."""
 
+import importlib
 import pickle
 import socket
 import traceback
@@ -37,7 +38,7 @@ except RuntimeError as error:
     status, value = "unfit", str(error)
 else:
     from everyway.runner.preflight import attempt
-    status, value = attempt(needs, call)
+    status, value = attempt(topic, needs, call)
 get_worker().log_event(topic, {"key": key, "status": status, "value": value, "host": socket.gethostname()})
 """
 
@@ -53,10 +54,10 @@ class Needs(NamedTuple):
     memory: int = 0
 
 
-def attempt(needs: bytes, call: bytes | None) -> Outcome:
+def attempt(topic: str, needs: bytes, call: bytes | None) -> Outcome:
     """Failures are returned, not raised, so that the driver says what they mean and no log fills with tracebacks."""
     try:
-        if lack := _lack(needs):
+        if lack := _lack(topic, needs):
             return "unfit", lack
         return "done", cloudpickle.dumps(call and pickle.loads(call)())
     except StorageError as error:
@@ -69,9 +70,11 @@ def attempt(needs: bytes, call: bytes | None) -> Outcome:
 
 
 @lru_cache(maxsize=64)
-def _lack(pickled: bytes) -> str | None:
+def _lack(topic: str, pickled: bytes) -> str | None:
+    """The answer is kept for one run, whose `topic` is its own. By the next, what was lacking may be there."""
     from distributed import get_worker
 
+    importlib.invalidate_caches()
     try:
         needs: Needs = pickle.loads(pickled)
     except (ImportError, AttributeError) as error:

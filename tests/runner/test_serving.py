@@ -1,0 +1,186 @@
+"""A cluster from two commands: a driver with `--serve FILE`, and `everyway worker FILE`."""
+
+import os
+import signal
+import subprocess
+import sys
+from threading import current_thread, main_thread
+
+import dask
+import pytest
+from processes import EVERYWAY, REPOSITORY, free_port, wait_for
+
+from everyway import Roulette, run
+from everyway.core.errors import ResultError
+from everyway.runner import keys
+from everyway.runner.cluster import Cluster
+from everyway.runner.keys import Invitation, Key
+from everyway.store.folder import Folder
+
+SERVE = ["--serve", "run.json", "--interface", "lo"]
+IMPATIENT = {"distributed.comm.timeouts.connect": "0.5s", "everyway.file-timeout": "0.3s"}
+
+
+@pytest.fixture
+def stale(tmp_path):
+    """The file of a driver that was killed."""
+    Invitation(f"tls://127.0.0.1:{free_port()}", Key.new())._write(tmp_path / "run.json")
+    return tmp_path / "run.json"
+
+
+def test_a_worker_may_come_early_or_late_or_read_the_file_from_its_input(hand, undisturbed):
+    early = hand.join()
+    wait_for(lambda: "Waiting up to 600 s for" in early.err)
+    driver = hand.serve()
+    hand.writers()
+    hand.let_through(1)
+    piped = subprocess.Popen([*EVERYWAY, "worker", "-", "--interface", "lo", "--workers", "1"], stdin=subprocess.PIPE)
+    try:
+        with piped.stdin as pipe:
+            pipe.write(hand.invitation.read_bytes())
+        hand.writers(2)
+        hand.open_gate()
+        assert (driver.summary()["digest"], early.wait(), piped.wait(60)) == (undisturbed, 0, 0)
+    finally:
+        piped.kill()
+    assert early.err.endswith("The run is over.\n")
+    assert not hand.invitation.exists()
+
+
+def test_a_killed_worker_is_restarted_and_a_killed_driver_is_resumed_over_its_stale_file(hand, undisturbed):
+    driver, worker = hand.serve(), hand.join()
+    (first,) = hand.writers()
+    os.kill(first, signal.SIGKILL)
+    (hand.gate / f"waiting-{first}").unlink()
+    hand.let_through(2)
+    driver.signal_group()
+    assert (worker.wait(), "Traceback" in worker.err, hand.invitation.exists()) == (0, False, True)
+
+    worker = hand.join()
+    hand.open_gate()
+    assert (hand.serve().summary()["digest"], worker.wait()) == (undisturbed, 0)
+
+
+def test_a_stopped_driver_takes_its_file_and_its_workers_with_it(hand, command):
+    driver, worker = hand.serve(), hand.join()
+    hand.writers()
+    family = worker.family()[1:]
+    driver.signal_group(signal.SIGTERM)
+    assert (driver.wait(), worker.wait(), hand.invitation.exists()) == (1, 0, False)
+    assert f"--serve {hand.invitation} --interface lo" in command("status", hand.out).out
+    wait_for(lambda: not any(process.is_running() and process.status() != "zombie" for process in family), 20)
+
+
+def test_workers_have_the_settings_that_make_them_fast_and_safe(hand, monkeypatch):
+    def settings(dask_worker):
+        chosen = {name: os.environ[name] for name in ("NUMBA_CACHE_DIR", "MALLOC_TRIM_THRESHOLD_")}
+        size = dask_worker.state.nthreads, dask_worker.memory_manager.memory_limit
+        return size, "profile" in dask_worker.periodic_callbacks, chosen
+
+    for name in ("NUMBA_CACHE_DIR", "MALLOC_TRIM_THRESHOLD_"):
+        monkeypatch.delenv(name, raising=False)
+    with Cluster(serve=hand.invitation, interface="lo") as cluster:
+        slurm = {"SLURM_MEM_PER_CPU": "512", "SLURM_CPUS_PER_TASK": "2"}
+        worker = hand.join(
+            env={"HOME": str(hand.folder), "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "True", **slurm}
+        )
+        cluster.client_for(0).wait_for_workers(1, timeout=90)
+        expected = {"NUMBA_CACHE_DIR": f"{hand.folder}/.cache/everyway", "MALLOC_TRIM_THRESHOLD_": "268435456"}
+        assert list(cluster.client_for(0).run(settings).values()) == [((1, 2**30), False, expected)]
+    assert worker.wait() == 0
+
+
+@pytest.mark.parametrize("line", [["verify", "store"], ["report", "store"], ["merge", "joined", "store"]])
+def test_the_commands_that_read_can_serve(hand, store, line):
+    driver = hand.start([*EVERYWAY, *line, *SERVE])
+    wait_for(lambda: "has no workers" in driver.err)
+    worker = hand.join()
+    assert (driver.wait(), worker.wait(), hand.invitation.exists()) == (0, 0, False), driver.err
+
+
+def test_the_script_can_serve(hand, tmp_path):
+    (tmp_path / "job.toml").write_text("[[roulette]]\nring = 8")
+    worker = hand.join()
+    driver = hand.start([sys.executable, REPOSITORY / "jobs" / "enumerate_all.py", "--job", "job.toml", *SERVE])
+    assert (driver.wait(), worker.wait(), "1 worker joined" in driver.err) == (0, 0, True), driver.err
+
+
+def test_a_worker_gives_up_on_a_stale_or_missing_file(command, stale):
+    with dask.config.set(IMPATIENT):
+        refused, missing = command("worker", stale), command("worker", "other.json")
+    assert (refused.status, f"{stale} is stale" in refused.err) == (1, True)
+    assert (missing.status, "other.json didn't appear within 0.3 s" in missing.err) == (1, True)
+
+
+def test_another_run_at_the_address_of_a_stale_file_is_not_joined(command, tmp_path):
+    with Cluster(serve="other.json", interface="lo"), dask.config.set(IMPATIENT):
+        Invitation(Invitation.read(tmp_path / "other.json").address, Key.new())._write(tmp_path / "run.json")
+        assert "run.json is stale" in command("worker", "run.json").err
+
+
+@pytest.mark.parametrize("mode", [0o640, 0o604, 0o620, 0o602])
+def test_a_file_that_is_open_to_others_is_refused(command, stale, mode):
+    stale.chmod(mode)
+    with dask.config.set(IMPATIENT):
+        assert "It must be yours, with mode 600" in command("worker", stale).err
+
+
+def test_another_users_file_is_refused(command, stale, monkeypatch):
+    monkeypatch.setattr(os, "getuid", lambda: stale.stat().st_uid + 1)
+    with dask.config.set(IMPATIENT):
+        assert "is another user's" in command("worker", stale).err
+
+
+def test_no_key_is_written_to_a_disk_that_shows_it_to_everyone(command, tmp_path, monkeypatch):
+    def without_modes(mkstemp=keys.tempfile.mkstemp, **options):
+        handle, name = mkstemp(**options)
+        os.chmod(name, 0o644)
+        return handle, name
+
+    monkeypatch.setattr(keys.tempfile, "mkstemp", without_modes)
+    assert "can't keep a file from other users" in command("roulette", *SERVE, "--time-limit", "4s").err
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("content", ["my notes", '{"address": "tcp://127.0.0.1:1"}', ""])
+def test_a_file_of_another_kind_is_neither_joined_nor_replaced(command, tmp_path, content):
+    (tmp_path / "run.json").write_text(content)
+    (tmp_path / "run.json").chmod(0o600)
+    for refused in (command("worker", "run.json"), command("roulette", *SERVE, "--time-limit", "4s")):
+        assert (refused.status, "is not a file that `--serve` wrote" in refused.err) == (2, True)
+    assert (tmp_path / "run.json").read_text() == content
+
+
+def test_the_file_of_a_live_run_is_neither_replaced_nor_removed(command, tmp_path):
+    with Cluster(serve="run.json", interface="lo"):
+        before = (tmp_path / "run.json").read_bytes()
+        assert "another run is serving" in command("roulette", *SERVE, "--time-limit", "4s").err
+        assert (tmp_path / "run.json").read_bytes() == before
+        (later := Invitation("tls://127.0.0.1:1", Key.new()))._write(tmp_path / "run.json")
+    assert Invitation.read(tmp_path / "run.json") == later
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([*SERVE, "--workers", 2], "--workers and --serve each choose the cluster"),
+        (["--interface", "lo"], "--interface chooses the network for --serve"),
+        (["--serve", "run.json", "--interface", "nothing0"], "--interface: 'nothing0' is not a valid network"),
+        (["--serve", "missing/run.json", "--interface", "lo"], "cannot write"),
+        (["--serve", ".", "--interface", "lo"], "cannot write"),
+        (["--scheduler", "tcp://127.0.0.1:1", "--dashboard"], "--dashboard is for a cluster that everyway starts"),
+    ],
+)
+def test_options_that_cannot_work_are_refused(command, options, message):
+    refused = command("roulette", *options, "--time-limit", "4s")
+    assert (refused.status, message in refused.err) == (2, True), refused.err
+
+
+def test_a_worker_that_could_not_see_the_folder_is_fit_once_it_can(tmp_path, monkeypatch):
+    with Cluster() as local:
+        client, has = local.client_for(0), Folder.has
+        monkeypatch.setattr(Folder, "has", lambda *call: current_thread() is main_thread() and has(*call))
+        with pytest.raises(ResultError, match="doesn't see the driver's"):
+            run(Roulette(8), tmp_path, client=client)
+        monkeypatch.undo()
+        assert run(Roulette(8), tmp_path, client=client).complete
