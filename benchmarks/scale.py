@@ -1,9 +1,13 @@
 """Whole commands on a local cluster: speed-up, overhead and memory."""
 
+import math
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.measure import Bench, Line, Watched, agree
 from everyway import Survey, load, solve
+from everyway.puzzles.roulette.known import SOLUTIONS
+from everyway.runner.cluster import Cluster
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest
 
@@ -37,7 +41,19 @@ def memory(bench: Bench) -> Iterator[Line]:
     yield Line("The longest task of ring 18", f"{longest:.1f} s")
     yield _memory("the report on ring 18", bench.command("report", out, "roulette-18", *two))
     yield _memory("verifying ring 18", bench.command("verify", out, "roulette-18", *two))
+    yield _lazily(out)
     yield _memory("survey 3x3x4", bench.command("survey", "3x3x4", "--out", out, *two))
+
+
+def _lazily(out: Path) -> Line:
+    lazy = load(out, "roulette-18", lazy=True)
+    with Cluster(workers=1) as cluster:
+        client = cluster.client_for(math.inf)
+        notes = lazy.roulette.pitches().pitch_4.value_counts().compute(scheduler=client)
+        (status,) = client.run(Path("/proc/self/status").read_text).values()
+    agree("a lazy frame of ring 18", notes.sum(), SOLUTIONS[18].value)
+    peak = int(status.partition("VmHWM:")[2].split()[0]) // 1024
+    return Line("Peak memory: pitches of ring 18, in a lazy frame", f"worker {peak} MiB")
 
 
 def many_snakes(bench: Bench) -> Iterator[Line]:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Print one column of a report's counts.csv as an OEIS b-file, which has a line "n a(n)" for each term.
+"""Print one column of some reports' counts.csv as an OEIS b-file, which has a line "n a(n)" for each term.
 
-python jobs/b_file.py results/latest/counts.csv solutions > b141599.txt
+python jobs/b_file.py results/latest/counts.csv results/records/counts.csv solutions > b141599.txt
 python jobs/b_file.py results/latest/counts.csv solutions --box 2x2xN --divide 2 > b003752.txt
 """
 
@@ -15,6 +15,7 @@ import typer
 from everyway import InputError
 from everyway.cli.ending import plain_errors
 from everyway.core.protocol.options import read_text
+from everyway.core.text.words import say
 
 _CHANGED = "is not as this everyway writes it. Run `everyway report` again, and don't save the file from a spreadsheet."
 _BOX = typer.Option(help="A family of boxes, such as 2x2xN or NxN.  [default: the rings, of 2n positions]")
@@ -35,19 +36,23 @@ def index(row: dict[str, str], box: str | None) -> int | None:
     )
 
 
+def table(counts: Path, column: str) -> list[dict[str, str]]:
+    rows = list(csv.DictReader(read_text(counts).splitlines()))
+    if not rows or not {column, "ring"} <= rows[0].keys():
+        raise InputError(f"{counts} has no column {column!r}, or {_CHANGED}")
+    if not all(re.fullmatch("[0-9]*", row[name] or "") for row in rows for name in ("ring", column)):
+        raise InputError(f"{counts} has a ring or a {column} that is no whole number, so it {_CHANGED}")
+    return rows
+
+
 def b_file(
-    counts: Path,
+    counts: list[Path],
     column: str,
     box: Annotated[str | None, _BOX] = None,
     divide: Annotated[int, typer.Option(min=1, help="Divide each term by this.")] = 1,
 ) -> None:
-    rows = list(csv.DictReader(read_text(counts).splitlines()))
-    if not rows or not {column, "ring"} <= rows[0].keys():
-        raise InputError(f"{counts} has no column {column!r}, or {_CHANGED}")
     terms: dict[int, int] = {}
-    for row in rows:
-        if not all(re.fullmatch("[0-9]*", row[name] or "") for name in ("ring", column)):
-            raise InputError(f"{counts} has a ring or a {column} that is no whole number, so it {_CHANGED}")
+    for row in (row for file in counts for row in table(file, column)):
         if not row["puzzle"]:
             raise InputError(
                 f"{row['name']} is damaged, and may hold a term; mend it or move it away, and report again."
@@ -65,6 +70,8 @@ def b_file(
         raise InputError(f"no dataset of this sequence has a figure in the column {column}.")
     if gaps := [n for n in range(min(terms), max(terms)) if n not in terms]:
         raise InputError(f"term {gaps[0]} is missing, and a b-file may have no gaps.")
+    if min(terms) != 1:
+        say(f"These terms begin at n = {min(terms)}, not at 1. Give the counts.csv that has the earlier ones too.")
     print("\n".join(f"{n} {terms[n]}" for n in sorted(terms)))
 
 

@@ -6,6 +6,7 @@ from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.hunt import Catch
 from everyway.core.protocol.options import Option
+from everyway.core.protocol.page import Page
 from everyway.core.protocol.plain import PlainPuzzle
 from everyway.core.protocol.presenter import Exhibit, Presenter, Shown
 from everyway.core.protocol.puzzle import Puzzle
@@ -29,6 +30,7 @@ __all__ = [
     "InputError",
     "Known",
     "Option",
+    "Page",
     "PlainPuzzle",
     "Presenter",
     "Puzzle",

@@ -106,11 +106,11 @@ def test_burnsides_sum_must_divide_for_every_subgroup(tmp_path, monkeypatch):
 
 
 def test_a_lost_plan_that_comes_out_differently_is_refused(counted, monkeypatch):
-    (counted / "plan.parquet").unlink()
+    (counted / "plan.bin").unlink()
     monkeypatch.setattr(Counting, "estimate", lambda self, prefixes: (2.0 ** -prefixes.sum(axis=1, dtype=float), 1))
     with pytest.raises(ResultError, match="is lost and can't be made again"):
         run(Roulette(12), counted.parent, count=True)
-    assert not (counted / "plan.parquet").exists()
+    assert not (counted / "plan.bin").exists()
 
 
 def test_a_figure_that_is_worked_out_takes_the_weakest_standing(tmp_path, monkeypatch):

@@ -50,7 +50,7 @@ def test_a_column_of_counts_csv_becomes_a_b_file(command, tmp_path, capfd):
     ]
 
     def terms(*arguments, **options):
-        b_file(file, *arguments, **options)
+        b_file([file], *arguments, **options)
         return capfd.readouterr().out.splitlines()
 
     assert terms("solutions") == ["1 1", "2 2", "3 4", "4 24"]
@@ -72,3 +72,16 @@ def test_a_column_of_counts_csv_becomes_a_b_file(command, tmp_path, capfd):
         file.write_text(text.replace(*changed))
         with pytest.raises(InputError, match=says):
             terms("solutions")
+
+
+def test_the_tables_of_several_stores_make_one_b_file(command, tmp_path, capfd):
+    records = REPOSITORY / "results" / "records" / "counts.csv"
+    b_file([records], "solutions")
+    assert "These terms begin at n = 10, not at 1" in capfd.readouterr().err
+    header = records.read_text().splitlines()[0].split(",")
+    with (early := tmp_path / "counts.csv").open("w") as file:
+        made_up = ({"name": n, "puzzle": "roulette", "ring": 2 * n, "solutions": n} for n in range(1, 10))
+        csv.DictWriter(file, header).writerows([dict(zip(header, header, strict=True)), *made_up])
+    b_file([records, early], "solutions")
+    out, err = capfd.readouterr()
+    assert (out.splitlines()[8:10], len(out.splitlines()), err) == (["9 9", "10 5074931072"], 13, "")

@@ -10,10 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from processes import REPOSITORY, installed, parts
 
-from everyway import Roulette
+from everyway import Roulette, load
 from everyway.audit.recount import recount
 from everyway.report import pages
 from everyway.report.model import report_of
@@ -324,3 +324,16 @@ def test_a_game_is_stepped_through_on_its_board(command, visit, tmp_path):
     assert "This is not the board" in page.locator("figure:has(img)").inner_text()
     page.emulate_media(media="print")
     assert page.locator(".board:visible").count() == 12
+
+
+def test_two_solutions_in_one_notebook_are_stepped_through_apart(store, visit, tmp_path):
+    shown = load(store, "snake-kev").snake.show(), load(store, "snake-king").snake.show()
+    (tmp_path / "notebook.html").write_text(
+        "<meta name='viewport' content='width=device-width'>" + "".join(one._repr_html_() for one in shown)
+    )
+    page = visit(tmp_path / "notebook.html")
+    first, second = (page.locator("iframe").nth(at).content_frame for at in (0, 1))
+    first.get_by_text("Next").click()
+    second.locator(".flat a").last.click()
+    expect(second.locator(".slider")).to_have_value(second.locator(".slider").get_attribute("max"))
+    assert (first.locator(".slider").input_value(), page.url) == ("2", (tmp_path / "notebook.html").as_uri())

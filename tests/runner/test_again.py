@@ -20,7 +20,7 @@ def test_it_computes_afresh_and_leaves_all_else(store):
     assert (summary.solutions, summary.tasks, summary.tasks_reused) == (3856, 2, 0)
     after = contents(store)
     changed = {str(file.relative_to(store / NAME)) for file in {*before, *after} if before.get(file) != after.get(file)}
-    assert {file.split("-")[0] for file in changed} == {"manifest.json", "plan.parquet", "solutions/part"}
+    assert {file.split("-")[0] for file in changed} == {"manifest.json", "plan.bin", "solutions/part"}
     assert len(list((store / NAME / "solutions").glob("part-*"))) == 2
 
 

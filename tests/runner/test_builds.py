@@ -171,7 +171,7 @@ def test_a_shard_does_not_call_a_dataset_complete_while_anothers_part_is_damaged
 
 def test_a_plan_that_was_replaced_meanwhile_is_not_completed(tmp_path, monkeypatch):
     def replace_the_plan(copies):
-        shutil.copy(REPOSITORY / "results" / "reference" / "snake-kev" / "plan.parquet", tmp_path / "roulette-8")
+        shutil.copy(REPOSITORY / "results" / "reference" / "snake-kev" / "plan.bin", tmp_path / "roulette-8")
 
     monkeypatch.setattr(completing, "mixture", replace_the_plan)
     with pytest.raises(ResultError, match="another run replaced"):

@@ -15,7 +15,7 @@ from everyway.runner.dispatch import Failure
 from everyway.store import opened
 from everyway.store import parts as stored_parts
 from everyway.store.folder import StorageError
-from everyway.store.layout import PLAN, Store
+from everyway.store.layout import Store
 from everyway.store.manifest import Manifest, Plan
 
 
@@ -83,7 +83,7 @@ def test_a_merge_does_not_mend_a_dataset_with_a_part_that_its_manifest_disowns(t
 
 
 def test_a_merge_says_so_if_no_source_has_a_plan(store, command):
-    (store / "roulette-12" / PLAN).unlink()
+    (store / "roulette-12" / "plan.bin").unlink()
     merged = command("merge", "out", store)
     assert (merged.status, "no source has an intact roulette-12/" in merged.err) == (1, True)
 

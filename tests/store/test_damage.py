@@ -62,10 +62,10 @@ def test_damage_is_named_and_a_rerun_mends_it(store, file, damage, command, clie
 
 
 def test_a_damaged_plan_is_made_again(store, command):
-    flip(store / NAME / "plan.parquet", 50)
+    flip(store / NAME / "plan.bin", 50)
     verified = command("verify", store, NAME)
     assert verified.status == 1
-    assert "plan.parquet is damaged" in verified.out
+    assert "plan.bin is damaged" in verified.out
     assert run(Roulette(12), store).tasks_reused == 4
     assert command("verify", store, NAME).status == 0
 
@@ -188,7 +188,7 @@ def test_a_manifest_must_have_each_task_once(store):
 
 
 def test_a_part_is_not_taken_for_the_plan(store, command):
-    shutil.copy(store / NAME / PART, store / NAME / "plan.parquet")
+    shutil.copy(store / NAME / PART, store / NAME / "plan.bin")
     assert "is not a plan" in command("verify", store, NAME).out
 
 

@@ -175,7 +175,7 @@ def test_one_job_holds_its_own_datasets_together(command, tmp_path, monkeypatch)
 
 
 def test_parts_without_a_manifest_or_a_plan_are_damaged(store, command, hand):
-    for file in ("manifest.json", "plan.parquet"):
+    for file in ("manifest.json", "plan.bin"):
         (store / "roulette-12" / file).unlink()
     assert command("status", store, "--json").json[0]["state"] == "damaged"
     assert [command(*words, store).status for words in (["report"], ["verify"], ["roulette", "--out"])] == [1, 1, 1]

@@ -30,6 +30,7 @@ from everyway.store.ledger import Ledger
 from everyway.store.shards import Shard
 from everyway.store.spot_check import MOST_HASHES, repeats
 from everyway.store.verdict import refusal
+from everyway.store.widths import wide
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -59,7 +60,7 @@ def _frame(ledger: Ledger, batches: list[pa.RecordBatch], faults: Sequence[str] 
     if wrong := [*repeats({0: ledger.check.hashes}), *faults]:
         raise ResultError(f"{puzzle.name} is wrong: {wrong[0]}.")
     table = pa.Table.from_batches(batches, puzzle.schema).combine_chunks()
-    frame: pd.DataFrame = table.sort_by([(column, "ascending") for column in puzzle.key]).to_pandas()
+    frame: pd.DataFrame = wide(table.sort_by([(column, "ascending") for column in puzzle.key])).to_pandas()
     frame.attrs.update(puzzle.labels)
     return frame
 
@@ -67,7 +68,7 @@ def _frame(ledger: Ledger, batches: list[pa.RecordBatch], faults: Sequence[str] 
 def _all(puzzle: Puzzle, mode: Mode) -> pd.DataFrame:
     search, schema = puzzle.search(mode), puzzle.schema
     seconds, leaves = search.estimate(ROOT)
-    size = 3 * search.output(leaves).rows * len(schema) + search.memory  # sorting copies the rows twice
+    size = 11 * search.output(leaves).rows * len(schema) + search.memory  # three copies as bytes, and two as int32
     if size > memory.available():
         raise InputError(f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead.")
     if why := too_long(puzzle, float(seconds.sum())):

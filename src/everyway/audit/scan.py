@@ -45,7 +45,7 @@ def scan(opened: Opened, receipt: Receipt, prefixes: Rows | None = None) -> Scan
     judge = None if prefixes is None else _Judge(header, puzzle, receipt.task, prefixes)
     try:
         with parts.opened(dataset, header, receipt.task, receipt) as (parquet, part):
-            for batch in parts.batches(parquet):
+            for batch in parts.batches(parquet, header):
                 if judge and (fault := judge.fault(batch, ledger.rows)):
                     return Scan(part, examples, fault)
                 ledger.enter(batch, charts=True)

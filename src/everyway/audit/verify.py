@@ -22,7 +22,7 @@ from everyway.runner.preflight import Needs
 from everyway.runner.task import recompute
 from everyway.store import audits
 from everyway.store.folder import STAGING, Damaged
-from everyway.store.layout import AUDITS, MANIFEST, PLAN, Dataset
+from everyway.store.layout import AUDITS, MANIFEST, Dataset
 from everyway.store.manifest import Header, Plan, total
 from everyway.store.opened import Opened
 from everyway.store.origin import Origin, build_of
@@ -51,7 +51,9 @@ def verify(
     auditor = _Auditor(opened, cluster)
     auditor.run(fraction)
     summary = summarise(opened, peers).at_odds([fault for _, fault in auditor.faults])
-    strays = sorted(dataset.entries().keys() - {MANIFEST, PLAN, STAGING, AUDITS, opened.header.table})
+    strays = sorted(
+        dataset.entries().keys() - {MANIFEST, opened.header.plan_file, STAGING, AUDITS, opened.header.table}
+    )
     notes = [f"{dataset}/{name} is a stray file, and was left alone" for name in strays]
     if record:
         notes.append(f"Recorded in {dataset}/{audits.write(dataset, auditor.record(summary))}.")
@@ -112,10 +114,10 @@ class _Auditor:
         """The stored plan must be the manifest's, and have each prefix of the tree once."""
         dataset, header, search, plan = self.opened.dataset, self.opened.header, self.opened.search, self.opened.plan
         if plan.header.plan != header.plan or Plan(header, plan.prefixes, plan.bounds).identified().header != header:
-            raise Damaged(f"{dataset}/{PLAN} is not the plan that the manifest names")
+            raise Damaged(f"{dataset}/{header.plan_file} is not the plan that the manifest names")
         self.checks.append("the plan")
         if not _covers(plan, header, search):
-            self.faults.append((None, f"{dataset}/{PLAN} doesn't hold each prefix of the tree once"))
+            self.faults.append((None, f"{dataset}/{header.plan_file} doesn't hold each prefix of the tree once"))
 
     def _look_for_repeats(self) -> None:
         opened, header, receipts = self.opened, self.opened.header, self.opened.manifest.receipts or []

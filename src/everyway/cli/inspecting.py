@@ -13,7 +13,7 @@ from typer import Argument, Exit
 from everyway.audit import verify as verifying
 from everyway.audit.recount import recount
 from everyway.cli.options import Directory, Json, Names, Where
-from everyway.cli.printing import print_json, print_table, sentence
+from everyway.cli.printing import print_json, print_table
 from everyway.cli.resuming import resume_command
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
@@ -23,7 +23,7 @@ from everyway.core.text.progress import outlook
 from everyway.core.text.words import counted, duration, number, say
 from everyway.report import files
 from everyway.report.export import Export
-from everyway.report.model import TEXT_HEADINGS, headline, verdict
+from everyway.report.model import TEXT_HEADINGS
 from everyway.runner import merge as merging
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import DEFAULT_OUT, REPORTS, Dataset, Store
@@ -98,7 +98,7 @@ def verify(
 
 def _account(summary: Summary, recomputed: Sequence[int]) -> str:
     if summary.ok:
-        head = f"ok, {headline(summary)} ({verdict(summary, ['solutions'])})"
+        head = f"ok, {summary.headline} ({summary.rests_on('solutions')})"
         if recomputed:
             head += f"; {counted(len(recomputed), 'task')} recomputed alike"
     elif summary.verdict in ("differs", "incomplete"):
@@ -181,7 +181,7 @@ def merge(
             if json:
                 print_json(summary.as_dict())
             else:
-                print(sentence(replace(summary, tasks_reused=0)), flush=True)
+                print(replace(summary, tasks_reused=0), flush=True)
             for problem in [refusal(summary)] if summary.verdict == "differs" else summary.problems[:10]:
                 say(f"error: {problem}")
             if summary.missing_shards:

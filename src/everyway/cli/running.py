@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from rich.filesize import decimal
 from typer import Argument, Exit
 
 from everyway.api.frames import load
@@ -13,21 +12,20 @@ from everyway.api.solving import estimates
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
 from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters
-from everyway.cli.printing import print_json, print_table, sentence
+from everyway.cli.printing import print_json, print_table
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.presenter import Shown
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.summary import Summary
-from everyway.core.text.words import number, say
+from everyway.core.text.words import say
 from everyway.report import files
 from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime, how_many
 from everyway.runner.completing import DatasetError
 from everyway.runner.dispatch import read_all
 from everyway.runner.execute import RESUME
 from everyway.runner.first import first_row
-from everyway.runner.forecast import Estimate
 from everyway.runner.job import run_job
 from everyway.runner.preflight import Needs
 from everyway.runner.request import Job, Request, Split, Storing
@@ -52,7 +50,7 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     with running.cluster() as cluster:
         try:
             for summary in run_job(whole, cluster):
-                say(sentence(summary))
+                say(str(summary))
                 summaries.append(summary)
         except DatasetError as error:
             failure = error
@@ -167,7 +165,7 @@ def _run(request: Request, running: Running) -> None:
         print_json(summary.as_dict())
     else:
         digest = f", digest {summary.digest}" if summary.digest else ""
-        print(f"{sentence(summary)}\nStored in {summary.path}{digest}")
+        print(f"{summary}\nStored in {summary.path}{digest}")
     _end([summary], running, cluster)
     if summary.complete and (not running.json or summary.solutions == 0):
         for remark in puzzle.presenter.remarks(puzzle, summary, classes):
@@ -181,25 +179,9 @@ def _dry_run(job: Job, running: Running) -> None:
             print_json(estimate.as_dict())
         return
     print("Estimates, from timing a random sample of the work on this machine:")
-    print_table(list(map(_estimate_cells, found)), ["dataset"])
+    print_table([estimate.cells() for estimate in found], ["dataset"])
     if job.shard.of > 1:
         print(f"These are for whole datasets. Each shard does about 1/{job.shard.of} of them.")
-
-
-def _estimate_cells(estimate: Estimate) -> dict[str, str]:
-    low, high, disk = estimate.core_hours_low, estimate.core_hours_high, estimate.disk_bytes
-    if high is not None:
-        hours = f"{number(estimate.core_hours)} ({number(low)} to {number(high)})"
-    else:
-        hours = f"unknown, over {number(low)}" if low else "unknown"
-    return {
-        "dataset": estimate.name,
-        "solutions": "unknown" if estimate.solutions is None else number(float(estimate.solutions)),
-        "core-hours": hours,
-        "disk": "unknown" if disk is None else decimal(disk),
-        "tasks": number(estimate.tasks),
-        "depth": str(estimate.depth),
-    }
 
 
 def _first(request: Request, running: Running) -> None:

@@ -14,12 +14,12 @@ from everyway.cli.options import Json, Parameter, parameters
 from everyway.cli.printing import print_json, print_table
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.options import Option, read_text
+from everyway.core.protocol.page import Page
 from everyway.core.protocol.presenter import Shown
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.text.lines import Line, lines
 from everyway.core.text.typed import Unrecognised, briefly
 from everyway.core.text.words import counted, say
-from everyway.report import files
 from everyway.store.layout import Store
 from everyway.store.read import numbered_row
 from everyway.store.verdict import open_if_right
@@ -161,16 +161,9 @@ def show(
         shown = min(read_solution(text, options), key=lambda shown: shown.fault is not None)
     if shown.fault:
         raise ResultError(f"{shown.title[:1].lower()}{shown.title[1:]}: {shown.fault}.\n{shown.brief}".rstrip())
-    print(f"{shown.title}\n\n{shown.text}")
+    print(page := Page(shown))
     if html:
-        from everyway.report.pages import solution_page
-
-        folder = Store.at(html.parent)
-        files.refuse_overwriting(folder, [html.name])
-        try:
-            html.expanduser().write_text(solution_page(shown), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"cannot write {html}: {error.strerror}.") from error
+        page.save(html)
         print(f"\nWrote {html}")
 
 

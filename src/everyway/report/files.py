@@ -8,24 +8,23 @@ from dataclasses import replace
 from everyway.audit.recount import Recount
 from everyway.core.errors import InputError
 from everyway.core.protocol.summary import Summary
+from everyway.core.text.templating import is_ours
 from everyway.report import tables
 from everyway.report.model import Report, report_of
 from everyway.store.folder import Missing, StorageError
 from everyway.store.layout import REPORTS, Store
 
-_OURS = (
-    rb"<!-- Written by everyway|<!doctype html>\s*<!-- Written by everyway|name,verdict,solutions,.*,known_classes,|\Z"
-)
+_OUR_TABLE = b"name,verdict,solutions,.*,known_classes,"
 
 
-def refuse_overwriting(store: Store, files: Sequence[str] = REPORTS) -> None:
+def refuse_overwriting(store: Store) -> None:
     """A file that doesn't begin as ours do is the user's."""
     entries = store.entries()
-    for file in entries.keys() & files:
+    for file in entries.keys() & set(REPORTS):
         if entries[file]["type"] == "directory":
             raise InputError(f"{store}/{file} is a folder, where everyway would write a file; move it away.")
         with suppress(Missing), store.reading(file) as source:
-            if not re.match(_OURS, source.read(1000)):
+            if not (is_ours(beginning := source.read(1000)) or re.match(_OUR_TABLE, beginning)):
                 raise InputError(f"{store}/{file} was not written by everyway, and would be replaced; move it away.")
 
 

@@ -89,28 +89,9 @@ def conventions() -> list[str]:
     return list(dict.fromkeys(figure for figures in lists for figure in figures))
 
 
-def verdict(summary: Summary, figures: Sequence[str] = ()) -> str:
-    """What these figures rest on, each by name unless all stand alike.
-
-    By default they are the solutions, the classes, and any other with a column and a known value.
-    """
-    if summary.verdict in ("differs", "incomplete"):
-        return summary.verdict
-    if summary.solutions is None:
-        return "a sample, not a count"
-    figures = figures or [one for one in conventions() if one in ("solutions", "classes") or one in summary.known]
-    alike = defaultdict(list)
-    for figure in (figure for figure in figures if figure in summary.standings):
-        alike[str(summary.standings[figure])].append(figure.replace("_", " "))
-    if len(alike) == 1:
-        return next(iter(alike))
-    return "; ".join(f"{', '.join(named)}: {standing}" for standing, named in alike.items())
-
-
-def headline(summary: Summary) -> str:
-    if summary.solutions is None:
-        return f"a random sample of {counted(summary.rows or 0, 'solution')}"
-    return counted(summary.solutions, "solution")
+def verdict(summary: Summary) -> str:
+    """What the solutions and classes rest on, and any other figure with a column and a known value."""
+    return summary.rests_on(*(one for one in conventions() if one in ("solutions", "classes") or one in summary.known))
 
 
 def by_source(summary: Summary) -> dict[str, str]:
@@ -158,7 +139,7 @@ def _answer(group: list[Recount]) -> Answer:
     if not summary.complete:
         remarks.insert(0, "There is no count, because this dataset is incomplete.")
     elif summary.solutions is None:
-        remarks.insert(0, f"This is {headline(summary)}, and no count.")
+        remarks.insert(0, f"This is {summary.headline}, and no count.")
     for other in others:
         how = other.puzzle and other.puzzle.presenter.manner(other.puzzle)
         digest = ", and the same digest" if summary.digest and summary.digest == other.summary.digest else ""

@@ -1,21 +1,15 @@
-"""Web pages that are one file each, and fetch nothing."""
+"""The report as a web page, which is one file and fetches nothing."""
 
-import base64
-import io
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
-import pandas as pd
-from matplotlib.figure import Figure
 
-from everyway.core.protocol.presenter import Exhibit, Shown
+from everyway.core.protocol.presenter import Exhibit
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.text.charts import INK, WIDTH, figure, plain_log
-from everyway.core.text.templating import templates
+from everyway.core.text.templating import render, templates
 from everyway.report.model import Answer, Report
 
 PICTURE_BYTES = 1_500_000
@@ -23,15 +17,6 @@ PICTURE_BYTES = 1_500_000
 MOST_TIMED, MOST_MARKS = 12, 100
 """Rows of the chart of tasks, and marks in a row."""
 _OF_A_RUN = ("dataset", "digest", "nodes", "time")
-
-
-def data_url(picture: Figure) -> str:
-    out = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "everyway"}), warnings.catch_warnings():
-        # Text stays text in these pictures, so it is the browser's fonts that count.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
-        picture.savefig(out, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-    return "data:image/svg+xml;base64," + base64.b64encode(out.getvalue()).decode()
 
 
 def task_times(seconds: Mapping[str, Sequence[float]]) -> Exhibit:
@@ -55,22 +40,6 @@ def task_times(seconds: Mapping[str, Sequence[float]]) -> Exhibit:
     )
 
 
-_TEMPLATES = templates("everyway.report")
-_TEMPLATES.filters["data_url"] = data_url
-_TEMPLATES.filters["text_columns"] = lambda frame: [
-    name for name in frame if not frame[name].astype(str).str.fullmatch("[-0-9,.]+").all()
-]
-_TEMPLATES.tests["table"] = lambda content: isinstance(content, pd.DataFrame)
-
-
-def _page(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(values)
-
-
-def solution_page(shown: Shown) -> str:
-    return _page("solution.html", title=shown.title, text=shown.text, exhibits=shown.exhibits())
-
-
 def report_page(report: Report) -> str:
     families: dict[type[Puzzle] | None, list[Answer]] = defaultdict(list)
     for answer in report.answers:
@@ -86,7 +55,8 @@ def report_page(report: Report) -> str:
     }
     # Sorted by kind, so that the order of the sections doesn't depend on the datasets' names.
     in_order = sorted(families.values(), key=lambda answers: answers[0].members[0].summary.puzzle or "")
-    return _page(
+    return render(
+        "everyway.report",
         "report.html",
         title="Every solution, counted" if report.ok else "An unfinished or faulty count",
         report=report,
@@ -99,7 +69,7 @@ def report_page(report: Report) -> str:
 
 def _section(answers: Sequence[Answer], room: int, emblems: set[str]) -> dict[str, Any]:
     """`emblems` are the captions of those that earlier sections have shown."""
-    show, datasets = _TEMPLATES.get_template("parts.html").module.show, []  # type: ignore[attr-defined]
+    show, datasets = templates("everyway.report").get_template("parts.html").module.show, []  # type: ignore[attr-defined]
     presenter, members = answers[0].presenter, [found for answer in answers for found in answer.members]
     sound = [found for found in members if found.summary.ok]
     for found in sound:

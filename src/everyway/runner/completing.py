@@ -11,7 +11,6 @@ from everyway.runner.builds import mixture
 from everyway.runner.cluster import Cluster
 from everyway.runner.dispatch import read_all
 from everyway.runner.preflight import Needs
-from everyway.store.layout import PLAN
 from everyway.store.manifest import Manifest, Plan, total
 from everyway.store.opened import Opened
 from everyway.store.spot_check import repeats
@@ -27,21 +26,28 @@ class DatasetError(ResultError):
 
 def complete(opened: Opened, cluster: Cluster) -> None:
     """Make the dataset complete, if every task has a sound part."""
-    dataset, header, puzzle = opened.dataset, opened.header, opened.puzzle
-    if len(opened.done) == header.tasks:
-        check(opened, cluster, range(header.tasks))
-    if len(opened.parts) < header.tasks or opened.manifest.receipts is not None:
+    if len(opened.done) == opened.header.tasks:
+        check(opened, cluster, range(opened.header.tasks))
+    if len(opened.parts) < opened.header.tasks:
         return
+    if opened.manifest.receipts is None:
+        manifest = _added_up(opened)
+        opened.admit_readers()  # First, so that a run that is killed here leaves no complete dataset barred.
+        manifest.write(opened.dataset)
+        opened.manifest = manifest
+    opened.admit_readers()
+
+
+def _added_up(opened: Opened) -> Manifest:
+    dataset, header, puzzle = opened.dataset, opened.header, opened.puzzle
     if refusal := mixture([opened]):
         raise DatasetError(refusal)
-    if Plan.read(dataset).header.plan != header.plan:
-        raise DatasetError(f"another run replaced {dataset}/{PLAN} meanwhile.")
+    if Plan.read(dataset, header.plan_file).header.plan != header.plan:
+        raise DatasetError(f"another run replaced {dataset}/{header.plan_file} meanwhile.")
     receipts = [opened.parts[task].receipt for task in range(header.tasks)]
     figures, faults = figures_and_faults(puzzle, total(receipts).counts, opened.tally or {})
     faults += repeats({task: part.hashes for task, part in sorted(opened.parts.items())})
-    manifest = Manifest(header, receipts, {} if isinstance(puzzle, Foreign) else figures, faults)
-    manifest.write(dataset)
-    opened.manifest = manifest
+    return Manifest(header, receipts, {} if isinstance(puzzle, Foreign) else figures, faults)
 
 
 def check(opened: Opened, cluster: Cluster, among: Iterable[int]) -> None:
@@ -53,7 +59,7 @@ def check(opened: Opened, cluster: Cluster, among: Iterable[int]) -> None:
         cluster,
         range(len(batches)),
         lambda number: partial(tasks.check, opened, batches[number]),
-        Needs(dataset, PLAN, outside_code(opened.puzzle)),
+        Needs(dataset, opened.header.plan_file, outside_code(opened.puzzle)),
         f"checking {dataset.name}",
         dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / (32e6 if opened.header.needs_recount else 500e6),
         unit="batches",

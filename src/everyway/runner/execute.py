@@ -16,7 +16,6 @@ from everyway.runner.cluster import Cluster, OutOfTime
 from everyway.runner.completing import DatasetError, check, complete
 from everyway.runner.dispatch import Failure, dispatch
 from everyway.runner.preflight import Needs
-from everyway.store.layout import PLAN
 from everyway.store.manifest import Plan
 from everyway.store.markers import Markers
 from everyway.store.opened import Opened
@@ -75,7 +74,7 @@ def _compute(
     dataset, plan, failures = opened.dataset, opened.plan, {}
     if opened.manifest.receipts is None and (refusal := mixture([opened], computing=True)):
         raise DatasetError(refusal)
-    dataset.make_folder(opened.header.table)  # If a worker made it, NFS might hide it from the driver for a minute.
+    opened.bar_readers()  # It makes the folder too. If a worker did that, NFS might hide it here for a minute.
     try:
         for task, result in dispatch(
             cluster,
@@ -101,7 +100,7 @@ def _failed(plan: Plan, failures: Mapping[int, str]) -> str:
     lines = [f"{len(failures)} of {plan.header.tasks} tasks failed every attempt."]
     for task in sorted(failures)[:10]:
         prefixes = plan.of(task)
-        more = f" and {len(prefixes) - 8} more (see {PLAN})" if len(prefixes) > 8 else ""
+        more = f" and {len(prefixes) - 8} more (see {plan.header.plan_file})" if len(prefixes) > 8 else ""
         spelt = ", ".join(map(str, prefixes[:8].tolist())) + more
         lines.append(f"  task {task}, {'prefix' if len(prefixes) == 1 else 'prefixes'} {spelt}: {failures[task]}")
     return "\n".join(lines)

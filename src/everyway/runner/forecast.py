@@ -17,10 +17,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rich.filesize import decimal
 
 from everyway.core import memory
 from everyway.core.protocol.search import Batch, Search
 from everyway.core.protocol.tree import ROOT, Rows, Step, estimate_size, thinned
+from everyway.core.text.words import number
 from everyway.runner.plan import unsplit_header
 from everyway.runner.prepare import Prepared
 from everyway.store import parts
@@ -35,7 +37,7 @@ FASTER, SLOWER = 1.3, 1.6
 """What a brief timing can't show: a machine's speed drifts, and workers share cores, caches and disks."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Estimate:
     """What a dry run expects of a dataset. None stands for what the timed work didn't show."""
 
@@ -54,6 +56,26 @@ class Estimate:
     def as_dict(self) -> dict[str, Any]:
         fields = asdict(self)
         return {"name": self.name, **fields.pop("labels"), **fields, "dry_run": True}
+
+    def cells(self) -> dict[str, str]:
+        """Its row in a table."""
+        low, high, disk = self.core_hours_low, self.core_hours_high, self.disk_bytes
+        if high is not None:
+            hours = f"{number(self.core_hours)} ({number(low)} to {number(high)})"
+        else:
+            hours = f"unknown, over {number(low)}" if low else "unknown"
+        return {
+            "dataset": self.name,
+            "solutions": "unknown" if self.solutions is None else number(float(self.solutions)),
+            "core-hours": hours,
+            "disk": "unknown" if disk is None else decimal(disk),
+            "tasks": number(self.tasks),
+            "depth": str(self.depth),
+        }
+
+    def __repr__(self) -> str:
+        cells = self.cells()
+        return f"{cells.pop('dataset')}, estimated: " + "; ".join(f"{name} {cell}" for name, cell in cells.items())
 
 
 class _Overran(Exception):
@@ -153,7 +175,7 @@ def _time(prepared: Prepared, budget: float) -> _Timing:
     )
     width = int(np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, 1 << 15))
     depth = _depth(search, width, TIMING_SECONDS / width)
-    beams = [_beam(search, depth, width, number) for number in range(BEAMS)]
+    beams = [_beam(search, depth, width, which) for which in range(BEAMS)]
     group, size = _Group(0, 0, True), 1
     for beam in cycle(beams):
         spent = sum(beam.seconds for beam in beams)
@@ -212,9 +234,9 @@ def _depth(search: Search, width: int, brief: float) -> int:
     return search.height if at_leaves > walking else int(widths.argmax())
 
 
-def _beam(search: Search, depth: int, width: int, number: int) -> _Beam:
+def _beam(search: Search, depth: int, width: int, which: int) -> _Beam:
     """Go down to `depth`, keeping `width` random boards. If no level is wider, the beams together have every prefix."""
-    random, weight, seconds, start = np.random.default_rng(number), 1.0, 0.0, time.monotonic()
+    random, weight, seconds, start = np.random.default_rng(which), 1.0, 0.0, time.monotonic()
 
     def keep(_: int, step: Step) -> NDArray[np.intp]:
         nonlocal weight, seconds, start
@@ -228,5 +250,5 @@ def _beam(search: Search, depth: int, width: int, number: int) -> _Beam:
 
     prefixes = thinned(search, search.root(), depth, keep)
     return _Beam(
-        prefixes[np.random.default_rng(BEAMS).permutation(len(prefixes))[number::BEAMS]], weight * BEAMS, seconds
+        prefixes[np.random.default_rng(BEAMS).permutation(len(prefixes))[which::BEAMS]], weight * BEAMS, seconds
     )

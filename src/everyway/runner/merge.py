@@ -15,10 +15,10 @@ from everyway.core.text.words import say
 from everyway.runner.builds import mixture
 from everyway.runner.cluster import Cluster
 from everyway.runner.completing import check, complete
-from everyway.store import notes, shards
+from everyway.store import notes, parts, shards
 from everyway.store.beginning import Stored, store_manifest
 from everyway.store.folder import Damaged, Folder, looking_again
-from everyway.store.layout import AUDITS, PLAN, Dataset, Store
+from everyway.store.layout import AUDITS, Dataset, Store
 from everyway.store.manifest import Header, Manifest
 from everyway.store.markers import Markers, sweep
 from everyway.store.opened import Opened
@@ -70,12 +70,13 @@ def _examined(target: Dataset, copies: list[Dataset]) -> _Join:
                 f"{holders[0].dataset} and {other.dataset} have different plans, and can't be merged: {difference}."
             )
     if not (plan := next((found.plan for found in stored.values() if found.plan), None)):
-        raise Damaged(f"no source has an intact {target.name}/{PLAN}; run one of its shards again to restore that.")
+        raise Damaged(f"no source has an intact plan of {target.name}; run one of its shards again to restore that.")
     finished = [one for one in holders if one.look_into(checksums=True).manifest.receipts]
     # Any build may supply what a complete dataset has lost, since that must equal its receipt.
     if finished != holders and not any(one.problems for one in finished) and (refusal := mixture(holders)):
         raise InputError(refusal)
-    manifest = (finished or holders)[0].manifest
+    manifest, first = (finished or holders)[0].manifest, holders[0].header
+    manifest = replace(manifest, header=replace(manifest.header, format=first.format, widened=first.widened))
     chosen = _choose(holders, target)
     ours = holders.pop(0) if holders[0].dataset == target else Opened(target, manifest)
     ours.manifest, ours.plan = manifest, replace(plan, header=manifest.header)
@@ -142,9 +143,17 @@ def _joined(join: _Join, cluster: Cluster, peers: Peers) -> Summary:
 
 def _copy_parts(target: Opened, chosen: Mapping[int, Opened]) -> None:
     dataset, header = target.dataset, target.header
+
+    def take(task: int) -> None:
+        if (source := chosen[task]).header.format == header.format:
+            _copy(source.dataset, dataset, header.part(task))
+        else:
+            parts.convert(source.dataset, source.header, dataset, header, task)
+
+    if chosen:
+        target.bar_readers()
     with ThreadPoolExecutor(4) as pool, progress(f"merging {dataset.name}", len(chosen)) as update:
-        copied = pool.map(lambda task: _copy(chosen[task].dataset, dataset, header.part(task)), chosen)
-        for done, _ in enumerate(copied, 1):
+        for done, _ in enumerate(pool.map(take, chosen), 1):
             update(done)
     target.damage = {task: fault for task, fault in target.damage.items() if task not in chosen}
     target.list_again(written=chosen)

@@ -19,6 +19,7 @@ from everyway.core.protocol.search import Mode, Output, Search
 from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
 from everyway.runner.identity import IDENTITY
 from everyway.runner.request import MOST_TASKS
+from everyway.store import widths
 from everyway.store.manifest import FORMAT, Header, Plan
 
 MOST_PREFIXES = 2_000_000
@@ -125,6 +126,7 @@ def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search, code: str | None 
         method=search.settings,
         table="subtotals" if mode == "count" else puzzle.table,
         columns=list(puzzle.columns),
+        widened=[] if mode == "count" else widths.byte_columns(puzzle.schema),
         depth=0,
         tasks=1,
         prefixes=1,

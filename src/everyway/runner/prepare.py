@@ -19,7 +19,7 @@ from everyway.runner.request import Job, Request
 from everyway.store import markers
 from everyway.store.beginning import ELSEWHERE, Orphaned, Stored, sealed_parts, store_manifest
 from everyway.store.folder import StorageError, Taken
-from everyway.store.layout import MANIFEST, PLAN, Dataset
+from everyway.store.layout import MANIFEST, Dataset
 from everyway.store.manifest import Header, Manifest, Plan
 from everyway.store.opened import Opened
 from everyway.store.origin import build_of
@@ -33,7 +33,7 @@ class Prepared:
     def __init__(self, request: Request, dataset: Dataset, again: bool = False) -> None:
         self.request, self.dataset = request, dataset
         self.code = code_hash(request.puzzle)  # Taken first, since running the puzzle may change what it refers to.
-        self.replaced = self._own_files() if again else []
+        self.replaced, self.replaced_plan = self._own_files() if again else ([], None)
         self.stored = Stored() if again else Stored.read(dataset)
         self.opened = self.stored.header and self._accepted(self.stored.manifest or Manifest(self.stored.header))
         if self.left:
@@ -69,34 +69,38 @@ class Prepared:
         header = stored or planning.unsplit_header(request.puzzle, request.mode, self.search, self.code)
         tasks = stored.tasks if stored else request.split.tasks or self.sizing.tasks
         plan = planning.make_plan(header, self.search, self.sizing.depth, tasks)
+        file = f"{dataset}/{header.plan_file}"
         if stored and plan.header.plan != stored.plan:
-            raise ResultError(f"{dataset}/{PLAN} is lost and can't be made again; give --again, or {ELSEWHERE}.")
+            raise ResultError(f"{file} is lost and can't be made again; give --again, or {ELSEWHERE}.")
         if stored:
-            say(f"{dataset}/{PLAN} is missing or damaged; writing it again.")
-        for file in self.replaced:
-            dataset.remove(file)
+            say(f"{file} is missing or damaged; writing it again.")
         if self.replaced:
+            dataset.bar(header.table)
+            for replaced in self.replaced:
+                dataset.remove(replaced)
             markers.sweep(dataset)
         try:
             plan.write(dataset, replace=bool(stored or self.replaced))
         except Taken:  # Another driver was first.
-            plan = Plan.read(dataset.patient())
+            plan = Plan.read(dataset.patient(), header.plan_file)
             self.opened = self._accepted(Manifest(plan.header))
+        if self.replaced_plan and self.replaced_plan != header.plan_file:
+            dataset.remove(self.replaced_plan)
         return plan
 
-    def _own_files(self) -> list[str]:
-        """What `--again` removes. The manifest is last, so that no part is ever there without it."""
+    def _own_files(self) -> tuple[list[str], str | None]:
+        """What `--again` removes, and the old plan. The manifest is last, so that no part is ever there without it."""
         dataset = self.dataset
         if drivers := markers.drivers(dataset):
             raise InputError(f"{dataset} is in use by {drivers[0].name}; stop that before you give --again.")
         try:
             header = Stored.read(dataset).header
         except Orphaned:
-            return [*sealed_parts(dataset), MANIFEST]
+            return [*sealed_parts(dataset), MANIFEST], None
         if header is None:
-            return []
+            return [], None
         self._refuse_another_puzzle(header, replacing=True)
-        return [*map(header.part, dataset.inventory(header.table, header.tasks).sizes), MANIFEST]
+        return [*map(header.part, dataset.inventory(header.table, header.tasks).sizes), MANIFEST], header.plan_file
 
     def _accepted(self, manifest: Manifest) -> Opened:
         """The stored dataset, if it is the answer to this request, and this build may add what it lacks."""

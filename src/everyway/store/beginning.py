@@ -8,8 +8,8 @@ from everyway.core.errors import InputError, ResultError
 from everyway.core.text.words import say
 from everyway.store import sealed
 from everyway.store.folder import STAGING, Damaged, Missing, Taken
-from everyway.store.layout import MANIFEST, PLAN, Dataset, is_litter
-from everyway.store.manifest import Header, Manifest, Plan
+from everyway.store.layout import MANIFEST, PLANS, Dataset, is_litter
+from everyway.store.manifest import FORMAT, Header, Manifest, Plan
 
 ELSEWHERE = "choose another --name or --out"
 
@@ -34,11 +34,13 @@ class Stored(NamedTuple):
         if not entries - {STAGING}:
             return cls()
         with suppress(Damaged):
-            plan = Plan.read(dataset.patient() if PLAN in entries else dataset)
-        with suppress(Damaged):
             manifest = Manifest.read(dataset.patient() if MANIFEST in entries else dataset)
+        likeliest = next((file for file in PLANS.values() if file in entries), PLANS[FORMAT])
+        file = manifest.header.plan_file if manifest else likeliest
+        with suppress(Damaged):
+            plan = Plan.read(dataset.patient() if file in entries else dataset, file)
         if plan and manifest and plan.header.plan != manifest.header.plan:
-            raise ResultError(f"{dataset}/{PLAN} and its {MANIFEST} belong to different datasets; {ELSEWHERE}.")
+            raise ResultError(f"{dataset}/{file} and its {MANIFEST} belong to different datasets; {ELSEWHERE}.")
         if plan or manifest:
             return cls(plan, manifest)
         if any(sealed_parts(dataset)):

@@ -17,7 +17,11 @@ from everyway.store.folder import Folder, Missing, StorageError, looking_again
 
 Location = str | os.PathLike[str]
 DEFAULT_OUT = "results/latest"
-MANIFEST, PLAN = "manifest.json", "plan.parquet"
+MANIFEST = "manifest.json"
+PLANS = {1: "plan.parquet", 2: "plan.bin"}
+"""The plan's file in each format. Under the first name, a reader of the whole dataset's folder takes it for a part."""
+INCOMPLETE = "INCOMPLETE-run-everyway-again-to-finish-this-dataset.parquet"
+"""It is no Parquet file, so any reader of the parts' folder fails on it."""
 AUDITS = "audits"
 REPORTS = ("REPORT.md", "counts.csv", "report.html")
 _NOT_ON_WINDOWS = r'[<>:"|?*]|\.$|^(con|prn|aux|nul|com[0-9]|lpt[0-9]) *(\.|$)'
@@ -45,6 +49,8 @@ class Inventory(NamedTuple):
     """Other files among the parts, which a reader of the folder would take for data."""
     litter: list[str]
     """Files among the parts that do no harm."""
+    barred: bool
+    """Whether the file `INCOMPLETE` is there."""
 
 
 class Dataset(Folder):
@@ -67,7 +73,9 @@ class Dataset(Folder):
         Those known to have been `written` are waited for.
         """
         sizes, strays, litter = {}, [], []
-        for name, entry in sorted(Folder(self.fs, self.path).entries(table).items()):
+        entries = Folder(self.fs, self.path).entries(table)
+        barred = entries.pop(INCOMPLETE, None) is not None
+        for name, entry in sorted(entries.items()):
             if (number := task_of(name)) is not None and number < tasks and entry["type"] != "directory":
                 sizes[number] = entry["size"]
             elif is_litter(name) or (name.startswith(".") and not name.endswith(".parquet")):
@@ -79,7 +87,11 @@ class Dataset(Folder):
                 if not (size := folder.size(f"{table}/{part_name(task)}")):
                     break
                 sizes[task] = size
-        return Inventory(sizes, strays, litter)
+        return Inventory(sizes, strays, litter, barred)
+
+    def bar(self, table: str) -> None:
+        """Make a read of the parts by any other program fail."""
+        self.touch(f"{table}/{INCOMPLETE}", b"Parts are missing. `everyway status` says how to compute them.\n")
 
 
 class Store(Folder):
@@ -151,9 +163,9 @@ def _is_dataset(folder: Dataset) -> bool:
 @looking_again
 def _is_ours(folder: Folder) -> bool:
     """Whether it has a manifest or a plan, however damaged, and not just a file of the user's with that name."""
-    for file, sign in ((MANIFEST, b',\n "puzzle": {'), (PLAN, b"everyway")):
+    for file, sign in ((MANIFEST, b',\n "puzzle": {'), *((plan, b"everyway") for plan in PLANS.values())):
         with suppress(Missing), folder.reading(file) as source, folder.failing_as(f"read {file} in"):
-            if file == PLAN:
+            if file != MANIFEST:
                 source.seek(max(0, source.seek(0, os.SEEK_END) - (1 << 16)))
             if sign in source.read(1 << 16):
                 return True

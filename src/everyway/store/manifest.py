@@ -18,9 +18,9 @@ from everyway.core.protocol.search import Mode
 from everyway.core.protocol.tree import Rows
 from everyway.store import digest, notes, sealed
 from everyway.store.folder import Damaged, looking_again
-from everyway.store.layout import MANIFEST, PLAN, Dataset, part_name
+from everyway.store.layout import MANIFEST, PLANS, Dataset, part_name
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Header:
     """The search's `settings`."""
     table: str
     columns: list[str]
+    widened: list[str]
+    """The columns that are bytes to the puzzle and to the digest, and `int32` in the parts. Format 1 has none."""
     depth: int
     tasks: int
     prefixes: int
@@ -46,6 +48,10 @@ class Header:
     versions: dict[str, str]
     tree: dict[str, Any]
     """The search's `revision` and `fingerprint`, and any `subclass` that supplied it. Without any, revision 1."""
+
+    @property
+    def plan_file(self) -> str:
+        return PLANS[self.format]
 
     def part(self, task: int) -> str:
         return f"{self.table}/{part_name(task)}"
@@ -148,15 +154,15 @@ class Plan:
             pa.record_batch([tasks[at : at + 65536], as_lists(self.prefixes[at : at + 65536])], schema=schema)
             for at in range(0, len(tasks), 65536)
         )
-        with dataset.publishing(PLAN, replace=replace) as upload:
+        with dataset.publishing(self.header.plan_file, replace=replace) as upload:
             sealed.write(upload, schema, batches, lambda: asdict(self.header))
 
     @classmethod
     @looking_again
-    def read(cls, dataset: Dataset) -> "Plan":
-        with sealed.opened(dataset, PLAN) as (parquet, note, _):
+    def read(cls, dataset: Dataset, file: str = PLANS[FORMAT]) -> "Plan":
+        with sealed.opened(dataset, file) as (parquet, note, _):
             if "prefixes" not in note:
-                raise Damaged(f"{dataset}/{PLAN} is not a plan")
+                raise Damaged(f"{dataset}/{file} is not a plan")
             header = msgspec.convert(_upgraded(note, dataset), Header)
             tasks, labels = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
             for batch in parquet.iter_batches(use_threads=False):
@@ -177,4 +183,5 @@ def _upgraded(stored: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
         raise ResultError(f"{dataset} has format {stored['format']}, and this everyway reads {FORMAT}; upgrade it.")
     family = Puzzle.kinds.get(stored["puzzle"]["kind"], Puzzle)
     known = {name: [*one[:2], "no source"] if one[2:] == ["nothing"] else one for name, one in stored["known"].items()}
-    return {"way_options": dict(family.way_options), **stored, "known": known, "tree": stored.get("tree") or {}}
+    lacking = {"way_options": dict(family.way_options), "widened": []}
+    return {**lacking, **stored, "known": known, "tree": stored.get("tree") or {}}

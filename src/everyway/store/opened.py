@@ -11,6 +11,7 @@ Running, merging, loading and auditing all work on this. They differ only in how
 
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -21,8 +22,8 @@ from everyway.core.protocol.source import outside_code
 from everyway.core.protocol.tree import fingerprint
 from everyway.core.text.progress import progress
 from everyway.store import notes, parts
-from everyway.store.folder import Damaged, looking_again
-from everyway.store.layout import MANIFEST, Dataset, Inventory
+from everyway.store.folder import Damaged, StorageError, looking_again
+from everyway.store.layout import INCOMPLETE, MANIFEST, Dataset, Inventory
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Manifest, Plan, Receipt
 from everyway.store.parts import Part
@@ -55,7 +56,7 @@ class Opened:
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan.read(self.dataset)
+        return Plan.read(self.dataset, self.header.plan_file)
 
     @cached_property
     def search(self) -> Search:
@@ -74,6 +75,22 @@ class Opened:
         self.inventory = self.dataset.inventory(self.header.table, self.header.tasks, written)
         self.parts = {task: part for task, part in self.parts.items() if task in self.inventory.sizes}
         self.damage = {task: fault for task, fault in self.damage.items() if task in self.inventory.sizes}
+
+    def bar_readers(self) -> None:
+        """Call this before writing parts. It has no effect if another run has just completed the dataset."""
+        if self.header.format == 1:  # It is finished as it stands.
+            return self.dataset.make_folder(self.header.table)
+        self.dataset.bar(self.header.table)
+        self.inventory = self.inventory._replace(barred=True)
+        # That run admits readers once more after it has written the manifest, so one of us has the last word.
+        if self.manifest.receipts is None and Manifest.read(self.dataset).receipts is not None:
+            self.admit_readers()
+
+    def admit_readers(self) -> None:
+        """Call this once every part is there, and sound."""
+        with suppress(StorageError):  # A complete dataset may be read-only.
+            self.dataset.remove(f"{self.header.table}/{INCOMPLETE}")
+            self.inventory = self.inventory._replace(barred=False)
 
     def listed(self, task: int) -> Receipt | None:
         return self.manifest.receipts[task] if self.manifest.receipts else None
@@ -142,7 +159,7 @@ def inspect(opened: Opened, task: int, listed: Receipt | None, checksum: bool = 
             if not (checksum and header.needs_recount):
                 return part
             ledger = Ledger(opened.puzzle, header.mode)
-            for batch in parts.batches(parquet):
+            for batch in parts.batches(parquet, header):
                 ledger.enter(batch)
             return part._replace(tally=ledger.tally)
     except Damaged as error:

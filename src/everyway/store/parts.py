@@ -1,7 +1,7 @@
 """One task's part: writing it, and opening it only if it is intact and in its place."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ from everyway.core.protocol.classes import SAMPLED, SURPLUS, disagreements
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Tally
 from everyway.core.protocol.tree import Rows
-from everyway.store import sealed
-from everyway.store.folder import Damaged, Upload
+from everyway.store import sealed, widths
+from everyway.store.folder import Damaged, Upload, looking_again
 from everyway.store.layout import Dataset
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt, as_lists
@@ -87,13 +87,31 @@ def encode(upload: Upload, draft: Draft, batches: Iterable[Batch], build: Build)
     def note() -> dict[str, Any]:
         hashes = draft.ledger.check.hashes.tobytes() or None
         note: dict[str, Any] = msgspec.to_builtins(
-            _Note(draft.header.plan, draft.receipt(), Origin.here(build), hashes)
+            _Note(draft.header.plan, draft.receipt(), Origin.here(build), hashes, draft.header.format)
         )
         return note
 
-    # Whole classes repeat short patterns, which zstd finds faster and better in plain bytes.
-    seal = sealed.write(upload, draft.schema, draft.rows(batches), note, dictionary=draft.header.mode != "all")
+    seal = _write(upload, draft.header, draft.schema, draft.rows(batches), note)
     return _part(note(), seal)._replace(tally=draft.ledger.tally if draft.header.needs_recount else None)
+
+
+@looking_again
+def convert(source: Dataset, theirs: Header, target: Dataset, ours: Header, task: int) -> None:
+    """Copy a part into a dataset of another format."""
+    with sealed.opened(source, theirs.part(task)) as (parquet, note, _), target.publishing(ours.part(task)) as upload:
+        schema = widths.retyped(parquet.schema_arrow, theirs.widened, pa.uint8())
+        _write(upload, ours, schema, batches(parquet, theirs), lambda: {**note, "format": ours.format})
+
+
+def _write(
+    upload: Upload, header: Header, schema: pa.Schema, rows: Iterable[pa.RecordBatch], note: Callable[[], Any]
+) -> sealed.Seal:
+    """Whole classes repeat short patterns, which zstd finds faster and better without a dictionary.
+
+    The least and greatest move or cell of some rows would tell a reader nothing, so those are left out.
+    """
+    stored, ranged = widths.retyped(schema, header.widened, pa.int32()), set(schema.names) - set(header.widened)
+    return sealed.write(upload, stored, rows, note, use_dictionary=header.mode != "all", write_statistics=list(ranged))
 
 
 class _Note(msgspec.Struct, omit_defaults=True):
@@ -101,6 +119,7 @@ class _Note(msgspec.Struct, omit_defaults=True):
     receipt: Receipt
     origin: Origin | None = None
     hashes: bytes | None = None
+    format: int = 1
 
 
 def _part(stored: Mapping[str, Any], seal: sealed.Seal) -> Part:
@@ -115,7 +134,7 @@ def opened(
     file = header.part(task)
     with sealed.opened(dataset, file, check) as (parquet, note, seal):
         try:
-            part = _part(note, seal) if note["plan"] == header.plan else None
+            part = _part(note, seal) if (note["plan"], note.get("format", 1)) == (header.plan, header.format) else None
         except (KeyError, TypeError, ValueError, msgspec.ValidationError):
             part = None  # It is no part, or its footer is damaged and was not checked.
         if part is None:
@@ -127,8 +146,11 @@ def opened(
         yield parquet, part
 
 
-def batches(parquet: pq.ParquetFile, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-    """A part's rows in bounded batches, in one thread."""
-    size = max(1 << 14, (1 << 22) // len(parquet.schema_arrow))
-    for group in range(parquet.num_row_groups):
-        yield from parquet.iter_batches(size, [group], columns, use_threads=False)
+def batches(
+    parquet: pq.ParquetFile, header: Header, columns: Sequence[str] | None = None, groups: range | None = None
+) -> Iterator[pa.RecordBatch]:
+    """The rows of a part, or of some of its row groups: in bounded batches, in one thread, in the puzzle's types."""
+    size = max(1 << 14, (1 << 21) // len(parquet.schema_arrow))
+    for group in range(parquet.num_row_groups) if groups is None else groups:
+        for batch in parquet.iter_batches(size, [group], columns, use_threads=False):
+            yield batch.cast(widths.retyped(batch.schema, header.widened, pa.uint8()))

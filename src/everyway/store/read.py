@@ -1,6 +1,8 @@
 """Read a complete dataset's rows. Each part is held to its checksum as it is read."""
 
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -57,17 +59,46 @@ def numbered_row(opened: Opened, number: int) -> pd.DataFrame:
     return found
 
 
+def _alternatives(filters: Filters) -> Any:
+    """A row must meet all the terms of any one of these."""
+    return [filters] if filters and isinstance(filters[0][0], str) else filters
+
+
 def filter_columns(filters: Filters) -> list[str]:
-    terms = [term for part in filters for term in ([part] if isinstance(part[0], str) else part)]
-    return [str(term[0]) for term in terms]
+    return [str(term[0]) for terms in _alternatives(filters) for term in terms]
 
 
 def part_batches(
     dataset: Dataset, header: Header, receipt: Receipt, columns: Sequence[str] | None, filters: Filters | None
 ) -> Iterator[pa.RecordBatch]:
-    needed = None if columns is None else list(dict.fromkeys([*columns, *filter_columns(filters or [])]))
     with parts.opened(dataset, header, receipt.task, receipt) as (parquet, _):
-        for batch in parts.batches(parquet, needed):
-            table = pa.Table.from_batches([batch]).replace_schema_metadata()
-            table = table.filter(pq.filters_to_expression(filters)) if filters else table
-            yield from (table if columns is None else table.select(list(columns))).to_batches()
+        yield from chosen_batches(parquet, header, columns, filters)
+
+
+def chosen_batches(
+    parquet: pq.ParquetFile,
+    header: Header,
+    columns: Sequence[str] | None,
+    filters: Filters | None,
+    groups: range | None = None,
+) -> Iterator[pa.RecordBatch]:
+    needed = None if columns is None else list(dict.fromkeys([*columns, *filter_columns(filters or [])]))
+    for batch in parts.batches(parquet, header, needed, groups):
+        table = pa.Table.from_batches([batch]).replace_schema_metadata()
+        table = filtered(table, filters) if filters else table
+        yield from (table if columns is None else table.select(list(columns))).to_batches()
+
+
+def filtered(table: pa.Table, filters: Filters) -> pa.Table:
+    """pyarrow would refuse to compare a column of decimals with whole numbers."""
+
+    def exact(value: Any, kind: pa.DataType) -> Any:
+        if isinstance(value, list | tuple | set):
+            return [exact(one, kind) for one in value]
+        return pa.scalar(Decimal(int(value)), kind) if isinstance(value, Integral) else value
+
+    def term(column: str, operator: str, value: Any) -> tuple[str, str, Any]:
+        kind = table.schema.field(column).type
+        return column, operator, exact(value, kind) if pa.types.is_decimal(kind) else value
+
+    return table.filter(pq.filters_to_expression([[term(*one) for one in terms] for terms in _alternatives(filters)]))

@@ -56,16 +56,17 @@ def write(
     schema: pa.Schema,
     batches: Iterable[pa.RecordBatch],
     note: Callable[[], Any],
-    dictionary: bool = True,
+    **options: Any,
 ) -> Seal:
-    """Write the batches, then the note that is known only once they are done."""
+    """Write the batches with the schema's types, then the note that is known only once they are done.
+
+    The `options` are those of pyarrow's writer.
+    """
     sink = _Sink(upload)
-    writer = pq.ParquetWriter(
-        sink, schema, compression="zstd", use_dictionary=dictionary, write_page_checksum=True, store_schema=False
-    )
+    writer = pq.ParquetWriter(sink, schema, compression="zstd", write_page_checksum=True, store_schema=False, **options)
     try:
         for group in _groups(batches):
-            writer.write_table(group, row_group_size=len(group))
+            writer.write_table(group.cast(schema), row_group_size=len(group))
         writer.add_key_value_metadata({_NOTE: json.dumps(note()), _SEAL: _BLANK})
     except BaseException:
         sink.ending = True  # A footer would make the rows so far look like a whole file.
@@ -98,7 +99,7 @@ def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.P
         with folder.failing_as(f"read {file} in"):
             seal = _seal(source, check)
         try:
-            parquet = pq.ParquetFile(source, pre_buffer=False) if seal else None
+            parquet = pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=not check) if seal else None
             note = parquet and json.loads(parquet.metadata.metadata[_NOTE])
         except (OSError, ValueError, KeyError, TypeError) as error:  # only an unchecked footer gets this far
             if getattr(error, "errno", None):

@@ -15,7 +15,7 @@ from everyway.core.protocol.puzzle import known_values
 from everyway.core.protocol.summary import Summary
 from everyway.store import audits, markers, shards
 from everyway.store.folder import Damaged
-from everyway.store.layout import Dataset
+from everyway.store.layout import INCOMPLETE, Dataset
 from everyway.store.manifest import total
 from everyway.store.opened import Opened
 from everyway.store.origin import provenance
@@ -51,7 +51,10 @@ def summarise(opened: Opened, peers: Peers) -> Summary:
         provenance=provenance(origins) if origins and not opened.unread else None,
     )
     if opened.complete:
-        return _judged(replace(so_far, state="complete", rows=totals.rows, digest=totals.digest), opened, peers)
+        left = f"{dataset}/{header.table}/{INCOMPLETE} is left over, and stops other readers; remove it"
+        notes = [*so_far.notes, left] if opened.inventory.barred else so_far.notes
+        whole = replace(so_far, state="complete", rows=totals.rows, digest=totals.digest, notes=notes)
+        return _judged(whole, opened, peers)
     unjoined = ", but no run has yet found that they may be added up" if len(done) == header.tasks else ""
     shortfall = f"{dataset} is incomplete: {len(done):,} of {header.tasks:,} tasks are done{unjoined}"
     return replace(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
 from everyway.core.protocol.tree import Rows
+from everyway.core.text.words import counted
 
 T = TypeVar("T", bound=type)
 ACCESSORS: dict[str, type] = {}
@@ -41,8 +43,10 @@ def numbered(frame: pd.DataFrame, word: str, first: int) -> pd.DataFrame:
 
 def whole_numbers(part: pd.DataFrame) -> NDArray[np.int16]:
     """The frame's values as an array, with -1 in place of anything that is no whole number from 0 to 32,767."""
-    if all(kind == np.uint8 for kind in part.dtypes):
-        return part.to_numpy(np.int16)
+    if all(isinstance(kind, np.dtype) and kind.kind in "iu" for kind in part.dtypes):
+        whole = part.to_numpy()
+        if not whole.size or 0 <= whole.min() <= whole.max() < 1 << 15:
+            return whole.astype(np.int16)
     values = part.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=-1)
     return np.where((values >= 0) & (values < 1 << 15) & (values == np.floor(values)), values, -1).astype(np.int16)
 
@@ -55,9 +59,15 @@ def require(right: NDArray[np.bool_], part: pd.DataFrame, what: str) -> None:
         raise InputError(f"row {row.name} is not {what}: {values}. `is_solution()` gives a flag for each row.")
 
 
+def one_row(frame: pd.DataFrame, row: int) -> pd.DataFrame:
+    if isinstance(row, bool) or not isinstance(row, Integral) or not -len(frame) <= row < len(frame):
+        raise InputError(f"this frame has {counted(len(frame), 'row')}, so there is none at position {row!r}.")
+    return frame.iloc[[row]]
+
+
 def as_frame(rows: NDArray[Any], index: pd.Index | None, word: str, first: int) -> pd.DataFrame:
-    """Rows as a frame with numbered columns. Its type is signed, so that a difference doesn't wrap round."""
-    return pd.DataFrame(rows.astype(np.int16), index, columns(word, range(first, first + rows.shape[1])), copy=False)
+    """Rows as a frame with numbered columns. Its type is that of `load`."""
+    return pd.DataFrame(rows.astype(np.int32), index, columns(word, range(first, first + rows.shape[1])), copy=False)
 
 
 def as_labels(rows: Rows, index: pd.Index, name: str) -> "pd.Series[str]":

@@ -1,13 +1,15 @@
 """A dataset's result, from the store to the line of JSON."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from everyway.core.protocol.evidence import Audit, Known, Provenance, Standing
+from everyway.core.text.words import counted
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Summary:
     """A dataset, as `run` returns it and `--json` prints it. It has figures only if it is complete."""
 
@@ -68,6 +70,36 @@ class Summary:
     @property
     def ok(self) -> bool:
         return self.complete and not self.problems
+
+    @property
+    def headline(self) -> str:
+        if self.solutions is None:
+            return f"a random sample of {counted(self.rows or 0, 'solution')}"
+        return counted(self.solutions, "solution")
+
+    def rests_on(self, *figures: str) -> str:
+        """What these figures rest on, each by name unless all stand alike."""
+        if self.verdict in ("differs", "incomplete"):
+            return self.verdict
+        if self.solutions is None:
+            return "a sample, not a count"
+        alike = defaultdict(list)
+        for figure in (figure for figure in figures if figure in self.standings):
+            alike[str(self.standings[figure])].append(figure.replace("_", " "))
+        if len(alike) == 1:
+            return next(iter(alike))
+        return "; ".join(f"{', '.join(named)}: {standing}" for standing, named in alike.items())
+
+    def __repr__(self) -> str:
+        if not self.complete:
+            return f"{self.name} is not complete: {self.tasks_done:,} of {self.tasks or 0:,} tasks are done."
+        text = f"{self.name}: {self.headline}"
+        if self.classes is not None:
+            text += f" in {counted(self.classes, 'class', 'classes')}"
+        text += "." if self.ok and self.solutions is None else f" ({self.rests_on('solutions', 'classes')})."
+        if self.tasks_reused:
+            text += f" {self.tasks_reused:,} of {self.tasks:,} tasks were done already."
+        return text
 
     def at_odds(self, problems: Sequence[str]) -> "Summary":
         """This summary with the verdict `differs`, if there are any `problems` that show its figures to be wrong."""

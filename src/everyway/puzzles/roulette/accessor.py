@@ -5,13 +5,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.protocol.accessors import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
+from everyway.core.protocol.accessors import (
+    accessor,
+    as_frame,
+    as_labels,
+    columns,
+    numbered,
+    one_row,
+    require,
+    whole_numbers,
+)
+from everyway.core.protocol.page import Page
 from everyway.core.protocol.tree import Rows
 from everyway.puzzles.roulette import symmetry
 from everyway.puzzles.roulette.reading import notes
-from everyway.puzzles.roulette.reading.notation import check_ring
+from everyway.puzzles.roulette.reading.notation import Game, check_ring
 from everyway.puzzles.roulette.reading.notes import NOTE_NAMES
 from everyway.puzzles.roulette.rules import units
+from everyway.puzzles.roulette.showing.words import judged
 from everyway.puzzles.roulette.symmetry import BACKWARDS, SWAPPED, Symmetry
 
 
@@ -72,6 +83,11 @@ class Games:
         _, moves, ring = self._read()
         holes, stops = _holes_and_stops(moves, ring)
         return pd.Series(holes & stops, self._frame.index, name="is_solution")
+
+    def show(self, row: int = 0) -> Page:
+        """The game at this position of the frame, move by move."""
+        rows, ring = Games(one_row(self._frame, row))._rows()
+        return Page(judged(Game(tuple(rows[0].tolist()), ring)))
 
     def moves(self) -> pd.DataFrame:
         """`move_1`…: the intervals of each row."""
@@ -137,7 +153,7 @@ class Games:
         least, ties = symmetry.least_images(rows, symmetry.group(ring))
         first = ~pd.DataFrame(least).duplicated().to_numpy()
         rows, is_canonical, orbit_size = symmetry.expand(least[first], ties[first])
-        return as_frame(rows, None, "move", 1).assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int16))
+        return as_frame(rows, None, "move", 1).assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int32))
 
     def _least(self, subgroup: str) -> Rows:
         rows, ring = self._rows()

@@ -5,10 +5,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.protocol.accessors import accessor, as_frame, as_labels, columns, numbered, require, whole_numbers
+from everyway.core.protocol.accessors import (
+    accessor,
+    as_frame,
+    as_labels,
+    columns,
+    numbered,
+    one_row,
+    require,
+    whole_numbers,
+)
+from everyway.core.protocol.page import Page
 from everyway.core.protocol.tree import Rows
 from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import DIRECTIONS, KINDS_OF_CELL, Box
+from everyway.puzzles.snake.showing.presenter import shown
 
 
 @accessor("snake")
@@ -44,11 +55,16 @@ class Foldings:
         joints = self._frame.attrs.get("joints", "?" * (box.cells - 2))
         return pd.Series(rules.legal(cells, joints, box), self._frame.index, name="is_solution")
 
+    def show(self, row: int = 0, from_end: bool = False) -> Page:
+        """The folding at this position of the frame, step by step: from its first cube, or from its last."""
+        rows, box = Foldings(one_row(self._frame, row))._rows()
+        return Page(shown(rows[0].tolist(), box, from_end))
+
     def tidy(self) -> pd.DataFrame:
         """One row for each cube of each folding: `folding` (the frame's index), `cube`, `x`, `y`, `z`."""
         rows, box = self._rows()
-        x, y, z = box.positions.astype(np.int16)[rows.ravel()].T
-        cubes = np.tile(np.arange(box.cells, dtype=np.int16), len(rows))
+        x, y, z = box.positions.astype(np.int32)[rows.ravel()].T
+        cubes = np.tile(np.arange(box.cells, dtype=np.int32), len(rows))
         return pd.DataFrame({"folding": self._frame.index.repeat(box.cells), "cube": cubes, "x": x, "y": y, "z": z})
 
     def directions(self) -> pd.DataFrame:
@@ -87,7 +103,7 @@ class Foldings:
         )
         frame = as_frame(rows, None, "cell", 0)
         frame.attrs.update(self._frame.attrs)
-        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int16))
+        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int32))
 
     def _least(self, convention: str) -> Rows:
         rows, box = self._rows()
