@@ -32,7 +32,7 @@ def benchmark(
             speed.default_job,
         ],
         "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],
-        "rings": [rings.signs_against_c, rings.both_methods, rings.fixed_games, rings.without_listing],
+        "rings": [rings.signs_against_c, rings.traffic, rings.both_methods, rings.fixed_games, rings.without_listing],
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],

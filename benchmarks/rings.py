@@ -8,14 +8,20 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from math import comb
 from statistics import median
+
+import numpy as np
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Batch, Roulette, Search, solve
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
+from everyway.core.compiled.vectors import BLOCK_BYTES
 from everyway.core.protocol.tree import ROOT, Rows
 from everyway.core.text.words import duration
 from everyway.puzzles.roulette.search import burnside
+from everyway.puzzles.roulette.search.sign_tables import TOGETHER, SignTables
+from everyway.puzzles.roulette.search.sign_widths import ATTEMPTS
 from everyway.runner.plan import split
 
 TURNS = 3
@@ -31,7 +37,7 @@ for _ in sys.stdin:
     list(passes.batches(some))
     print((time.process_time() - began) / len(some) * passes.size, flush=True)
 """
-"""For each line that it reads, this times some passes, and prints the whole count's time at that pace."""
+"""For each line that it reads, this times some pieces of the work, and prints the whole count's time at that pace."""
 
 
 def _counts(batches: Iterable[Batch]) -> Counter[str]:
@@ -51,8 +57,8 @@ def signs_against_c(bench: Bench) -> Iterator[Line]:
         program = bench.build(f"signs_{march}", "roulette_signs", f"-march={march}")
         in_c = int(subprocess.check_output([program, "18"]).split()[0])
         agree("ring 18 by signs", in_c, puzzle.figures(_counts(puzzle.search("count").batches(ROOT)))["solutions"])
-        for ring, passes, every in ((22, 100, 40), (24, 20, 800)):
-            arguments, turns = [sys.executable, "-c", _SIGNS, str(ring), str(passes)], []
+        for ring, pieces, every in ((26, 5, 3000), (28, 3, 40_000)):
+            arguments, turns = [sys.executable, "-c", _SIGNS, str(ring), str(pieces)], []
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             with subprocess.Popen(arguments, env=os.environ | env, **pipes) as timer:
                 for _ in range(TURNS):
@@ -63,6 +69,22 @@ def signs_against_c(bench: Bench) -> Iterator[Line]:
             ratio, (ours, theirs) = median(a / b for a, b in turns), map(median, zip(*turns, strict=True))
             measured = f"{ratio:.2f} of the time of `roulette_signs` ({duration(ours)}, {duration(theirs)})"
             yield Line(f"Ring {ring} by signs, with {vectors}", measured)
+
+
+def traffic(_: Bench) -> Iterator[Line]:
+    """Each sweep reads and writes an entry once. A half of the holes is written, read, and pushed or popped."""
+    plain = np.ones(1 << 28, np.int32)
+    for ring in (26, 28):
+        tables, half, first = SignTables(ring), ring // 2 - 1, ATTEMPTS[0]
+        width = [BLOCK_BYTES // (2 if holes <= first.narrow_holes else 1) for holes in range(half + 1)]
+        moved = sum(4 * comb(2 * half, holes) * width[holes] for holes in range(half))
+        moved += comb(2 * half, half) * (2 * width[half] + BLOCK_BYTES)
+        one_pass = partial(tables._one_pass, np.ones((TOGETHER, ring), np.int8), first)
+        rate, limit = moved / cpu(one_pass, 4)[1], 2 * plain.nbytes / cpu(lambda: np.add(plain, 1, out=plain), 4)[1]
+        yield Line(
+            f"A first pass of ring {ring}",
+            f"{moved / tables.entries:.0f} bytes an entry, at {rate / 1e9:.0f} GB/s; adding 1 to an array moves {limit / 1e9:.0f}",
+        )
 
 
 def _at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
@@ -76,9 +98,9 @@ def _at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
 
 
 def both_methods(bench: Bench) -> Iterator[Line]:
-    for ring, sets, passes in ((22, 600, 200), (24, 200, 40), (26, 40, 10), (28, 10, 3)):
+    for ring, sets, pieces in ((22, 600, 40), (24, 200, 12), (26, 40, 6), (28, 10, 4)):
         halves, signs = Roulette(ring).search("count"), Roulette(ring, method="signs").search("count").stand_in()
-        times = _at_the_pace_of_a_sample(halves, sets), _at_the_pace_of_a_sample(signs, passes)
+        times = _at_the_pace_of_a_sample(halves, sets), _at_the_pace_of_a_sample(signs, pieces)
         costs = (
             f"{duration(time)} and {one.memory / 2**20:,.0f} MiB"
             for time, one in zip(times, (halves, signs), strict=True)

@@ -1,4 +1,4 @@
-"""Estimates for ring 28: time a sample of its sets of angles, and play its plan on clusters that aren't here."""
+"""Estimates for ring 28: time some tasks of its count by signs, and play its plan on clusters that aren't here."""
 
 import heapq
 import math
@@ -8,22 +8,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from statistics import mean
 
-from benchmarks.measure import Bench, Line, cpu
+from benchmarks.measure import Bench, Line
 from everyway.cli.jobfile import read_job
 from everyway.core.text.words import duration
 from everyway.runner import starting, task
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import dispatch
+from everyway.runner.dispatch import dispatch, read_all
 from everyway.runner.keys import Key
 from everyway.runner.preflight import Needs
 from everyway.runner.request import Split
 from everyway.store.markers import Markers
 
 JOB = Path(__file__).parent.parent / "jobs" / "ring-28.toml"
-SAMPLE, SETS = 12, 2
-"""So many tasks are timed, each on so many of its sets."""
+SAMPLE = 8
+"""So many tasks are timed, by two workers at once, since cores compete for memory."""
 
 
 def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
@@ -36,15 +35,17 @@ def makespan(seconds: Sequence[float], workers: int, overhead: float) -> float:
 
 
 def ring_28(bench: Bench) -> Iterator[Line]:
-    request, _ = read_job(JOB, Split())  # The count by halves. That by signs has tasks of all but equal cost.
+    _, request = read_job(JOB, Split())
     opened, chance = bench.begun(request), random.Random(0)
-    plan = opened.plan
-    header, times = plan.header, []
+    plan, header = opened.plan, opened.header
     with Markers() as markers:
         marker = markers.place(opened.dataset)
-        for number in chance.sample(range(header.tasks), 1 + SAMPLE):
-            some = plan.of(number)[chance.sample(range(len(plan.of(number))), SETS)]
-            times.append(cpu(partial(task.recompute, opened, number, some))[1] / SETS)
+        with Cluster(workers=2) as two:
+            sample, needs = chance.sample(range(header.tasks), SAMPLE), Needs(opened.dataset, marker)
+            timed = read_all(
+                two, sample, lambda at: partial(task.recompute, opened, at, plan.of(at)), needs, "tasks", 0
+            )
+            times = [receipt.seconds for _, receipt in timed]
 
         # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
         # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
@@ -61,11 +62,10 @@ def ring_28(bench: Bench) -> Iterator[Line]:
             )
             done = len(list(calls))
             overhead = (time.process_time() - began) / done
-    # The first task also builds tables that a worker keeps, and each worker is charged for that below.
-    each, set_up = times[1:], max(0.0, times[0] - mean(times[1:])) * SETS
-    seconds = [chance.choice(each) * len(plan.of(number)) for number in range(header.tasks)]
+    seconds = [chance.choice(times) for _ in range(header.tasks)]
+    yield Line("A task of ring 28 by signs", f"{min(times):.0f} to {max(times):.0f} s, of {header.tasks:,} tasks")
     yield Line("Driver and scheduler, for one task", f"{overhead * 1000:.1f} ms")
-    for workers in (10, 100, 1000):
-        span = set_up + makespan(seconds, workers, overhead)
+    for workers in (2, 100, 1000):
+        span = makespan(seconds, workers, overhead)
         busy = sum(seconds) / workers / span
         yield Line(f"… simulated on {workers:,} workers", f"{duration(span)}, {busy:.0%} busy")

@@ -128,7 +128,7 @@ def test_shares_are_pythons_integers(lazy):
 
 
 def test_the_head_of_a_lazy_frame_has_rows_though_the_first_parts_have_none(client, tmp_path):
-    run(Snake.parse("cubra-red"), tmp_path, name="few", depth=5, tasks=20, client=client)
+    run(Snake.parse("king"), tmp_path, name="few", tasks=12, client=client)
     assert len(pd.read_parquet(parts(tmp_path / "few")[0])) == 0
     lazy = load(tmp_path, "few", lazy=True)
     pd.testing.assert_frame_equal(lazy.head(3), load(tmp_path, "few").head(3))
@@ -141,7 +141,7 @@ def test_a_large_part_is_divided_and_each_piece_is_checked(tmp_path, monkeypatch
     run(Roulette(14), tmp_path, tasks=2)
     lazy, whole = load(tmp_path, "roulette-14", lazy=True), load(tmp_path, "roulette-14")
     sizes = lazy.map_partitions(len).compute(scheduler="sync")
-    assert (len(sizes) > 4, max(sizes) < len(whole) / 3) == (True, True)
+    assert (len(sizes) > 4, max(sizes)) == (True, (1 << 20) // 57)
     pd.testing.assert_frame_equal(lazy.compute(scheduler="sync"), whole)
     assert repr(lazy.roulette.show(80_000)) == repr(whole.roulette.show(80_000))
 

@@ -1,7 +1,7 @@
 """A dataset as a Dask DataFrame. Importing this also gives such frames the puzzles' accessors."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,22 +22,21 @@ from everyway.store.opened import Opened
 from everyway.store.read import chosen_batches
 from everyway.store.widths import wide
 
-PARTITION_BYTES = 64 << 20
-"""Larger parts are divided between their row groups, and parts of under a quarter of this are joined."""
+PARTITION_BYTES = 32 << 20
+"""The size of a partition in memory. An accessor needs several times as much while it works."""
 
 
 class _Piece(NamedTuple):
-    """One of so many even portions of a part's row groups."""
+    """Some rows of a part."""
 
     receipt: Receipt
-    number: int
-    of: int
-    first_row: int
-    """The number of the part's first row in the dataset."""
+    rows: range
+    first: int
+    """The number of the first of them in the dataset."""
 
 
 def lazy_frame(opened: Opened, query: Query) -> dd.DataFrame:
-    partitions = list(_partitions(opened.manifest.receipts or [], query.row_bytes))
+    partitions = _partitions(opened.manifest.receipts or [], query.row_bytes)
     read = partial(_read, opened.dataset, opened.header, query)
     # Dask refuses to add up a column that it knows to hold Python's objects.
     meta = query.frame([]).astype(dict.fromkeys(query.large_integers, "int64"))
@@ -46,19 +45,16 @@ def lazy_frame(opened: Opened, query: Query) -> dd.DataFrame:
     return frame
 
 
-def _partitions(receipts: Sequence[Receipt], row_bytes: int) -> Iterator[tuple[_Piece, ...]]:
-    """Joining small parts gives `head` its rows. It also keeps a count in one partition, whose sum can't overflow."""
-    pieces, size, first_row = list[_Piece](), 0.0, 0
+def _partitions(receipts: Sequence[Receipt], row_bytes: int) -> list[tuple[_Piece, ...]]:
+    """All but the last are full. That gives `head` its rows, and keeps a count in one, whose sum can't overflow."""
+    most, first, partitions = PARTITION_BYTES // max(1, row_bytes), 0, defaultdict[int, list[_Piece]](list)
     for receipt in receipts:
-        many = math.ceil(receipt.rows * max(1, row_bytes) / PARTITION_BYTES)
-        for number in range(many):
-            if size >= PARTITION_BYTES / 4:
-                yield tuple(pieces)
-                pieces, size = [], 0
-            pieces.append(_Piece(receipt, number, many, first_row))
-            size += receipt.rows * row_bytes / many
-        first_row += receipt.rows
-    yield tuple(pieces)
+        start = 0
+        while start < receipt.rows:
+            rows = range(start, min(receipt.rows, start + most - first % most))
+            partitions[first // most].append(_Piece(receipt, rows, first))
+            start, first = rows.stop, first + len(rows)
+    return list(map(tuple, partitions.values())) or [()]
 
 
 def _read(
@@ -69,17 +65,16 @@ def _read(
     A part's first piece holds the whole file to its checksum. The others rely on the checksums of their own pages.
     """
     columns = query.columns if columns is None else columns
-    query, batches, starts = query._replace(columns=columns or query.columns[:1]), list[pa.RecordBatch](), []
-    for receipt, number, many, first_row in pieces:
-        with parts.opened(dataset, header, receipt.task, receipt, check=number == 0) as (parquet, _):
-            groups = range(*(math.ceil(parquet.num_row_groups * at / many) for at in (number, number + 1)))
-            starts.append(first_row + sum(parquet.metadata.row_group(at).num_rows for at in range(groups.start)))
+    query, batches = query._replace(columns=columns or query.columns[:1]), list[pa.RecordBatch]()
+    for piece in pieces:
+        receipt, rows = piece.receipt, piece.rows
+        with parts.opened(dataset, header, receipt.task, receipt, check=rows.start == 0) as (parquet, _):
             try:
-                batches += map(wide, chosen_batches(parquet, header, query.columns, query.filters, groups))
+                batches += map(wide, chosen_batches(parquet, header, query.columns, query.filters, rows))
             except OSError as error:
                 raise Damaged(f"{dataset}/{header.part(receipt.task)} is damaged, or can't be read: {error}") from error
     frame = query.frame(batches)
-    frame.index += starts[0] if starts else 0
+    frame.index += pieces[0].first if pieces else 0
     return frame[columns]
 
 

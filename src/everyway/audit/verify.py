@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -34,9 +35,14 @@ HASHES_A_ROUND = 24_000_000
 
 
 def verify(
-    dataset: Dataset, cluster: Cluster, peers: Peers, fraction: float = 0, record: bool = False
+    dataset: Dataset,
+    cluster: Cluster,
+    peers: Peers,
+    fraction: float = 0,
+    record: bool = False,
+    named: Collection[int] = (),
 ) -> tuple[Summary, list[int]]:
-    """Every check, and then `fraction` of the tasks again, chosen afresh each time. Returns those tasks too.
+    """Every check, and then the `named` tasks again, with a `fraction` of all, chosen afresh. Returns those too.
 
     Nothing is written, unless it is to `record` what it did and found.
     """
@@ -48,8 +54,11 @@ def verify(
     except (ResultError, InputError) as error:
         unrecorded = [f"Nothing is recorded, since nothing says which parts {dataset.name} has."] if record else []
         return replace(unreadable(dataset, error), notes=unrecorded), []
+    tasks = range(opened.header.tasks)
+    if unknown := [task for task in named if task not in tasks]:
+        raise InputError(f"{dataset.name} has the tasks 0 to {len(tasks) - 1}, so there is no task {unknown[0]}.")
     auditor = _Auditor(opened, cluster)
-    auditor.run(fraction)
+    auditor.run(sorted({*named, *random.SystemRandom().sample(tasks, math.ceil(fraction * len(tasks)))}))
     summary = summarise(opened, peers).at_odds([fault for _, fault in auditor.faults])
     strays = sorted(
         dataset.entries().keys() - {MANIFEST, opened.header.plan_file, STAGING, AUDITS, opened.header.table}
@@ -75,7 +84,7 @@ class _Auditor:
         self.obstacles: list[str] = []
         """What kept it from checking, as opposed to what it found wrong."""
 
-    def run(self, fraction: float) -> None:
+    def run(self, redone: list[int]) -> None:
         opened, header = self.opened, self.opened.header
         try:
             self._check_plan()
@@ -88,7 +97,7 @@ class _Auditor:
         if opened.complete and not (self.faults or self.obstacles):
             try:
                 self._look_for_repeats()
-                self._redo(random.SystemRandom().sample(range(header.tasks), math.ceil(fraction * header.tasks)))
+                self._redo(redone)
             except ResultError as error:
                 self.obstacles.append(f"{opened.dataset} can't be verified: {error}")
 

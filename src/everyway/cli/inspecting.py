@@ -68,6 +68,7 @@ def verify(
     directory: Directory = DEFAULT_OUT,
     names: Names = None,
     recompute: Annotated[float, Option("Also redo this fraction of the tasks, chosen at random.", "FRACTION")] = 0,
+    task: Annotated[list[int] | None, typer.Option(metavar="K", help="Also redo task K; may be repeated.")] = None,
     record: Annotated[bool, Option("Add a record of this audit to each dataset, whatever it finds.")] = False,
     where: Where,
     json: Json = False,
@@ -77,7 +78,7 @@ def verify(
     datasets, peers = store.datasets(names or []), Peers(store)
     with where.cluster() as cluster:
         for dataset in datasets:
-            summary, recomputed = verifying.verify(dataset, cluster, peers, recompute, record)
+            summary, recomputed = verifying.verify(dataset, cluster, peers, recompute, record, task or ())
             if json:
                 print_json({**summary.as_dict(), "recomputed": recomputed})
             else:

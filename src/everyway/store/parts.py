@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import msgspec
@@ -147,10 +148,15 @@ def opened(
 
 
 def batches(
-    parquet: pq.ParquetFile, header: Header, columns: Sequence[str] | None = None, groups: range | None = None
+    parquet: pq.ParquetFile, header: Header, columns: Sequence[str] | None = None, rows: range | None = None
 ) -> Iterator[pa.RecordBatch]:
-    """The rows of a part, or of some of its row groups: in bounded batches, in one thread, in the puzzle's types."""
-    size = max(1 << 14, (1 << 21) // len(parquet.schema_arrow))
-    for group in range(parquet.num_row_groups) if groups is None else groups:
-        for batch in parquet.iter_batches(size, [group], columns, use_threads=False):
-            yield batch.cast(widths.retyped(batch.schema, header.widened, pa.uint8()))
+    """A part's rows, or those of a range: in bounded batches, in one thread, and in the puzzle's types."""
+    size, wanted = max(1 << 14, (1 << 21) // len(parquet.schema_arrow)), rows or range(parquet.metadata.num_rows)
+    sizes = (parquet.metadata.row_group(group).num_rows for group in range(parquet.num_row_groups))
+    for group, (at, end) in enumerate(pairwise(accumulate(sizes, initial=0))):
+        for batch in parquet.iter_batches(size, [group], columns, use_threads=False) if end > wanted.start else ():
+            if at >= wanted.stop:
+                return
+            some, at = batch[max(0, wanted.start - at) : wanted.stop - at], at + len(batch)
+            if len(some):
+                yield some.cast(widths.retyped(some.schema, header.widened, pa.uint8()))

@@ -80,10 +80,10 @@ def chosen_batches(
     header: Header,
     columns: Sequence[str] | None,
     filters: Filters | None,
-    groups: range | None = None,
+    rows: range | None = None,
 ) -> Iterator[pa.RecordBatch]:
     needed = None if columns is None else list(dict.fromkeys([*columns, *filter_columns(filters or [])]))
-    for batch in parts.batches(parquet, header, needed, groups):
+    for batch in parts.batches(parquet, header, needed, rows):
         table = pa.Table.from_batches([batch]).replace_schema_metadata()
         table = filtered(table, filters) if filters else table
         yield from (table if columns is None else table.select(list(columns))).to_batches()

@@ -1,19 +1,26 @@
+import os
 import random
+import re
+import subprocess
+import sys
 from collections import Counter
-from decimal import Decimal
+from functools import cache
 from math import factorial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import plain_rules
 import plain_signs
 import pytest
+from processes import REPOSITORY, installed
 
 from everyway import InputError, ResultError, Roulette, load, run
 from everyway.core import memory
 from everyway.core.protocol.tree import ROOT, walk
-from everyway.puzzles.roulette.search import sign_tables
+from everyway.puzzles.roulette.search import sign_tables, sign_widths
 from everyway.puzzles.roulette.search.sign_tables import SignTables
+from everyway.puzzles.roulette.search.sign_widths import ATTEMPTS, Widths
 from everyway.puzzles.roulette.search.signs import Signs
 from everyway.runner.plan import make_plan, size_up, unsplit_header
 
@@ -45,16 +52,69 @@ def test_the_kernel_gives_the_w_of_the_plain_twin(ring):
     assert by_kernel(SignTables(ring), vectors) == list(map(plain_signs.w, vectors))
 
 
-@pytest.mark.parametrize(("ring", "narrow"), [(12, np.int8), (16, np.int8), (18, np.int16)])
-def test_vectors_that_could_overflow_take_the_wider_path(ring, narrow):
-    vectors, tables = some_vectors(ring), SignTables(ring, narrow)
-    assert None in tables._one_pass(np.array(vectors[:2], np.int8), np.dtype(narrow))
-    assert by_kernel(tables, vectors) == by_kernel(SignTables(ring), vectors)
+@pytest.mark.parametrize("narrow_holes", range(-1, 7))
+def test_any_sets_may_be_the_narrow_ones(narrow_holes):
+    vectors = some_vectors(14)
+    assert by_kernel(SignTables(14, [Widths(np.int32, narrow_holes)]), vectors) == plain_ws(14)
+
+
+@cache
+def plain_ws(ring):
+    return list(map(plain_signs.w, some_vectors(ring)))
+
+
+def failures(ring, widths, vectors, expected):
+    """How many vectors a pass gives up on. Those that it doesn't must be right, and so must all in the end."""
+    tables = SignTables(ring, [widths, ATTEMPTS[-1]])
+    passes = (tables._one_pass(np.array(vectors[at : at + 8], np.int8), widths) for at in range(0, len(vectors), 8))
+    found = [total for totals in passes for total in totals]
+    assert [right if total is None else total for total, right in zip(found, expected, strict=True)] == expected
+    assert by_kernel(tables, vectors) == expected
+    return found.count(None)
+
+
+@pytest.mark.parametrize(
+    ("ring", "widths"),
+    [
+        pytest.param(16, Widths(np.int32, 5, np.int8), id="a narrow entry is too large"),
+        pytest.param(14, Widths(np.int32, 6, np.int8), id="a narrow sum is too large"),
+        pytest.param(16, Widths(np.int16), id="a wide entry is too large"),
+    ],
+)
+def test_a_vector_that_does_not_fit_is_done_again(ring, widths):
+    chance, inner = random.Random(0), some_vectors(ring)[0]
+    vectors = [[-one if chance.random() < share / 400 else one for one in inner] for share in range(200)]
+    assert 0 < failures(ring, widths, vectors, by_kernel(SignTables(ring, ATTEMPTS[-1:]), vectors)) < len(vectors)
+
+
+@pytest.mark.parametrize("holes", [2, 4, 5])
+def test_a_pass_that_would_drop_a_bit_is_done_again(holes, monkeypatch):
+    honest = sign_widths.zero_bits
+    monkeypatch.setattr(sign_widths, "zero_bits", lambda sizes: honest(sizes) + 2 * (sizes == holes))
+    assert failures(14, ATTEMPTS[0], some_vectors(14), plain_ws(14)) > 0
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_just_those_numbers_fit_that_can_be_stored(shift):
+    numbers = np.array([*range(-1100, 1100), 2**31 - 8, -(2**31)], np.int32)
+    check = sign_widths.Check.of(np.full(len(numbers), 8), np.array(shift), np.int32)
+    check.seen[:] = numbers + check.offsets
+    assert (
+        check.failed(len(numbers)).tolist()
+        == ((numbers >> shift).astype(np.int8).astype(int) << shift != numbers).tolist()
+    )
+
+
+def test_a_worker_needs_little_more_than_two_gigabytes_for_ring_28():
+    tables = SignTables(20)
+    assert sign_tables.memory_needed(20) == tables.table.nbytes + tables.strip.nbytes + tables.waiting.nbytes
+    assert sign_tables.memory_needed(28) < 2200 * 2**20
 
 
 def test_the_widest_types_hold_the_largest_ring():
     ring = sign_tables.MOST_RING
-    assert factorial(ring // 2 - 1) * (ring - 2) < 2**63
+    assert factorial(ring // 2 - 1) < 2 ** (63 - sign_widths.SPARE_BITS)
+    assert ring - 2 < 2**sign_widths.SPARE_BITS
     assert factorial(ring - 1) // 2**32 < 2**63
     assert factorial(ring - 1) * 2 ** (ring - 2) < 10**38
 
@@ -77,7 +137,7 @@ def test_it_is_sharded_merged_audited_and_reported_like_any_other(command, tmp_p
     assert command("verify", "out", "--recompute", 1).status == 0
     subtotals = load("out", "roulette-14-signs-count")
     assert list(subtotals) == ["task", "prefixes", "signed_share"]
-    assert (type(subtotals.signed_share[0]), sum(map(int, subtotals.signed_share))) == (Decimal, 89_328 << 12)
+    assert (type(subtotals.signed_share[0]), sum(map(int, subtotals.signed_share))) == (int, 89_328 << 12)
     (tmp_path / "job.toml").write_text(
         "[[roulette]]\nring = 14\ncount = true\nmethod = 'signs'\n[[roulette]]\nring = 14"
     )
@@ -158,3 +218,25 @@ def test_the_orbits_must_have_just_as_many_sign_vectors_as_there_are(vectors):
     figures = {"signed_share": 3856 << 10, "sign_vectors": 1024}
     assert RING_12.faults(figures) == []
     assert "there are 1,024" in RING_12.faults({**figures, "sign_vectors": vectors})[0]
+
+
+def test_a_referee_redoes_the_tasks_of_their_choice_with_everyway_and_without(command, tmp_path):
+    """The second way is that of the manual, word for word but for the dataset."""
+    assert command("roulette", "--ring", 16, "--count", "--method", "signs", "--tasks", 9, "--out", "out").status == 0
+    assert command("verify", "out", "--task", 7, "--task", 2, "--task", 7, "--json").json[0]["recomputed"] == [2, 7]
+    for task in (9, -1):
+        refused = command("verify", "out", "--task", task)
+        assert (refused.status, "has the tasks 0 to 8" in refused.err) == (2, True)
+
+    installed("a C compiler", "cc")
+    (tmp_path / "benchmarks").symlink_to(REPOSITORY / "benchmarks")
+    script = re.search(
+        "```bash\n(cc [^`]*roulette_share[^`]*)```", (REPOSITORY / "docs" / "reproducing.md").read_text()
+    )[1]
+    script = script.replace("results/records/roulette-26", "out/roulette-16").replace("share 26", "share 16")
+    env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    printed = subprocess.check_output(["bash", "-e", "-c", script], text=True, env=env).splitlines()
+    share = load("out", "roulette-16-signs-count").signed_share[7]
+    assert (printed[0], printed[-1]) == (f"signed_share {share}", str(share))
+    for bad in ("[0 2]", "[0 1]\n[0]", "", "0" * 15):
+        assert subprocess.run(["./share", "16"], input=bad, text=True, capture_output=True).returncode == 2

@@ -1,12 +1,13 @@
 """Vectors of whole numbers as values in a kernel, which stay in the processor's registers.
 
-A *block* is 128 bytes of a flat array, and places in an array are counted in blocks. A vector is one or more blocks,
-and each of its numbers is a *lane*: a block of int32 has 32 lanes, and one of int64 has 16. Arithmetic works lane by
-lane, and wraps round. LLVM splits a vector into as many registers as the processor needs, so all give the same results.
+Each number of a vector is a *lane*. Arithmetic works lane by lane, and wraps round. A vector may be loaded from an
+array of narrower numbers, and stored to one, which keeps only each lane's lowest bits. LLVM splits a vector into as
+many registers as the processor needs, so all processors give the same results.
 """
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, cast
 
 from llvmlite import ir
@@ -14,9 +15,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from everyway.core.compiled.instructions import address, call
+from everyway.core.compiled.instructions import address, call, splat
 
 BLOCK_BYTES = 128
+"""The unit of a vector's size: 32 lanes of int32, or 16 of int64."""
 Vector = Any
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -38,89 +40,87 @@ def _instruction(define: Callable[..., Any]) -> Callable[..., Vector]:
     return cast(Callable[..., Vector], intrinsic(prefer_literal=True)(define))
 
 
-def _lanes_a_block(array: Any) -> int:
-    return int(8 * BLOCK_BYTES // array.dtype.bitwidth)
-
-
-def _place(context: Any, builder: Any, kind: Any, array: Any, block: Any, lanes: int) -> Any:
-    return address(context, builder, kind, array, builder.mul(block, _I64(_lanes_a_block(kind))), lanes)
-
-
 def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(lanes))
 
 
-@_instruction
-def load(_: Any, array: Any, block: Any, blocks: Any) -> Any:
-    """A vector of so many `blocks` of the array, from `block` on. Their number must be a constant."""
-    lanes = blocks.literal_value * _lanes_a_block(array)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_place(context, builder, array, args[0], args[1], lanes), align=1)
-
-    return _VectorType(array.dtype.bitwidth, lanes)(array, types.int64, blocks), emit
+def _loaded(builder: Any, place: Any, like: Any) -> Any:
+    return builder.sext(builder.load(place, align=1), like.type)
 
 
 @_instruction
 def zeros(_: Any, array: Any, blocks: Any) -> Any:
-    """A vector like that which `load` would give."""
-    kind = _VectorType(array.dtype.bitwidth, blocks.literal_value * _lanes_a_block(array))
+    """A vector of the array's type, of so many `blocks`. Their number must be a constant."""
+    kind = _VectorType(array.dtype.bitwidth, blocks.literal_value * BLOCK_BYTES * 8 // array.dtype.bitwidth)
     return kind(array, blocks), lambda context, builder, s, args: context.get_value_type(kind)(None)
 
 
 @_instruction
-def store(_: Any, array: Any, block: Any, vector: Any) -> Any:
+def lanes_of(_: Any, vector: Any) -> Any:
+    return types.int64(vector), lambda *_: _I64(vector.lanes)
+
+
+@_instruction
+def load(_: Any, array: Any, at: Any, like: Any) -> Any:
+    """The numbers from `at` on, as a vector of the same type as `like`."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _place(context, builder, array, args[0], args[1], vector.lanes), align=1)
+        return _loaded(builder, address(context, builder, array, args[0], args[1], like.lanes), args[2])
+
+    return like(array, types.int64, like), emit
+
+
+@_instruction
+def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored = builder.trunc(args[2], ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.lanes))
+        builder.store(stored, address(context, builder, array, args[0], args[1], vector.lanes), align=1)
         return context.get_dummy_value()
 
     return types.void(array, types.int64, vector), emit
 
 
 @_instruction
-def fetch(_: Any, array: Any, block: Any) -> Any:
-    """Ask for a block, which need not exist, to be brought into the second-level cache."""
+def fetch(_: Any, array: Any, at: Any, like: Any) -> Any:
+    """Ask for what `load` would read, which need not exist, to be brought into the second-level cache."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        place = builder.bitcast(_place(context, builder, array, args[0], args[1], 1), ir.IntType(8).as_pointer())
-        for offset in range(0, BLOCK_BYTES, 64):
+        place = builder.bitcast(address(context, builder, array, args[0], args[1], 1), ir.IntType(8).as_pointer())
+        for offset in range(0, like.lanes * array.dtype.bitwidth // 8, 64):
             part = builder.gep(place, [_I64(offset)])
             call(builder, "llvm.prefetch.p0", ir.VoidType(), part, _I32(0), _I32(2), _I32(1))
         return context.get_dummy_value()
 
-    return types.void(array, types.int64), emit
+    return types.void(array, types.int64, like), emit
 
 
 @_instruction
-def add_listed(_: Any, total: Any, array: Any, block: Any, offsets: Any, at: Any, how_many: Any) -> Any:
-    """`total` plus the vectors that lie `offsets[at : at + how_many]` bytes past `block`."""
+def add_listed(_: Any, total: Any, array: Any, origin: Any, places: Any, first: Any, how_many: Any) -> Any:
+    """`total` plus the vectors that begin at `origin + places[first : first + how_many]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         running = cgutils.alloca_once_value(builder, args[0])
-        origin = builder.bitcast(_place(context, builder, array, args[1], args[2], 1), ir.IntType(8).as_pointer())
-        listed = builder.gep(context.make_array(offsets)(context, builder, args[3]).data, [args[4]])
+        numbers = builder.gep(context.make_array(array)(context, builder, args[1]).data, [args[2]])
+        listed = builder.gep(context.make_array(places)(context, builder, args[3]).data, [args[4]])
+        stored = ir.VectorType(ir.IntType(array.dtype.bitwidth), total.lanes).as_pointer()
         with cgutils.for_range(builder, args[5]) as loop:
-            offset = builder.zext(builder.load(builder.gep(listed, [loop.index])), _I64)
-            place = builder.bitcast(builder.gep(origin, [offset]), args[0].type.as_pointer())
-            builder.store(builder.add(builder.load(running), builder.load(place, align=1)), running)
+            place = builder.gep(numbers, [builder.zext(builder.load(builder.gep(listed, [loop.index])), _I64)])
+            term = _loaded(builder, builder.bitcast(place, stored), args[0])
+            builder.store(builder.add(builder.load(running), term), running)
             # Empty assembly keeps LLVM from unrolling this loop, which is too short to gain by it.
             builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], True)
         return builder.load(running)
 
-    return total(total, array, types.int64, offsets, types.int64, types.int64), emit
+    return total(total, array, types.int64, places, types.int64, types.int64), emit
 
 
-@_instruction
-def _add(_: Any, left: Any, right: Any) -> Any:
-    return left(left, left), lambda c, builder, s, args: builder.add(*args)
+def _spell_as(symbol: Any, name: str) -> None:
+    """Give vectors an operator, for the instruction of LLVM that has this name."""
 
+    @_instruction
+    def instruction(_: Any, left: Any, right: Any) -> Any:
+        return left(left, left), lambda c, builder, s, args: getattr(builder, name)(*args)
 
-@_instruction
-def _multiply(_: Any, left: Any, right: Any) -> Any:
-    return left(left, left), lambda c, builder, s, args: builder.mul(*args)
-
-
-def _spell_as(symbol: Any, instruction: Callable[..., Vector]) -> None:
     def apply(left: Any, right: Any) -> Any:
         return instruction(left, right)
 
@@ -130,20 +130,33 @@ def _spell_as(symbol: Any, instruction: Callable[..., Vector]) -> None:
     overload(symbol, jit_options={"forceinline": True})(define)
 
 
-_spell_as(operator.add, _add)
-_spell_as(operator.mul, _multiply)
+_spell_as(operator.add, "add")
+_spell_as(operator.mul, "mul")
+_spell_as(operator.or_, "or_")
+_spell_as(operator.lshift, "shl")
+_spell_as(operator.rshift, "ashr")
 
 
 @_instruction
-def larger_size(_: Any, sizes: Any, vector: Any) -> Any:
-    """`max(sizes, abs(vector))` in each lane."""
+def filled(_: Any, like: Any, number: Any) -> Any:
+    """A vector of the same type as `like`, with the number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        name, kind = f"v{vector.lanes}i{vector.bits}", args[0].type
-        size = call(builder, f"llvm.abs.{name}", kind, args[1], ir.IntType(1)(0))
-        return call(builder, f"llvm.smax.{name}", kind, args[0], size)
+        return splat(builder, builder.trunc(args[1], ir.IntType(like.bits)), like.lanes)
 
-    return vector(vector, vector), emit
+    return like(like, types.int64), emit
+
+
+@_instruction
+def folded(_: Any, vector: Any, pieces: Any) -> Any:
+    """The vector cut into a constant number of equal pieces, and those joined by `|`."""
+    lanes = vector.lanes // pieces.literal_value
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = (list(range(first, first + lanes)) for first in range(0, vector.lanes, lanes))
+        return reduce(builder.or_, (_shuffled(builder, args[0], args[0], piece) for piece in places))
+
+    return _VectorType(vector.bits, lanes)(vector, pieces), emit
 
 
 @_instruction

@@ -120,16 +120,19 @@ def _rank(masks: Masks) -> NDArray[np.uint32]:
 
 
 class _Passes(Numbered):
-    """As much work as a count, for `--dry-run`. A piece is one full pass over the table, on random vectors."""
+    """As much work as a count, for `--dry-run`. A piece has enough random vectors to fill passes of each kind."""
+
+    VECTORS = 8 * TOGETHER
 
     def __init__(self, signs: Signs) -> None:
-        super().__init__(round(signs.orbits / TOGETHER))
-        self.signs, self.leaf_seconds, self.memory = signs, signs.leaf_seconds * TOGETHER, signs.memory
+        super().__init__(round(signs.orbits / self.VECTORS))
+        self.signs, self.leaf_seconds, self.memory = signs, signs.leaf_seconds * self.VECTORS, signs.memory
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
-        for number in self.numbers(prefixes):
-            signs = np.random.default_rng(number).integers(2, size=(TOGETHER, self.signs.height))
-            yield from self.signs.shares((signs << self.signs.angles).sum(axis=1))
+        shape = self.VECTORS, self.signs.height
+        signs = np.array([np.random.default_rng(number).integers(2, size=shape) for number in self.numbers(prefixes)])
+        if len(signs):
+            yield from self.signs.shares((signs << self.signs.angles).sum(axis=2).ravel())
 
 
 def solutions(ring: int, counts: Mapping[str, int]) -> int:
