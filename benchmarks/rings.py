@@ -83,7 +83,8 @@ def traffic(_: Bench) -> Iterator[Line]:
         rate, limit = moved / cpu(one_pass, 4)[1], 2 * plain.nbytes / cpu(lambda: np.add(plain, 1, out=plain), 4)[1]
         yield Line(
             f"A first pass of ring {ring}",
-            f"{moved / tables.entries:.0f} bytes an entry, at {rate / 1e9:.0f} GB/s; adding 1 to an array moves {limit / 1e9:.0f}",
+            f"{moved / tables.entries:.0f} bytes an entry, at {rate / 1e9:.0f} GB/s; "
+            f"adding 1 to an array moves {limit / 1e9:.0f} GB/s",
         )
 
 
