@@ -26,6 +26,7 @@ def benchmark(
             speed.counting,
             speed.listing,
             speed.classifying,
+            speed.checking,
             speed.king,
             speed.survey,
             speed.queens,

@@ -1,18 +1,23 @@
 """Speed on one core, in CPU time, with compiled code cached."""
 
+import io
 import os
 import re
+import time
 from collections.abc import Iterator
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+import typer
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from benchmarks.snakes import KING, forget
 from everyway import Puzzle, Roulette, Snake, Survey, solve
+from everyway.cli import showing
 from everyway.cli.jobfile import DEFAULT_JOB
 from everyway.core.protocol import registry
 from everyway.puzzles.roulette.known import SOLUTIONS
@@ -59,6 +64,22 @@ def listing(bench: Bench) -> Iterator[Line]:
     (classes, _), less = cpu(lambda: bench.stored(Request(Roulette(18), CLASSES)), 2)
     agree("the classes of ring 18", classes.counts, totals.counts)
     yield Line("List ring 18 with `--classes`", f"{less / seconds:.2f} of the full listing ({less:.1f} s)")
+
+
+def checking(bench: Bench) -> Iterator[Line]:
+    """Against reading each line in full, as `check` reads one game."""
+    games, file = solve(Roulette(16), limit=50_000).filter(like="move_"), bench.fresh() / "games.csv"
+    games.to_csv(file, index=False)
+    options, some = {one.name: one.default for one in showing.hints()}, file.read_text().splitlines()[1:2001]
+    alone = cpu(lambda: [showing.read_solution(line, options) for line in some])[1] / len(some)
+    with redirect_stdout(io.StringIO()) as printed, suppress(typer.Exit):
+        began = time.process_time()
+        showing.check(file=file, each=True, options=options)
+    each = (time.process_time() - began) / len(games)
+    agree("the checked games", printed.getvalue().count("A solution"), len(games))
+    yield Line(
+        "`check --each` on games of ring 16", f"{each * 1e6:.0f} µs a line; one game alone takes {alone * 1e6:.0f}"
+    )
 
 
 def classifying(bench: Bench) -> Iterator[Line]:

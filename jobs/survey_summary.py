@@ -42,10 +42,11 @@ def summarise(directory: str, name: str, sample: int = 1000, seed: int = 0) -> N
     chosen = snakes.sample(min(sample, len(snakes)), random_state=seed)
     confirm(pd.concat([chosen, *extremes.values()]), snakes.attrs["box"])
     fields = finding.summary.as_dict()
-    kept = ("name", "verdict", *finding.summary.labels, *finding.summary.figures, "rows")
+    kept = ("name", "puzzle", *finding.summary.labels, *finding.summary.figures, "rows")
     kept += ("digest", "nodes", "seconds", "depth", "tasks", "known", "standings")
     totals = {key: value for key, value in fields.items() if key in kept and not key.startswith("straights_")}
     summary = {
+        "question": finding.puzzle and finding.puzzle.presenter.question(finding.puzzle),
         **totals,
         "solved_alone": {
             "random_snakes": len(chosen),

@@ -75,8 +75,8 @@ def test_each_figure_of_the_records_has_its_own_standing(command, tmp_path):
         "second method",
         ["solutions", "fixed_by_R", "fixed_by_IQ"],
     )
-    table = command("report", "records").out
-    assert "solutions: matches a publication; classes: matches a second method" in table
+    table = (tmp_path / "records" / "REPORT.md").read_text().partition("## Words")[0]
+    assert "Solutions: matches a publication. Classes: matches a second method." in table
     assert "earlier run" not in table
 
 

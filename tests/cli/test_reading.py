@@ -181,7 +181,15 @@ def test_a_snake_that_folds_only_by_an_unlikely_reading_is_not_called_unfoldable
             1,
             "the interval from D to E (notes 2 and 3) is 2 upwards, like that from C to D",
         ),
-        ("+1 +4 -2", 1, "only 4 of the 12 notes"),
+        ("+1 +4 -2", 2, "no whole row"),
+        ("A C B E G D", 2, "no whole row"),
+        ("F E C A G D Ab Db Eb Gb Bb", 1, "only 11 of the 12 notes"),
+        ("A B C D E F", 1, "Read as letters"),
+        ("R U L F", 2, "5 cubes are no whole folding"),
+        ("king", 2, "To fold it: everyway snake king --html"),
+        ("3 3 3 3 2 2 2 3 3 2 2 3 2 3 2 2 3", 2, "this is a snake, and not a folding"),
+        (f"a = [{ROW}]\nb = [{ROW[2:]} 0]", 2, "this holds 2 lists"),
+        (f"int a[] = [{ROW}] + [1, 2]", 2, "could mean something"),
         ("0 1 4 2.5 9", 2, "'.' after '2'"),
         (f"{ROW}\n{ROW}", 2, "--each"),
         (" ".join(str(n * n % 17) for n in range(63)), 2, "A folding can be"),
@@ -237,3 +245,27 @@ def test_many_rows_at_once(command, tmp_path):
     solve(Roulette(12)).head(5).roulette.notes().iloc[:, [5, *range(5), *range(6, 12)]].to_csv(tmp_path / "notes.csv")
     table = command("check", "--each", "--file", "notes.csv")
     assert (table.status, table.out.count("An all-interval row")) == (0, 5)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "let row: [u8; 12] = [{}]; // twelve notes",
+        "std::array<int, 12> row{{{{{}}}}};",
+        "int[] row = new int[] {{{}}};",
+        "row = np.array([{}], dtype=np.int8)",
+        "row <- c({})",
+        "SIZE = 12\n# ROW = [5, 4, 3, 2, 1, 0]\nROW = ({})\nprint(check(ROW, 12))",
+        '{{"name": "mine", "size": 12, "row": [{}]}}',
+        "solve(12, vec![{}])",
+        "(def row '({}))",
+        "[1] {}",
+    ],
+)
+def test_code_in_any_language_is_its_data(code):
+    assert read(code.format(ROW.replace(" ", ", "))).fields["moves"] == read(ROW).fields["moves"]
+
+
+@pytest.mark.parametrize("typed", ["0 1 (4 2 9 5 11 3 8 10) 7 6", "row: C C# E D A F (B Eb Ab Bb G F#)"])
+def test_brackets_that_only_group_drop_nothing(typed):
+    assert read(typed).fields["moves"] == read(ROW).fields["moves"]

@@ -119,3 +119,15 @@ def test_show_refuses_what_is_wrong(store, command, tmp_path):
 def test_a_row_that_is_not_there_does_not_wrap_round(store, command, row):
     refused = command("show", store, "snake-kev", "--row", row)
     assert (refused.status, "has rows 0 to 47" in refused.err) == (2, True)
+
+
+def test_one_command_gives_a_toys_owner_the_page(command, tmp_path):
+    assert "With --html FILE" in command("snake", "kev").out
+    for options in ([], ["--first"], ["--classes", "--json"]):
+        done = command("snake", "kev", "--html", "kev.html", *options)
+        assert (done.status, "Wrote kev.html" in done.err, "With --html" in done.out) == (0, True, False)
+        assert "Fold a snake into a 3x3x3 box" in (tmp_path / "kev.html").read_text()
+        (tmp_path / "kev.html").unlink()
+    assert "no solution to show" in command("snake", "T" * 25, "--html", "kev.html").err
+    assert command("snake", "kev", "--count", "--html", "kev.html").status == 2
+    assert not (tmp_path / "kev.html").exists()

@@ -1,13 +1,21 @@
 """Inputs as public solvers, papers and spreadsheets give them."""
 
 import json
+import random
+from itertools import accumulate, product
 from pathlib import Path
 
+import plain_rules
 import pytest
+from toys import random_path
 
-from everyway import InputError, Roulette, load
+from everyway import InputError, Roulette, Snake, load
 
-CASES = json.loads(Path(__file__).with_name("more-inputs.json").read_text(encoding="utf-8"))
+CASES = [
+    case
+    for file in ("more-inputs.json", "pasted-inputs.json")
+    for case in json.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))
+]
 GAMES = ["1,2,4,7,3,6,11,10,8,5,9", "11,10,8,5,9,6,1,2,4,7,3", "1,2,4,7,8,10,3,6,11,5,9"]
 ROW = [0, 1, 4, 2, 9, 5, 11, 3, 8, 10, 7, 6]
 
@@ -143,3 +151,35 @@ def test_a_row_that_begins_with_a_hash_is_not_dropped_in_silence(command, tmp_pa
     (tmp_path / "rows.csv").write_text("move_1,move_2,move_3\n1,2,3\n#VALUE!,2,1\n# a remark\n#3,2,1")
     checked = command("check", "--each", "rows.csv")
     assert (checked.status, "error: line 3" in checked.err, "rows: lines 5." in checked.err) == (2, True, True)
+
+
+def test_a_quoted_cell_may_hold_what_looks_like_a_comment_and_must_be_closed(each):
+    table = (
+        f'name,{",".join(f"move_{at}" for at in range(1, 12))}\n"one\n\n# two",{GAMES[0]}\n# no row\nthree,{GAMES[2]}\n'
+    )
+    assert [(line["line"], line["name"]) for line in each(table).json] == [(2, "one\n\n# two"), (6, "three")]
+    refused = each(table.replace("three", '"three'))
+    assert (refused.status, "a quotation mark on line 6 is never closed" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize("ring", [6, 8, 12])
+def test_the_short_cut_of_many_inputs_gives_what_the_whole_reading_does(ring):
+    presenter, chance, skimmed = Roulette.presenter, random.Random(ring), 0
+    for moves in list(plain_rules.games(ring))[:60]:
+        pitches = [(pitch + ring // 2) % ring for pitch in accumulate(moves, initial=0)]
+        lists = moves, pitches, [0, *moves], [pitch + 1 for pitch in pitches], chance.sample(moves, len(moves))
+        for text, notation in product((", ".join(map(str, one)) for one in lists), (None, "moves", "pitches", "cents")):
+            if quick := presenter.skim(text, notation):
+                whole, skimmed = presenter.read(text, notation=notation), skimmed + 1
+                assert (quick.title, quick.fields, None) == (whole.title, whole.fields, whole.fault), text
+    assert skimmed >= 4 * min(60, len(list(plain_rules.games(ring))))
+
+
+@pytest.mark.parametrize("sides", [(3, 3, 3), (2, 3, 4), (4, 3, 2), (1, 4, 5), (4, 4, 4)])
+def test_the_short_cut_for_foldings_gives_what_the_whole_reading_does(sides):
+    for cells in (list(random_path(sides, seed)) for seed in range(5)):
+        text = ",".join(map(str, cells))
+        quick, whole = Snake.presenter.skim(text, "cells"), Snake.presenter.read(text, notation="cells")
+        assert (quick.title, quick.fields, None) == (whole.title, whole.fields, whole.fault)
+        for wrong in ([cells[1], cells[0], *cells[2:]], [*cells[:-1], cells[-3]]):
+            assert Snake.presenter.skim(",".join(map(str, wrong)), "cells") is None

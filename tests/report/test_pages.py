@@ -1,11 +1,14 @@
 """The web pages, in a real browser."""
 
+import io
 import math
 import re
 import shutil
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
+import pypdf
 import pytest
 from markdown_it import MarkdownIt
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -69,6 +72,10 @@ def on_first_screen(element):
     return min(box["x"], box["y"]) >= 0 and box["x"] + box["width"] <= 390 and box["y"] + box["height"] <= 720
 
 
+def unfold(page):
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+
+
 def drag(page, element, right, down):
     """With a finger, so that the browser decides between turning and scrolling."""
     box, touch = element.bounding_box(), page.context.new_cdp_session(page)
@@ -87,6 +94,13 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
     assert "<td>=&lt;img src=x onerror=alert(1)&gt; | *b* $x^$ [red]</td>" in rendered
 
     page = visit(store / "report.html")
+    # The answers come first, and the rest is folded away.
+    assert (on_first_screen(page.locator(".index b").first), page.locator(".index a").count()) == (True, 10)
+    assert page.evaluate("document.documentElement.scrollHeight") < 8000
+    assert [table.locator("tbody tr").count() for table in page.locator(".answers").all()] == [1, 8, 1]
+    page.get_by_role("link", name='snake "king" into').click()
+    assert on_first_screen(page.locator("tr:target").get_by_text("192"))
+    unfold(page)
     assert HOSTILE in page.locator(".dataset").all_inner_texts()
     subgroups = [row.split("\t")[::2] for row in page.locator("figure tr").all_inner_texts()]
     for row in (
@@ -116,8 +130,6 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
     assert all(word in page.locator("dl").inner_text() for word in ("M multiplies", "IM9RQ mirrors", "a set of"))
 
     # Each puzzle opens with a picture and two sentences, and then its counts.
-    assert on_first_screen(page.locator(".introduction .board"))
-    assert len(words.partition("A disc of pegs")[0].split()) < 150
     openings = page.locator("h2 + .introduction:has(+ .answers)").all()
     assert [(one.locator("figure").count(), one.locator("> p").inner_text().count(".")) for one in openings] == [
         (1, 2),
@@ -128,32 +140,37 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
     assert fits_the_width(page)
 
 
-def test_the_records_are_one_table_in_which_each_figure_has_its_standing(command, visit, tmp_path):
+def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(command, visit, tmp_path):
     command("report", shutil.copytree(REPOSITORY / "results" / "records", tmp_path / "records"))
     page = visit(tmp_path / "records" / "report.html")
-    rings = {row.locator("td").first.inner_text(): row for row in page.locator(".rings tbody tr").all()}
-    assert list(rings) == ["20", "22", "24", "26"]
-    standings = [row.locator(".standing").all_inner_texts() for row in rings.values()]
-    assert standings[0] == ["matches a publication", "matches a second method"]
-    assert standings[2] == [
-        "matches a second method",
-        "worked out from figures of which the weakest matches a second method",
-    ]
-    looks = {one.evaluate("e => getComputedStyle(e).borderLeftStyle") for one in page.locator(".rings .count").all()}
-    assert looks == {"solid", "double"}
-    assert [cell.strip() for cell in rings["24"].locator("td").all_inner_texts()[3:5]] == ["1 run", "1 run"]
-    assert "passed" in rings["24"].locator("td").last.inner_text()
+    *rings, _, survey = (" ".join(row.split()) for row in page.locator(".answers tbody tr").all_inner_texts())
+    assert "158,606,672 Solutions: matches a publication. Classes: matches a second method." in rings[0]
+    assert "Classes: worked out from figures of which the weakest matches a second method." in rings[1]
+    assert re.search("3x3x4 box 8,762,892 .* Snakes that fold .*: matches an earlier run of ours", survey)
+    assert ("build" in page.locator("body").inner_text().partition("Words")[0], fits_the_width(page)) == (False, True)
 
-    _, ours, *_, snake = page.locator(".answer").all()
-    assert "roulette-22-signs-count, which counts by signs" in ours.inner_text()
-    assert "finds as many solutions, and the same digest" in snake.inner_text()
-    assert len(snake.locator("h3").inner_text()) < 70
-    assert page.get_by_role("link", name="Its summary").get_attribute("href") == "./survey-3x3x4/summary.json"
+    numbers = page.locator(".answers b, .index b").all_inner_texts()
+    paper = "\n".join(sheet.extract_text() for sheet in pypdf.PdfReader(io.BytesIO(page.pdf(format="A4"))).pages)
+    assert ("1,783,067,093,462,496" in numbers, paper.count("1,783,067,093,462,496")) == (True, 3)
+    assert [number for number in numbers if paper.count(number) < 2] == []
+    assert "classes under IR" in paper
+
+    unfold(page)
+    twenty, ours, *_, snake, _ = page.locator(".answer").all_inner_texts()
+    assert "github.com/" in twenty
+    assert "roulette-22-signs-count, which counts by signs" in ours
+    assert "finds as many solutions, and the same digest" in snake
+    assert "Signed share, sign vectors" in page.locator("dl").inner_text()
     markdown = (tmp_path / "records" / "REPORT.md").read_text()
-    assert "(survey-3x3x4/summary.json)" in markdown
-    assert max(line.count("classes under") for line in markdown.splitlines()) == 1
+    assert "classes under" not in re.sub("<details.*?</details>", "", markdown, flags=re.DOTALL)
+    assert "| snakes that fold | 8,762,892 | matches an earlier run of ours |" in markdown
     page.add_style_tag(content="html { font-size: 130%; }")
     assert fits_the_width(page)
+
+
+def test_the_end_of_the_default_job_fits_a_terminal(store, command):
+    done = command("all", "--out", "store")
+    assert max(len(line) for line in (done.out + done.err).splitlines() if str(store) not in line) <= 100
 
 
 def test_a_report_on_a_damaged_store_says_so_first_and_names_no_place_on_this_machine(store, command, visit):
@@ -163,7 +180,7 @@ def test_a_report_on_a_damaged_store_says_so_first_and_names_no_place_on_this_ma
     page = visit(store / "report.html")
     opening = page.locator("h1").inner_text() + page.locator(".opening").inner_text()
     assert ("1 of 2 datasets (roulette-12)" in opening, "Every" in opening, "counted again" in opening) == (1, 0, 0)
-    assert "roulette-12/solutions/part-000000.parquet is missing" in page.locator(".answer.wrong").inner_text()
+    assert "roulette-12/solutions/part-000000.parquet is missing" in page.locator("div.wrong").inner_text()
 
 
 def recounted(store, name):
@@ -189,8 +206,11 @@ def test_no_label_of_a_picture_is_clipped_or_hidden(store):
 def test_300_datasets_make_a_page_of_under_3_mb(store):
     found = recounted(store, "snake-king")
     report = report_of([found])
-    page = pages.report_page(report._replace(answers=report.answers * 300))
-    assert (len(page) < 3e6, page.count('class="answer '), "more have no pictures" in page) == (True, 300, True)
+    (section,) = report.sections
+    others = [found._replace(summary=replace(found.summary, name=f"king-{number}")) for number in range(300)]
+    answers = [section.answers[0]._replace(members=[other]) for other in others]
+    page = pages.report_page(report._replace(sections=[section._replace(answers=answers)]))
+    assert (len(page) < 3e6, page.count('class="answer"'), "more have no pictures" in page) == (True, 300, True)
 
 
 @pytest.fixture
@@ -270,6 +290,15 @@ def test_any_step_is_reached_by_the_slider_or_the_strip_and_survives_a_reload(ki
     king.get_by_text("Step 46 of 46").wait_for()
 
 
+def test_a_turned_view_survives_a_reload_and_a_phone_is_told_of_no_keys(king):
+    drag(king, king.locator(".view"), 80, 10)
+    king.get_by_role("button", name="Next").tap()
+    turned = floor_of(king)
+    king.wait_for_function("history.state?.view.turn === view.turn")
+    king.reload()
+    assert (floor_of(king), "Shift" in king.locator("body").inner_text()) == (turned, False)
+
+
 def test_the_opening_view_hides_no_cell_and_has_front_edges_and_the_strip_grows_with_the_screen(king):
     centres = king.evaluate("CUBES.map(cube => project(cube.place, START).slice(0, 2))")
     assert min(math.dist(*pair) for pair in combinations(centres, 2)) > 24  # A step between cells is 100.
@@ -285,6 +314,7 @@ def test_without_javascript_a_page_says_so_and_has_every_step(browser, command, 
         command("show", *typed.split(), "--html", "page.html")
         page.goto((tmp_path / "page.html").as_uri())
         assert "JavaScript is off" in page.locator("noscript p:visible").inner_text()
+        assert "the picture" not in page.locator("body").inner_text()
         assert (page.locator(".all-steps li:visible").count(), page.locator("button:visible").count()) == (steps, 0)
     page.close()
 

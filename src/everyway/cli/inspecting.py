@@ -23,7 +23,7 @@ from everyway.core.text.progress import outlook
 from everyway.core.text.words import counted, duration, number, say
 from everyway.report import files
 from everyway.report.export import Export
-from everyway.report.model import TEXT_HEADINGS
+from everyway.report.model import TEXT_HEADINGS, in_brief
 from everyway.runner import merge as merging
 from everyway.runner.cluster import Cluster
 from everyway.store.layout import DEFAULT_OUT, REPORTS, Dataset, Store
@@ -54,11 +54,8 @@ def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, 
             say(f"error: {summary.name}: {problem}")
     report = files.write_reports(store, recounts)
     if not json:
-        print_table(report.datasets, TEXT_HEADINGS)
-        print("", *report.sources, sep="\n")
-        for summary in summaries:
-            for audit in summary.audits.values():
-                print(f"Audit of {summary.name}: {audit}")
+        print_table(list(map(in_brief, summaries)), TEXT_HEADINGS)
+        print("\nThe report has every other figure, and what each rests on.")
     say(f"Wrote {', '.join(REPORTS)} in {store}.")
     return report.ok
 

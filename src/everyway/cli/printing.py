@@ -1,16 +1,10 @@
 """Results on standard output."""
 
 import json
-import sys
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
-
-from everyway.report.model import without_empty_columns
+from rich.cells import cell_len
 
 
 def print_json(fields: Mapping[str, Any]) -> None:
@@ -18,13 +12,21 @@ def print_json(fields: Mapping[str, Any]) -> None:
 
 
 def print_table(rows: Sequence[dict[str, str]], text_headings: Collection[str]) -> None:
-    """No figure is ever cut short, and a column with nothing in it is left out."""
-    used = list(without_empty_columns(rows)[0])
-    columns = (
-        Column(heading.replace("up to ", "up to\n"), justify="left" if heading in text_headings else "right")
-        for heading in used
-    )
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in rows:
-        table.add_row(*(Text(row[heading]) for heading in used))
-    Console(file=sys.stdout, width=1000).print(table)
+    """No figure is ever cut short, and a column with nothing in it is left out.
+
+    rich would take minutes to lay out the table of a large `check --each`.
+    """
+    used = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    columns = [_column(heading, [row[heading] for row in rows], heading in text_headings) for heading in used]
+    above, headings, *lines = map("  ".join, zip(*columns, strict=True))
+    print("\n".join(line.rstrip() for line in (above, headings, "-" * len(headings), *lines) if line.strip()))
+
+
+def _column(heading: str, cells: list[str], is_text: bool) -> list[str]:
+    """The heading on two lines, and the cells, all equally wide."""
+    first, _, second = heading.rpartition(" ") if heading.startswith("up to ") else ("", "", heading)
+    cells = [first, second, *(" ".join(cell.splitlines()) for cell in cells)]
+    widths = [len(cell) if cell.isascii() else cell_len(cell) for cell in cells]
+    widest = max(widths)
+    gaps = (" " * (widest - width) for width in widths)
+    return [cell + gap if is_text else gap + cell for cell, gap in zip(cells, gaps, strict=True)]

@@ -13,9 +13,11 @@ from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
 from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters
 from everyway.cli.printing import print_json, print_table
+from everyway.cli.showing import stored_row
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
 from everyway.core.protocol.options import Option
+from everyway.core.protocol.page import Page
 from everyway.core.protocol.presenter import Shown
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.summary import Summary
@@ -50,7 +52,7 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     with running.cluster() as cluster:
         try:
             for summary in run_job(whole, cluster):
-                say(str(summary))
+                say(f"{summary.name}: {summary.headline}." if summary.ok else str(summary))
                 summaries.append(summary)
         except DatasetError as error:
             failure = error
@@ -126,7 +128,18 @@ def _left(summaries: Sequence[Summary]) -> str:
 def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     make, flags = maker(family), family.extra_flags()
 
-    def one(options: dict[str, Any], extra: dict[str, Any], storing: Storing, split: Split, running: Running) -> None:
+    def one(
+        options: dict[str, Any],
+        extra: dict[str, Any],
+        storing: Storing,
+        split: Split,
+        running: Running,
+        html: Annotated[
+            Path | None, Option("Also write the first solution as a page that works offline.", "FILE")
+        ] = None,
+    ) -> None:
+        if html and (storing.count or running.dry_run or running.shard or any(extra[name] for name in flags)):
+            raise InputError("--html shows a solution; it doesn't go with an option that finds none, such as --count.")
         if given := [name for name in flags if extra[name]]:
             if storing != Storing() or sum(extra.values()) > 1 or running.dry_run or running.shard or running.again:
                 raise InputError(
@@ -135,11 +148,11 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
             return _extra(flag(given[0]), partial(flags[given[0]], **options), running)
         request = Request(make(**options), storing, split)
         if extra.get("first"):
-            _first(request, running)
+            _first(request, running, html)
         elif running.dry_run:
             _dry_run(running.job([request]), running)
         else:
-            _run(request, running)
+            _run(request, running, html)
         _refuse_omissions([request])
 
     one.__doc__ = make.__doc__
@@ -151,7 +164,7 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     )
 
 
-def _run(request: Request, running: Running) -> None:
+def _run(request: Request, running: Running, html: Path | None) -> None:
     puzzle = request.puzzle
     with running.cluster() as cluster:
         (summary,) = run_job(running.job([request]), cluster)
@@ -169,7 +182,16 @@ def _run(request: Request, running: Running) -> None:
     _end([summary], running, cluster)
     if summary.complete and (not running.json or summary.solutions == 0):
         for remark in puzzle.presenter.remarks(puzzle, summary, classes):
-            (say if running.json else print)(remark)
+            if not (html and "--html" in remark):
+                (say if running.json else print)(remark)
+    if html and summary.complete:
+        _save(stored_row(Store.at(running.out).dataset(summary.name), 0) if summary.rows else None, html)
+
+
+def _save(shown: Shown | None, html: Path) -> None:
+    if shown:
+        Page(shown).save(html)
+    say(f"Wrote {html}" if shown else f"There is no solution to show, so {html} was not written.")
 
 
 def _dry_run(job: Job, running: Running) -> None:
@@ -184,7 +206,7 @@ def _dry_run(job: Job, running: Running) -> None:
         print(f"These are for whole datasets. Each shard does about 1/{job.shard.of} of them.")
 
 
-def _first(request: Request, running: Running) -> None:
+def _first(request: Request, running: Running, html: Path | None) -> None:
     puzzle = request.puzzle
     if puzzle.presenter.first is None or request.mode != "all" or running.dry_run or running.shard:
         raise InputError(
@@ -202,6 +224,8 @@ def _first(request: Request, running: Running) -> None:
         print_json({"name": puzzle.name, "puzzle": puzzle.kind, "ok": True, **known, **shown.fields, **puzzle.labels})
     if shown.fault or not running.json:
         (say if running.json else print)(shown.fault or shown.text)
+    if html:
+        _save(None if shown.fault else shown, html)
 
 
 def _extra(name: str, does: Callable[..., Shown], running: Running) -> None:

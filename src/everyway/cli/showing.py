@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,7 +20,7 @@ from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.text.lines import Line, lines
 from everyway.core.text.typed import Unrecognised, briefly
 from everyway.core.text.words import counted, say
-from everyway.store.layout import Store
+from everyway.store.layout import Dataset, Store
 from everyway.store.read import numbered_row
 from everyway.store.verdict import open_if_right
 
@@ -28,7 +28,12 @@ from everyway.store.verdict import open_if_right
 def _readers() -> dict[Callable[..., Shown], tuple[list[Parameter], Sequence[str]]]:
     """Each puzzle's reader of typed solutions, with its options and its notations."""
     presenters = (family.presenter for family in Puzzle.kinds.values())
-    return {one.read: (parameters(one.read)[1:], one.notations) for one in presenters if one.read}
+    return {one.read: (_options_of(one.read), one.notations) for one in presenters if one.read}
+
+
+@cache
+def _options_of(read: Callable[..., Shown]) -> list[Parameter]:
+    return parameters(read)[1:]
 
 
 def hints() -> list[Parameter]:
@@ -59,6 +64,8 @@ def read_solution(text: str, options: dict[str, Any]) -> list[Shown]:
             found.append(read(text))
         except InputError as error:
             errors.append(error)
+        if found and not (found[-1].fault or found[-1].doubt):
+            return found[-1:]
     causes = [error for error in errors if not isinstance(error, Unrecognised)]
     if causes and all(shown.doubt == 2 for shown in found):
         raise causes[0]
@@ -116,16 +123,19 @@ def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
     status, rows, offered = 0, [], Counter[str]()
     presenters = [family.presenter for family in Puzzle.kinds.values() if family.presenter.read]
     headings = {first: notation for one in presenters for first, notation in one.headings.items()}
+    skimming = [] if any(options[one.name] != one.default for one in hints()) else presenters
     for line in lines(text, lambda one: not read_solution(one, options)[0].fault, headings):
         try:
-            shown = _read_line(line, options)
+            skimmed = (one.skim(line.text, line.notation) for one in skimming)
+            shown = next(filter(None, skimmed), None) or _read_line(line, options)
         except InputError as error:
             say(f"error: line {line.number}: {briefly(error)}")
             status, verdict = 2, "Not read"
             fields: dict[str, Any] = {"is_solution": None, "error": briefly(error)}
         else:
             status, verdict, fields = max(status, 1 if shown.fault else 0), _verdict(shown), _fields(shown)
-        offered.update(other["read_as"] for other in fields.get("other_readings", []))
+        for other in fields.get("other_readings", []):
+            offered[other["read_as"]] += 1
         if json:
             print_json({"line": line.number, **({"name": line.name} if line.name else {}), **fields})
         else:
@@ -171,7 +181,10 @@ def _stored(typed: list[str], row: int, options: dict[str, Any]) -> Shown:
     store = Store.at(typed[0])
     if len(typed) != 2:
         raise InputError(f"give a folder and one of its datasets: {', '.join(one.name for one in store.datasets())}.")
-    (dataset,) = store.datasets([typed[1]])
+    return stored_row(store.only(typed[1]), row, **options)
+
+
+def stored_row(dataset: Dataset, row: int, **options: Any) -> Shown:
     opened = open_if_right(dataset)
     if opened.header.mode == "count":
         raise InputError(f"{dataset.name} is a count, and has no rows to show.")

@@ -4,9 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
+
+import msgspec
 
 from everyway.audit.recount import Recount
 from everyway.core.errors import InputError
+from everyway.core.protocol.evidence import STANDINGS, Standing
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.templating import is_ours
 from everyway.report import tables
@@ -51,11 +55,23 @@ def _without_paths(summary: Summary, store: Store) -> Summary:
     return replace(summary, problems=problems)
 
 
-def _only_summarised(store: Store, datasets: Collection[str]) -> list[str]:
+class _Kept(msgspec.Struct):
+    """What a report takes from a `summary.json`."""
+
+    puzzle: str | None = None
+    question: str = ""
+    standings: dict[str, dict[str, Any]] = {}
+
+
+def _only_summarised(store: Store, datasets: Collection[str]) -> list[Summary]:
     """The folders that hold a `summary.json` in place of a dataset that is too large to keep."""
     folders = [name for name, entry in store.entries().items() if entry["type"] == "directory" and name not in datasets]
     found = []
     for name in sorted(folders):
-        with suppress(StorageError):
-            found += [name] if store.has(f"{name}/summary.json") else []
+        with suppress(StorageError, Missing, msgspec.DecodeError, TypeError):  # Then it is no summary of ours.
+            kept = msgspec.json.decode(store.contents(f"{name}/summary.json"), type=_Kept)
+            standings = {figure: Standing(**one) for figure, one in kept.standings.items()}
+            if all(one.standing in STANDINGS and type(one.value) is int for one in standings.values()) and standings:
+                summary = Summary(name, name, "complete", "no known value", puzzle=kept.puzzle, standings=standings)
+                found.append(replace(summary, labels={"question": kept.question}))
     return found

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from everyway.audit.recount import Recount
@@ -24,7 +25,8 @@ GLOSSARY = {
     "Audit": "A later check of a dataset's files, which may also compute some of its tasks again.",
     "Digest, nodes, time": "A fingerprint of the stored rows; the steps of the search; the time of all tasks together.",
 }
-TEXT_HEADINGS = ("dataset", "verdict", "digest", "figure", "standing", "source")
+ON_THE_SOLUTIONS, RESTING = "verdict on the solutions", "what they rest on"
+TEXT_HEADINGS = ("dataset", "question", "digest", "figure", "standing", "source", ON_THE_SOLUTIONS, RESTING)
 
 
 class Figure(NamedTuple):
@@ -40,47 +42,89 @@ class Answer(NamedTuple):
     """What the sound datasets of one question say together, or what one unsound dataset says."""
 
     question: str
+    anchor: str
     members: Sequence[Recount]
-    figures: list[Figure]
+    figures: dict[str, Figure]
+    """The main ones, by name."""
     further_figures: list[Figure]
     remarks: list[str]
-    histories: dict[str, list[str]]
-    """The provenance and audits of each dataset that gives this answer."""
+    """What a reader must be told, such as that there is no count."""
+    evidence: list[str]
+    """For whoever asks: the runs that agree, where their parts come from, and their audits."""
     ok: bool
 
     @property
-    def presenter(self) -> Presenter:
-        return (self.members[0].puzzle or Puzzle).presenter
+    def rests_on(self) -> str:
+        """The standings of the main figures, each by name unless all stand alike."""
+        alike = defaultdict(list)
+        for one in self.figures.values():
+            alike[one.standing].append(one.figure)
+        named = (f"{' and '.join(figures).capitalize()}: {standing}." for standing, figures in alike.items())
+        return " ".join(self.remarks[:1] if not alike else alike if len(alike) == 1 else named)
+
+
+class Section(NamedTuple):
+    """The answers of one kind of puzzle."""
+
+    title: str
+    presenter: Presenter
+    answers: list[Answer]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Its main figures, each with its heading."""
+        return {name: one.figure for answer in self.answers for name, one in answer.figures.items()}
+
+    @property
+    def resting(self) -> list[str]:
+        """What the main figures of each answer rest on, without saying a thing twice in a row."""
+        texts = [answer.rests_on for answer in self.answers]
+        return [text if text != before else "the same" for before, text in pairwise(["", *texts])]
 
 
 class Report(NamedTuple):
     ok: bool
     opening: str
     """The first sentence, which claims only what was done."""
-    datasets: list[dict[str, str]]
+    sections: list[Section]
+    runs: list[dict[str, str]]
     """A table with one line for each dataset, by heading."""
-    answers: list[Answer]
-    """What is wrong comes first."""
-    sources: list[str]
-    summarised: Sequence[str]
-    """Folders beside the datasets that hold only a summary."""
     glossary: dict[str, str]
 
+    @property
+    def answers(self) -> list[Answer]:
+        """What is wrong comes first."""
+        return sorted((answer for section in self.sections for answer in section.answers), key=lambda one: one.ok)
 
-def report_of(recounts: Sequence[Recount], summarised: Sequence[str] = ()) -> Report:
-    summaries, groups = [found.summary for found in recounts], defaultdict(list)
-    for found in recounts:
+
+def report_of(recounts: Sequence[Recount], summarised: Sequence[Summary] = ()) -> Report:
+    """`summarised` are datasets whose rows the store doesn't keep."""
+    summaries, groups, kinds = [found.summary for found in recounts], defaultdict(list), defaultdict(list)
+    for found in (*recounts, *map(Recount, summarised)):
         groups[found.opened.header.question if found.opened and found.summary.ok else found.summary.name].append(found)
-    answers = sorted(map(_answer, groups.values()), key=lambda one: one.ok)
+    for place, group in enumerate(groups.values(), 1):
+        kinds[group[0].summary.puzzle or ""].append(_answer(group, f"answer-{place}"))
+    sections = [_section(kind, kinds[kind]) for kind in sorted(kinds)]
     opening = "These numbers were found by the program everyway, and counted again from the files that it stored."
+    if summarised:
+        opening = f"{opening[:-1]}, except for {', '.join(summary.name for summary in summarised)}."
     if unsound := [summary.name for summary in summaries if not summary.ok]:
         names = ", ".join(unsound[:10]) + (" and others" if len(unsound) > 10 else "")
         some = f"{len(unsound):,} of {counted(len(recounts), 'dataset')}"
         opening = f"Some results here are incomplete or wrong: {some} ({names})."
-    glossaries = [GLOSSARY, *(one.presenter.glossary for one in answers)]
+    glossaries = [GLOSSARY, *(section.presenter.glossary for section in sections)]
     glossary = {word: meaning for words in glossaries for word, meaning in words.items()}
-    datasets = without_empty_columns(list(map(_cells, summaries)))
-    return Report(not unsound, opening, datasets, answers, _sources(summaries), summarised, glossary)
+    return Report(not unsound, opening, sections, without_empty_columns(list(map(_run, summaries))), glossary)
+
+
+def _presenter(found: Recount) -> Presenter:
+    return (found.puzzle or Puzzle.kinds.get(found.summary.puzzle or "") or Puzzle).presenter
+
+
+def _section(kind: str, answers: list[Answer]) -> Section:
+    presenter = _presenter(answers[0].members[0])
+    title = presenter.title or kind.capitalize() or "Other results"
+    return Section(title, presenter, sorted(answers, key=lambda one: one.ok))
 
 
 def conventions() -> list[str]:
@@ -111,29 +155,25 @@ def without_empty_columns(rows: Sequence[dict[str, str]]) -> list[dict[str, str]
     return [{heading: row[heading] for heading in used} for row in rows]
 
 
-def _cells(summary: Summary) -> dict[str, str]:
-    figures = summary.figures
+def _run(summary: Summary) -> dict[str, str]:
+    nodes, time = (number(summary.nodes), duration(summary.seconds)) if summary.complete else ("", "")
+    return {"dataset": summary.name, "digest": summary.digest or "", "nodes": nodes, "time": time}
+
+
+def in_brief(summary: Summary) -> dict[str, str]:
+    """Its line in a table that fits a terminal."""
+    own = summary.standings.get("solutions") if summary.ok else None
     return {
         "dataset": summary.name,
-        **{figure.replace("_", " "): number(figures.get(figure)) for figure in conventions()},
+        **{figure: number(summary.figures.get(figure)) for figure in ("solutions", "classes")},
         "digest": summary.digest or "",
-        "nodes": number(summary.nodes) if summary.complete else "",
-        "time": duration(summary.seconds) if summary.complete else "",
-        "verdict": verdict(summary),
+        ON_THE_SOLUTIONS: str(own) if own else summary.rests_on(),
     }
 
 
-def _sources(summaries: Sequence[Summary]) -> list[str]:
-    names = defaultdict(list)
-    for summary in summaries:
-        for source, figures in by_source(summary).items():
-            names[source, figures].append(summary.name)
-    return [f"Known {figures} of {', '.join(named)}: {source}." for (source, figures), named in names.items()]
-
-
-def _answer(group: list[Recount]) -> Answer:
+def _answer(group: list[Recount], anchor: str) -> Answer:
     first, *others = group = sorted(group, key=lambda found: (found.summary.classes is None, found.summary.nodes))
-    summary, presenter = first.summary, (first.puzzle or Puzzle).presenter
+    summary, presenter, evidence = first.summary, _presenter(first), []
     remarks = [f"Problem: {problem}." for problem in summary.problems[:10]]
     remarks += [f"There are {len(summary.problems) - 10} more problems."] if summary.problems[10:] else []
     if not summary.complete:
@@ -144,12 +184,12 @@ def _answer(group: list[Recount]) -> Answer:
         how = other.puzzle and other.puzzle.presenter.manner(other.puzzle)
         digest = ", and the same digest" if summary.digest and summary.digest == other.summary.digest else ""
         which = f", which {how}," if how else ""
-        remarks.append(f"The run {other.summary.name}{which} finds as many solutions{digest}.")
+        evidence.append(f"The run {other.summary.name}{which} finds as many solutions{digest}.")
+    evidence += [f"{found.summary.name}: {line}" for found in group for line in _history(found)]
     figures = _figures([found.summary for found in group], presenter)
-    main = [figures.pop(figure) for figure in presenter.headline or presenter.conventions if figure in figures]
-    question = (first.puzzle and presenter.question(first.puzzle)) or summary.name
-    histories = {found.summary.name: _history(found.summary) for found in group}
-    return Answer(question, group, main, list(figures.values()), remarks, histories, summary.ok)
+    main = {name: figures.pop(name) for name in presenter.headline or presenter.conventions if name in figures}
+    question = (presenter.question(first.puzzle) if first.puzzle else summary.labels.get("question")) or summary.name
+    return Answer(question, anchor, group, main, list(figures.values()), remarks, evidence, summary.ok)
 
 
 def _figures(summaries: Sequence[Summary], presenter: Presenter) -> dict[str, Figure]:
@@ -160,12 +200,16 @@ def _figures(summaries: Sequence[Summary], presenter: Presenter) -> dict[str, Fi
             best = min(found, key=lambda one: one.weakness)
             words = name.replace("_", " ") if name in columns else presenter.explain(name)
             style = best.standing.replace(" ", "-") if summaries[0].ok else "differs"
-            figures[name] = Figure(words, number(best.value), str(best), best.source, style)
+            standing = str(best) if summaries[0].ok or best.standing == "differs" else "differs"
+            figures[name] = Figure(words, number(best.value), standing, best.source, style)
     return figures
 
 
-def _history(summary: Summary) -> list[str]:
+def _history(found: Recount) -> list[str]:
     """Where a dataset's parts come from, and which audits they have had."""
+    summary = found.summary
+    if summary.complete and not found.opened:
+        return ["Its rows are not kept here, so they were not counted again. These figures are from its summary.json."]
     lines = [f"{summary.provenance}."] if summary.provenance else []
     lines += [f"Audit {file}: {audit}" for file, audit in summary.audits.items()]
     if summary.complete and not summary.audits:

@@ -2,42 +2,73 @@
 
 import csv
 import dataclasses
+import html
 import io
 import re
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote
 
 from everyway.audit.recount import Recount
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.report.model import TEXT_HEADINGS, Report, by_source, conventions, verdict, without_empty_columns
+from everyway.report.model import (
+    RESTING,
+    TEXT_HEADINGS,
+    Answer,
+    Report,
+    by_source,
+    conventions,
+    verdict,
+    without_empty_columns,
+)
 
 FORMULA = r"[-=+@\t\r]"
 """A spreadsheet would run a cell that begins so."""
 
 
+def _text(value: str) -> str:
+    return re.sub(r"[\\`*_{}\[\]<>#!|&~$@]|(?<=www)\.", r"\\\g<0>", value)
+
+
+def _table(rows: Sequence[dict[str, str]], escaped: str = "") -> str:
+    """The column that is `escaped` is Markdown already."""
+    used = without_empty_columns(rows)
+    lines = [list(used[0]), ["---" if heading in TEXT_HEADINGS else "--:" for heading in used[0]]]
+    lines += [[cell if heading == escaped else _text(cell) for heading, cell in row.items()] for row in used]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _folded(answer: Answer) -> list[str]:
+    figures = [{**one._asdict(), "style": ""} for one in (*answer.figures.values(), *answer.further_figures)]
+    opening = f'<details id="{answer.anchor}"{"" if answer.ok else " open"}>'
+    return [
+        f"{opening}<summary>{html.escape(answer.question)}: every figure and its evidence</summary>",
+        *([_table(figures)] if figures else []),
+        "\n".join(f"- {_text(line)}" for line in (*answer.remarks, *answer.evidence)),
+        "</details>",
+    ]
+
+
 def markdown(report: Report) -> str:
-    def text(value: str) -> str:
-        return re.sub(r"[\\`*_{}\[\]<>#!|&~$@]|(?<=www)\.", r"\\\g<0>", value)
-
-    def table(rows: Sequence[dict[str, str]]) -> str:
-        used = without_empty_columns(rows)
-        lines = [list(used[0]), ["---" if heading in TEXT_HEADINGS else "--:" for heading in used[0]]]
-        lines += [list(map(text, row.values())) for row in used]
-        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-    paragraphs = ["<!-- Written by everyway report, which will overwrite it. -->\n# Report", text(report.opening)]
-    paragraphs.append(table(report.datasets))
+    paragraphs = ["<!-- Written by everyway report, which will overwrite it. -->\n# Report", _text(report.opening)]
+    rows = []
     for answer in report.answers:
-        lines = [*answer.remarks, *(f"{name}: {line}" for name, some in answer.histories.items() for line in some)]
-        paragraphs += [f"## {text(answer.question)}", "\n".join(f"- {text(line)}" for line in lines)]
-        figures = [{**one._asdict(), "style": ""} for one in (*answer.figures, *answer.further_figures)]
-        paragraphs += [table(figures)] if figures else []
-    for name in report.summarised:
-        link = f"[summary.json]({quote(name)}/summary.json)"
-        paragraphs += [f"## {text(name)}", f"Its rows are not kept here, so they were not recounted. See {link}."]
-    words = (f"- **{text(word)}.** {text(meaning)}" for word, meaning in report.glossary.items())
-    return "\n\n".join([*paragraphs, "## Words", "\n".join(words)]) + "\n"
+        count = answer.figures.get("solutions")
+        value, standing = (count.value, count.standing) if count else ("", answer.rests_on)
+        rows.append(
+            {"question": f"[{_text(answer.question)}](#{answer.anchor})", "solutions": value, "standing": standing}
+        )
+    paragraphs.append(_table(rows, escaped="question"))
+    for section in report.sections:
+        rows, columns = [], section.columns
+        for answer, resting in zip(section.answers, section.resting, strict=True):
+            cells = {
+                words: answer.figures[name].value if name in answer.figures else "" for name, words in columns.items()
+            }
+            rows.append({"question": answer.question, **cells, RESTING: resting})
+        paragraphs += [f"## {_text(section.title)}", _table(rows)]
+        paragraphs += [paragraph for answer in section.answers for paragraph in _folded(answer)]
+    words = (f"- **{_text(word)}.** {_text(meaning)}" for word, meaning in report.glossary.items())
+    return "\n\n".join([*paragraphs, "## The runs", _table(report.runs), "## Words", "\n".join(words)]) + "\n"
 
 
 def _options(found: Recount) -> dict[str, Any]:

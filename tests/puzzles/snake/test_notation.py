@@ -52,7 +52,7 @@ def written(joints, notation, marks, end):
     }[notation]
 
 
-@pytest.mark.parametrize("notation", list(NOTATIONS)[:9])
+@pytest.mark.parametrize("notation", [name for name in list(NOTATIONS)[:11] if not name.endswith("-joint")])
 @given(
     entry=st.sampled_from(list(CATALOGUE.values())),
     backwards=st.booleans(),
@@ -101,3 +101,12 @@ def test_near_misses_are_placed():
     assert "from its other end" in nearest([KING[::-1][:-1] + "T"], box)
     assert nearest(["T" * 62], box) is None
     assert nearest([KING], box) is None
+
+
+def test_a_mark_may_stand_for_the_joint_before_or_after_its_cube():
+    marks = KING.replace("S", "0").replace("T", "1")
+    assert (
+        read(f"00{marks}", notation="after-joint").joints == read(f"{marks}00", notation="before-joint").joints == KING
+    )
+    with pytest.raises(InputError):
+        read(f"01{marks}", notation="after-joint")

@@ -62,6 +62,10 @@ class Presenter:
     headings: Mapping[str, str | None] = {}
     """How the columns of an input begin in a table, such as `move_1`, each with the notation that this suggests."""
 
+    def skim(self, text: str, notation: str | None) -> Shown | None:
+        """A short cut for `check --each`: the title and fields that `read` would give, if it is plainly a solution."""
+        return None
+
     def first(self, puzzle: Any, row: list[Any] | None) -> Shown:
         """What `--first` found; None if there is no solution. Set `first = None` for a puzzle that can't offer it."""
         if row is None:
@@ -86,10 +90,6 @@ class Presenter:
 
     def emblem(self) -> Exhibit | None:
         """A picture of the puzzle itself, to stand beside the introduction."""
-        return None
-
-    def side_by_side(self, results: Sequence[tuple[Any, Summary]]) -> Markup | None:
-        """A table of this family's counts, given as (puzzle, summary), to stand before the single results."""
         return None
 
     def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:

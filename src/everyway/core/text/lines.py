@@ -4,16 +4,17 @@ import csv
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from everyway.core.errors import InputError
-from everyway.core.text.typed import MOST_CHARACTERS, without_numbers
+from everyway.core.text.typed import MOST_CHARACTERS, R_LABELS, without_numbers
 from everyway.core.text.words import ranges, say
 
 MOST_LINES = 200_000
 MOST_TITLE_LINES = 20
-_EMPTY = re.compile(r"[\s,;]*|sep=.")
+_EMPTY = re.compile(rf"[\s,;]*|sep=.|(?:\s*(?:{R_LABELS.pattern}))+")
 _NO_COMMENT = re.compile(r"(?=.*\.)(?:[#.][ ,]*){6,}$|#(?:N/A|[A-Z/0]+[!?])")
 """A snake that is written in # and dots; or a spreadsheet's error, such as #VALUE!, in a row's first cell."""
 
@@ -37,8 +38,7 @@ def lines(text: str, judge: Judge, known: Headings) -> list[Line]:
     every = _in_json(text) or re.split("\r\n|\r|\n", text)
     if len(every) > MOST_LINES + 1:
         raise InputError(f"--each takes up to {MOST_LINES:,} lines, and this has {len(every):,}.")
-    written = [Line(number, line) for number, line in enumerate(every, 1) if not _EMPTY.fullmatch(line.strip())]
-    found = [line for line in written if not _is_comment(line)]
+    found = [Line(number, line) for number, line in enumerate(every, 1) if not (_is_empty(line) or _is_comment(line))]
     header = next((at for at, line in enumerate(found[:MOST_TITLE_LINES]) if _columns(line.text, known)), None)
     if header is None:
         found = _without_numbers(found, judge)
@@ -46,23 +46,18 @@ def lines(text: str, judge: Judge, known: Headings) -> list[Line]:
     else:
         if header:
             say(f"The header is on line {found[header].number}, so what stands above it is taken for a title.")
-        _mention_commented_rows(found[header], written)
-        found = _under(found[header].text, found[header + 1 :], known)
+        found = _under(found[header], every, known)
     if not found:
         raise InputError("there is nothing to read: every line is blank, a comment or a header.")
     return found
 
 
-def _is_comment(line: Line) -> bool:
-    return line.text.strip().startswith("#") and not _NO_COMMENT.match(line.text.strip())
+def _is_empty(line: str) -> bool:
+    return bool(_EMPTY.fullmatch(line.strip()))
 
 
-def _mention_commented_rows(header: Line, written: Sequence[Line]) -> None:
-    """A comment with as many cells as the header may be a row whose name begins with #."""
-    width = len(_cells(header.text, header.text))
-    comments = [line for line in written if line.number > header.number and _is_comment(line)]
-    if rows := [line.number for line in comments if len(_cells(line.text, header.text)) == width > 1]:
-        say(f"Skipped as comments, since they begin with #, although they look like rows: lines {ranges(rows)}.")
+def _is_comment(line: str) -> bool:
+    return line.strip().startswith("#") and not _NO_COMMENT.match(line.strip())
 
 
 def _in_json(text: str) -> list[str]:
@@ -87,9 +82,37 @@ def _holds_many(array: list[object], on_several_lines: bool) -> bool:
     return all(isinstance(member, list) and (on_several_lines or len(member) > 4) for member in array) and not is_layers
 
 
+def _delimiter(header: str) -> str:
+    return max(",;\t", key=header.count)
+
+
 def _cells(line: str, header: str) -> list[str]:
-    reader = csv.reader([line[: MOST_CHARACTERS + 1]], delimiter=max(",;\t", key=header.count))
+    reader = csv.reader([line[: MOST_CHARACTERS + 1]], delimiter=_delimiter(header))
     return [cell.strip() for cell in next(reader, [])]
+
+
+def _rows(header: Line, every: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """The rows under the header, each with the line on which it begins. A quoted cell may hold line breaks."""
+    width, comments, first, numbered = len(_cells(header.text, header.text)), [], list[int](), enumerate(every, 1)
+
+    def wanted() -> Iterator[str]:
+        for number, line in islice(numbered, header.number, None):
+            if not first and _is_comment(line):
+                comments.extend([number] if len(_cells(line, header.text)) == width > 1 else [])
+            elif first or not _is_empty(line):
+                first.append(number)
+                yield line[: MOST_CHARACTERS + 1] + "\n"
+        if first:
+            raise InputError(f"a quotation mark on line {first[0]} is never closed.")
+
+    try:
+        for cells in csv.reader(wanted(), delimiter=_delimiter(header.text)):
+            yield first[0], cells
+            first.clear()
+    except csv.Error as error:
+        raise InputError(f"the row on line {first[0]} can't be read; is a quotation mark never closed?") from error
+    if comments:  # Such a row's name may begin with #.
+        say(f"Skipped as comments, since they begin with #, although they look like rows: lines {ranges(comments)}.")
 
 
 def _columns(header: str, known: Headings) -> tuple[str, list[list[int]]] | None:
@@ -107,14 +130,16 @@ def _columns(header: str, known: Headings) -> tuple[str, list[list[int]]] | None
     return first, [places[at : at + together] for at in range(0, len(places), together)]
 
 
-def _under(header: str, rows: Sequence[Line], known: Headings) -> list[Line]:
-    (first, entries), headings = _columns(header, known) or ("", []), _cells(header.lower(), header)
-    found, name_column = [], headings.index("name") if "name" in headings else -1
-    for row in rows:
-        cells = dict(enumerate(_cells(row.text, header)))
-        texts = [",".join(cells.get(at) or "blank" for at in places) for places in entries]
-        text = " ".join(f"({one})" if " " in first else one for one in texts)
-        found.append(Line(row.number, text, cells.get(name_column, ""), known[first]))
+def _under(header: Line, every: Sequence[str], known: Headings) -> list[Line]:
+    (first, entries), headings = _columns(header.text, known) or ("", []), _cells(header.text.lower(), header.text)
+    found, name_column = [], headings.index("name") if "name" in headings else None
+    places = [at for entry in entries for at in entry]
+    entry = ",".join(["{}"] * len(first.split()))
+    form = " ".join([f"({entry})" if " " in first else entry] * len(entries))
+    for number, cells in _rows(header, every):
+        cells += [""] * (len(headings) - len(cells))
+        text = form.format(*[cells[at].strip() or "blank" for at in places], *["blank"] * 2)
+        found.append(Line(number, text, "" if name_column is None else cells[name_column].strip(), known[first]))
     return found
 
 

@@ -4,9 +4,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate
+from textwrap import shorten
 
 from everyway.core.errors import InputError
+from everyway.core.text.code import FEW_ENTRIES, data_in
 
 MOST_CHARACTERS = 20_000
 NEUTRAL = re.compile(r"""[\s,;()\[\]{}'"`]""")
@@ -18,18 +19,13 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u200b\ufeff", "")
     | {"\u27e8": "<", "\u27e9": ">"}
 )
-_AROUND = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(?<=[\])}])[;,]?[ \t]*(?:#|//|%|-- ).*",  # a comment after a list
-        r"(?<!\S)(?:#|//)[ \t].{0,80}?[a-z]{3}.*|/\*.{0,80}?[a-z]{3}.*?\*/",  # a comment in words
-        r",\s{0,99}dtype ?= ?[\w.'\"]+",
-        r"\A\s*[a-z_][\w .:<>\[\],*&]{0,60}?(?::=|=|<-)(?=[^=]*\Z)",  # a variable
-        r"\A\s*[a-z_][\w ]{0,20}:(?=\s[^:]*\Z)",  # a label
-        r"[\s,;]{1,9}(?:true|false)[\s,;]+[0-9]+\s*\Z",  # the two flags that end a dataset's row
-    )
-]
-_CONSTRUCTOR = re.compile(r"\s*+(?:new\s+)?(?:[A-Za-z_][\w.:<>]*(?:\[\])?!?|\\\w+[^{]*)?(?:\s*(?=\{))?(?=[(\[{])")
+_FLAGS = re.compile(r"[\s,;]{1,9}(?:true|false)[\s,;]+[0-9]+\s*\Z", re.IGNORECASE)
+"""The two that end a dataset's row."""
+R_LABELS = re.compile(r"\[,[0-9]+\]|^[ \t]*\[[0-9]+,\]", re.MULTILINE)
+"""How R numbers the columns and rows of a matrix."""
+_KEY = re.compile(
+    r"""(?:^|(?<=[{,]))[ \t]*(?:["']?([0-9]{1,6})["']? *(?::|=>)|\[([0-9]{1,6})\](?= +\w))""", re.MULTILINE
+)
 _NUMBERED = re.compile(r"\W{0,4}(?:[^\W\d]{2,12} {0,3})?([0-9]{1,6})(?:\.0)?(?:[.:)]?[ \t]+|[,;:] *)(\S.*)")
 
 
@@ -67,26 +63,30 @@ def _one_entry_a_line(text: str) -> str:
     return "\n".join(entries)
 
 
-def unwrap(text: str) -> str:
-    """The text without a variable's name, constructors, outer brackets, comments or line numbers.
+def _without_labels(text: str) -> str:
+    """Labels that only number the entries are no data: a dict's keys, and what R prints beside a matrix or vector."""
+    keys = [int(key[1] or key[2]) for key in _KEY.finditer(text)]
+    counts_up = len(keys) > FEW_ENTRIES and keys[0] < 2 and keys == list(range(keys[0], keys[0] + len(keys)))
+    is_vector = text.lstrip().startswith("[1] ") and text.count("[") == len(keys) and keys == sorted(keys)
+    return R_LABELS.sub("", _KEY.sub("", text) if counts_up or is_vector else text)
 
-    Its layout is kept.
-    """
+
+def _data(text: str) -> list[str]:
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"one input is at most {MOST_CHARACTERS:,} characters long, and this has {len(text):,}.")
     text = "\n".join(unicodedata.normalize("NFKC", text).translate(_PLAIN).splitlines())
-    text = _one_entry_a_line(text)
-    for pattern in _AROUND:
-        text = pattern.sub("", text)
-    for _ in range(8):
-        if not (opening := _CONSTRUCTOR.match(text)):
-            break
-        rest = text[opening.end() :].rstrip(" \t\n;,")
-        depths = list(accumulate((sign in "([{") - (sign in ")]}") for sign in rest))
-        if depths[-1] or 0 in depths[:-1]:
-            break
-        text = rest[1:-1]
-    return text
+    return data_in(_FLAGS.sub("", _without_labels(_one_entry_a_line(text))))
+
+
+def unwrap(text: str) -> str:
+    """The text's data, in its layout: without code, comments or labels. If that isn't clear, it is all kept."""
+    return found[0] if len(found := _data(text)) == 1 else text
+
+
+def refuse_several(text: str) -> None:
+    if len(found := _data(text)) > 1:
+        first, second = (shorten(one, 30, placeholder="…") if " " in one else one[:30] for one in found[:2])
+        raise InputError(f"this holds {len(found)} lists or strings, such as {first!r} and {second!r}. Keep only one.")
 
 
 def words(text: str, word: str = r"[^\W_]+") -> list[str]:

@@ -5,10 +5,11 @@ from everyway.core.protocol.evidence import Known
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
 _OURS = {22: 298_557_044_000, 24: 21_224_961_132_544, 26: 1_783_067_093_462_496}
 _TWICE = "this project only: by halves, and by signs; OEIS A141599, last seen as of November 2025, ends at ring 18"
+_RING_20 = "a search by another program in 2019, at github.com/QuinnArthurBaker/Constructive-Ordering-Finder"
 
 SOLUTIONS = {
     **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
-    20: Known(5_074_931_072, "QuinnArthurBaker/Constructive-Ordering-Finder (2019)"),
+    20: Known(5_074_931_072, _RING_20),
     **{ring: Known(value, _TWICE, "second method") for ring, value in _OURS.items()},
 }
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489, 20: 158_606_672}

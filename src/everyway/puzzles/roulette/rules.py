@@ -5,6 +5,7 @@ of the moves are the angles at which the disc stops; from 0, they are a *row* of
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from math import gcd
 
@@ -60,4 +61,10 @@ def swap(moves: Moves, ring: int) -> Moves:
 def orbit(moves: Moves, ring: int) -> set[Moves]:
     """A solution's class."""
     forms = [form for row in (moves, swap(moves, ring)) for form in (row, retrograde(row, ring))]
-    return {multiply(form, unit, ring) for form in forms for unit in units(ring)}
+    return {tuple(form.translate(table)) for form in map(bytes, forms) for table in _times_tables(ring)}
+
+
+@cache
+def _times_tables(ring: int) -> list[bytes]:
+    """For each unit, every byte times it."""
+    return [bytes(multiply(tuple(range(256)), unit, ring)) for unit in units(ring)]

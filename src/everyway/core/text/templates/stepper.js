@@ -20,7 +20,7 @@ addEventListener("DOMContentLoaded", () => {
 
   function go(to) {
     show(to);
-    history.replaceState(null, "", `#step-${step}`);
+    history.replaceState(history.state, "", `#step-${step}`);
   }
 
   function followAddress() {

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from numbers import Integral
+from string import ascii_lowercase
 from typing import NamedTuple
 
 from everyway.core.errors import InputError
@@ -18,6 +19,7 @@ NOTATIONS = ("moves", "pitches", "intervals", "notes", "cents")
 _CENTS = "hundredths of a semitone"
 _DECIMAL = r"(?<![0-9.])[0-9]{2,5}\.[0-9]+(?![0-9.])"
 """Only cents have a fraction."""
+_PLAIN_LIST = re.compile("[0-9]{1,2}(?:(?:, ?| )[0-9]{1,2}){4,31}")
 KNOWN_FORMS = """A game or row can be:
   moves, or intervals   1,3,10,7,8,6,4,5,2,9,11   or   +1 +3 -2 -5 -4 +6 +4 +5 +2 -3 -1
   pitches               0 1 4 2 9 5 e 3 8 t 7 6, as MIDI numbers, or in cents
@@ -58,6 +60,7 @@ def check_ring(ring: object) -> int:
 
 
 def split(text: str) -> list[str]:
+    typed.refuse_several(text)
     text = notes.plain_signs(typed.unwrap(text)).translate(str.maketrans("\u2191\u2193", "+-"))
     words = typed.words(re.sub(r"^\s*(?:moves|pitches|notes|intervals)\b", "", text), rf"{_DECIMAL}|(?:[^\W_]|#)+")
     if not words:
@@ -112,6 +115,14 @@ def entries(words: Sequence[str], ring: int | None, letters: str | None) -> list
     if fractions := [word for word in words if "." in word]:
         raise InputError(f"{fractions[0]} is no whole number, and these are not the pitches of a ring in cents.")
     return [Entries(tuple(map(_number, words)), ring, signed=signed)]
+
+
+def _treatments(words: Sequence[str], ring: int | None, letters: str | None) -> list[Entries]:
+    """The first so many letters, in some order, are how a Williams design names its treatments."""
+    alphabet = list(ascii_lowercase[: len(words)])
+    if sorted(words) != alphabet or len(words) % 2 or letters or ring not in (None, len(words)):
+        return []
+    return [Entries(tuple(map(alphabet.index, words)), len(words), "letters", names=tuple(map(str.upper, words)))]
 
 
 def _from_cents(cents: Sequence[float], ring: int | None) -> Entries | None:
@@ -213,7 +224,8 @@ def readings(text: str, ring: int | None = None, letters: str | None = None, not
     words = split(text)
     if "?" in words:
         raise InputError("a row with gaps can't be checked. `everyway roulette --start` finds the rows that fill them.")
-    spelt = entries(words, ring, letters or {"notes": "notes", "moves": "digits"}.get(notation or ""))
+    letters = letters or {"notes": "notes", "moves": "digits"}.get(notation or "")
+    spelt = _treatments(words, ring, letters) or entries(words, ring, letters)
     plain = [taken_for(given, notation) for given in spelt]
     cycles = [game for given in spelt for game in _as_cycle(given)]
     if notation:
@@ -227,7 +239,23 @@ def readings(text: str, ring: int | None = None, letters: str | None = None, not
     _refuse_several(text, ring, letters, is_far)
     if is_far:
         raise _unrecognised(f"these {len(words)} entries are not nearly a row of any ring up to {LARGEST_RING}.")
+    # Some moves are the start of a game, and a repeat is wrong on any ring. But a few notes may be something else.
+    is_guess = (game.musical or game.pitches) and not (ring or letters or notation) and distinct == len(words)
+    if is_guess and 4 * len(words) < 3 * (game.ring - 1):
+        raise InputError(
+            f"these {len(words)} entries are no whole row. To judge them as the start of one, give --ring."
+        )
     return [game, *(other for other in _far_fetched(spelt[0]) if other.is_solution and not notation)]
+
+
+def plain_solution(text: str, notation: str | None) -> Game | None:
+    """What `readings` gives, if the text is just the moves or the pitches of a solution, with commas or spaces."""
+    if not _PLAIN_LIST.fullmatch(text := text.strip()):
+        return None
+    values = tuple(map(int, text.replace(",", " ").split()))
+    game = Game(values, len(values) + 1) if len(values) % 2 else _row(values, len(values), "pitches")
+    is_plain = notation in (None, game.form) and max(values) < game.ring <= LARGEST_RING
+    return game if is_plain and game.is_solution else None
 
 
 def _refuse_several(text: str, ring: int | None, letters: str | None, is_far: bool) -> None:

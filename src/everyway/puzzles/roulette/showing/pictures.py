@@ -1,14 +1,13 @@
 """Pictures and pages of games, and of a ring's solutions together."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 from matplotlib import colormaps
 
 from everyway.core.protocol.presenter import Exhibit
@@ -44,32 +43,6 @@ def stepper(
     angles = rules.pitches(moves, ring)
     page = render(__package__, "game.html", moves=moves, boards=boards, steps=steps, angles=angles, notes=notes, at=_at)
     return Exhibit(f"The row {' '.join(notes)}" if musical else f"Roulette on a ring of {ring}", page)
-
-
-def rings(results: Sequence[tuple[Any, Summary]]) -> Markup:
-    """One line for each size of ring, from the runs that count all its games."""
-    by_size = defaultdict(list)
-    for puzzle, summary in results:
-        by_size[puzzle.ring].append((puzzle.by_signs, summary))
-    lines = []
-    for size, runs in sorted(by_size.items()):
-        sound = [summary for _, summary in runs if summary.ok]
-        audits = Counter(audit.outcome for _, summary in runs for audit in summary.audits.values())
-        redone = sum(len(audit.recomputed) for _, summary in runs for audit in summary.audits.values())
-        outcomes = ", ".join(f"{times} {outcome}" for outcome, times in audits.items())
-        lines.append(
-            {
-                "size": size,
-                "standings": {
-                    figure: next((one.standings[figure] for one in sound if figure in one.figures), None)
-                    for figure in ("solutions", "classes")
-                },
-                "halves": _runs([summary for by_signs, summary in runs if not by_signs]),
-                "signs": _runs([summary for by_signs, summary in runs if by_signs]),
-                "audits": f"{outcomes}; {counted(redone, 'task')} redone" if audits else "none",
-            }
-        )
-    return render(__package__, "rings.html", rings=lines)
 
 
 def _runs(summaries: Sequence[Summary]) -> str:

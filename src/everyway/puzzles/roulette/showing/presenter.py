@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
 
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.presenter import Exhibit, Presenter, Shown
@@ -13,9 +12,9 @@ from everyway.core.protocol.search import Tally
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
 from everyway.puzzles.roulette import symmetry
-from everyway.puzzles.roulette.reading.notation import NOTATIONS, Game, readings
+from everyway.puzzles.roulette.reading.notation import NOTATIONS, Game, plain_solution, readings
 from everyway.puzzles.roulette.search.burnside import figure
-from everyway.puzzles.roulette.showing.words import board, in_brief, judged
+from everyway.puzzles.roulette.showing.words import board, in_brief, judged, solved
 
 Letters = Annotated[str | None, Option("What A, B and E mean in a row.", "digits|notes")]
 _NOTATION = Option(f"How it is written: {', '.join(NOTATIONS)}, or a form of folding such as cells.", "FORM")
@@ -41,6 +40,9 @@ class RoulettePresenter(Presenter):
         "of a game, lists the half-games for that set and for the rest, and joins those that fit together.",
         "By signs": "A second way to count, which is independent of the first and plays no games. It adds up all "
         "orders of the holes with plus and minus signs, chosen so that everything but the solutions cancels.",
+        "Signed share, sign vectors": "What a count by signs adds up. A sign vector gives a plus or a minus to each "
+        "position at which the disc can stop. The signed share is the sum over all of them, and dividing it by their "
+        "number gives the solutions.",
         "Burnside's lemma": "The number of classes is the mean number of games that a symmetry fixes. That gives the "
         "classes without listing any game.",
     }
@@ -74,6 +76,9 @@ class RoulettePresenter(Presenter):
         notation: Annotated[str | None, _NOTATION] = None,
     ) -> Shown:
         return judged(*readings(text, ring, letters, notation))
+
+    def skim(self, text: str, notation: str | None) -> Shown | None:
+        return solved(game) if (game := plain_solution(text, notation)) else None
 
     def first(self, puzzle: Any, row: list[int] | None) -> Shown:
         shown = super().first(puzzle, row)
@@ -114,12 +119,6 @@ class RoulettePresenter(Presenter):
         from everyway.puzzles.roulette.showing import pictures
 
         return pictures.emblem(*board((1, 2), 12), hole=4)
-
-    def side_by_side(self, results: Sequence[tuple[Any, Summary]]) -> Markup | None:
-        from everyway.puzzles.roulette.showing import pictures
-
-        whole = [(game, summary) for game, summary in results if game.whole_classes and not game.fixed_by]
-        return pictures.rings(whole) if len(whole) > 1 else None
 
     def exhibits(self, puzzle: Any, tally: Mapping[Any, int], examples: Rows) -> list[Exhibit]:
         from everyway.puzzles.roulette.showing import pictures

@@ -1,6 +1,8 @@
 """One game in words: its verdict, its class, and the board after each move."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from everyway.core.protocol.presenter import Exhibit, Shown
 from everyway.puzzles.roulette import rules
@@ -11,22 +13,28 @@ from everyway.puzzles.roulette.rules import Moves
 
 def judged(game: Game, *others: Game) -> Shown:
     moves, ring = game.moves, game.ring
-    fields = {"ring": ring, "moves": moves, "class": None, "orbit_size": None, "read_as": game.form}
-    fields["other_readings"] = [{"read_as": other.form, "moves": other.moves} for other in others]
     if found := musical_fault(game) if game.musical else fault(game):
         title = "Not an all-interval row" if game.musical else f"Not a solution on a ring of {ring}"
         lines = [f"Read as {game.form}: {_as_read(game)}"]
         lines += [f"Read as {other.form}, it is a solution: {_as_read(other)}" for other in others]
         lines += ["--notation says which reading you mean."] if others else []
-        return Shown(title, brief="\n".join(lines), fault=found, fields=fields, doubt=1)
-    members = rules.orbit(moves, ring)
-    fields |= {"class": min(members), "orbit_size": len(members)}
-    pictures = partial(_page, game)
-    if game.musical:
-        text = musical_summary(game)
-        return Shown(f"An all-interval row, read as {game.form}", text, text, None, fields, pictures)
-    title = f"A solution on a ring of {ring}" + ("" if game.form in ("moves", "pitches") else f", read as {game.form}")
-    return Shown(title, describe(moves, ring), in_brief(moves, ring), None, fields, pictures)
+        return Shown(title, brief="\n".join(lines), fault=found, fields=_fields(game, others), doubt=1)
+    text = musical_summary(game) if game.musical else describe(moves, ring)
+    brief = text if game.musical else in_brief(moves, ring)
+    return solved(game)._replace(text=text, brief=brief, exhibits=partial(_page, game))
+
+
+def solved(game: Game) -> Shown:
+    """The title and the fields of a solution."""
+    members = rules.orbit(game.moves, game.ring)
+    title = "An all-interval row" if game.musical else f"A solution on a ring of {game.ring}"
+    title += "" if game.form in ("moves", "pitches") else f", read as {game.form}"
+    return Shown(title, fields=_fields(game) | {"class": min(members), "orbit_size": len(members)})
+
+
+def _fields(game: Game, others: Sequence[Game] = ()) -> dict[str, Any]:
+    fields = {"ring": game.ring, "moves": game.moves, "class": None, "orbit_size": None, "read_as": game.form}
+    return fields | {"other_readings": [{"read_as": other.form, "moves": other.moves} for other in others]}
 
 
 def _page(game: Game) -> list[Exhibit]:

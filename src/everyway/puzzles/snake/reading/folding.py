@@ -1,6 +1,11 @@
 """Judge a folding that someone typed."""
 
-from itertools import permutations
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +13,9 @@ import numpy as np
 from everyway.core.errors import InputError
 from everyway.core.text import typed
 from everyway.puzzles.snake.box import MOST_CELLS, Box
+from everyway.puzzles.snake.catalogue import identify
 from everyway.puzzles.snake.reading import notation
-from everyway.puzzles.snake.reading.paths import FORMS, Path, read_paths
+from everyway.puzzles.snake.reading.paths import FORMS, Path, read_paths, walked
 
 KNOWN_FORMS = "\n".join(["A folding can be:", *(f"  {form.description:22}{form.example}" for form in FORMS.values())])
 
@@ -33,10 +39,67 @@ def judge(text: str, box: Box | None = None, snake: str | None = None, form: str
     if text.count("cells ") > 1:
         raise InputError("this holds several foldings. Put the cells of each on one line, and give --each.")
     if not (paths := read_paths(text, box)):
+        typed.refuse_several(text)
+        _refuse_a_snake(text, box)
         raise typed.Unrecognised(f"it is not nearly a path through a box.\n{KNOWN_FORMS}")
-    if (form := form or next(iter(paths))) not in paths:
+    if form is not None and form not in paths:
         raise InputError(f"this can't be read as {FORMS[form].description}; check it, or leave out --notation.")
-    path = _laid_flat(paths[form], box) if box and 1 in box else paths[form]
+    verdicts = []
+    for name in [form] if form else paths:
+        for path in (paths[name], *(_stretched(paths[name], snake, box) if name == "directions" and snake else ())):
+            verdicts.append(_judged(path, name, box, snake))
+            if not verdicts[-1].fault:
+                return verdicts[-1]
+    whole = [one for one in verdicts if 4 * len(one.path.places) >= 3 * one.box.cells]
+    if not whole and not box:
+        _refuse_a_snake(text, box)
+        cause = f"these {len(verdicts[0].path.places)} cubes are no whole folding."
+        if "directions" not in paths:
+            raise typed.Unrecognised(f"{cause}\n{KNOWN_FORMS}")
+        raise InputError(cause if snake else f"{cause} If each step is a whole segment, give --snake.")
+    return (whole or verdicts)[0]
+
+
+def plain_folding(text: str) -> tuple[list[int], Box] | None:
+    """The cells and the box, if the text is just the cells of a folding, with commas."""
+    cells = list(map(int, text.split(","))) if re.fullmatch("[0-9]{1,3}(?:,[0-9]{1,3}){12,255}", text) else []
+    if not cells or sorted(cells) != list(range(len(cells))):
+        return None
+    return next(((cells, box) for box, links in _links(len(cells)) if links.issuperset(pairwise(cells))), None)
+
+
+@cache
+def _links(cells: int) -> list[tuple[Box, set[tuple[int, int]]]]:
+    """Each box of so many cells, with the pairs of them that touch."""
+    apart = ((box, np.abs(box.positions[:, None] - box.positions).sum(axis=2)) for box in Box.all_with(cells))
+    return [(box, {(a, b) for a, b in np.argwhere(steps == 1).tolist()}) for box, steps in apart]
+
+
+def _refuse_a_snake(text: str, box: Box | None) -> None:
+    try:
+        reading = notation.read(text, box)
+    except InputError:
+        return
+    if reading.box.cells > 8:
+        named = identify(reading.joints, reading.box)
+        typed_so = named.name if named and not named.backwards else reading.joints
+        sides = "" if reading.box in notation.CUBES else f" --box {reading.box}"
+        raise InputError(
+            f"this is a snake, and not a folding of one. To fold it: everyway snake {shlex.quote(typed_so)}{sides} "
+            "--html page.html"
+        )
+
+
+def _stretched(path: Path, snake: str, box: Box | None) -> Iterator[Path]:
+    """If there is one step for each segment of the snake: those steps at full length, from either of its ends."""
+    with suppress(InputError):
+        lengths = [len(straights) + 1 for straights in notation.read(snake, box).joints.split("T")]
+        for some in (lengths, lengths[::-1]) if len(lengths) == len(path.steps) else ():
+            yield walked([step for step, length in zip(path.steps, some, strict=True) for _ in range(length)])
+
+
+def _judged(path: Path, form: str, box: Box | None, snake: str | None) -> Judged:
+    path = _laid_flat(path, box) if box and 1 in box else path
     if len(path.places) > MOST_CELLS:
         raise InputError(f"read as {FORMS[form].description}, this has more than the limit of {MOST_CELLS} cubes.")
     cube = next((cube for cube in notation.CUBES if abs(cube.cells - len(path.places)) <= 1), None)

@@ -54,12 +54,21 @@ def _marks(first: int, last: int, symbols: list[str], cubes: int) -> Iterator[Gu
         for letters in ("ST", "TS"):
             meaning = dict(zip(kinds, letters, strict=False))
             contrary = any(_MEANINGS.get(mark, letter) != letter for mark, letter in meaning.items())
+            # Two marks at one end stand for no joint, so neither can be a turn.
+            spare = symbols[:first] + symbols[len(symbols) - last :] if max(first, last) == 2 else []
+            if "T" in map(meaning.get, spare):
+                continue
             if not contrary or (set(kinds) - set(_MEANINGS) and len(kinds[0]) == len(kinds[-1]) == 1):
                 detail = "".join(f", {mark!r} a turn" for mark, letter in meaning.items() if letter == "T")
-                yield Guess("".join(meaning.get(mark, "?") for mark in marks), detail, DOUBTFUL if contrary else LIKELY)
+                joints = "".join(meaning.get(mark, "?") for mark in marks)
+                yield Guess(joints, detail, DOUBTFUL if contrary or spare else LIKELY)
     elif len(straight := set(kinds) - {"1", "+1", "-1", "l", "r", "u", "d"}) == 1 and straight <= {"0", "s", "f"}:
         joints = "".join("S" if mark in straight else "?" if mark == "?" else "T" for mark in marks)
-        yield Guess(joints, ", with a mark for each way to turn", DOUBTFUL if straight == {"f"} else LIKELY)
+        yield Guess(
+            joints,
+            ", with a mark for each way to turn",
+            DOUBTFUL if straight == {"f"} or max(first, last) == 2 else LIKELY,
+        )
 
 
 def _numbers(symbols: Sequence[str]) -> list[int]:
@@ -103,6 +112,8 @@ FORMS = {
     "cubes": ("a mark for each cube, both ends included", partial(_marks, 1, 1)),
     "no-last": ("a mark for each cube but the last", partial(_marks, 1, 0)),
     "no-first": ("a mark for each cube but the first", partial(_marks, 0, 1)),
+    "after-joint": ("a mark for each cube, which stands for the joint before it", partial(_marks, 2, 0)),
+    "before-joint": ("a mark for each cube, which stands for the joint after it", partial(_marks, 0, 2)),
     "shared": ("segment lengths, corner cubes shared", partial(_lengths, -1, 0, 0)),
     "steps": ("segment lengths in steps", partial(_lengths, 0, 0, 0)),
     "straights": ("the straight cubes in each segment", partial(_lengths, 1, 0, 0)),

@@ -89,7 +89,7 @@ def read(text: str, box: Box | None = None, notation: str | None = None) -> Read
         return (catalogued or readings)[0]._replace(others=len(readings) - 1)
     if readings:
         raise _ambiguous(readings)
-    close = [one for one in candidates if one.joints == plain or _wrongness(one) <= one.box.cells / 4]
+    close = [one for one in candidates if one.joints == plain or _is_close(one, _is_drawn(text))]
     close = [one for one in close if not one.doubt]
     raise _why_not(text, box, notation, close)
 
@@ -157,6 +157,7 @@ def misfit(joints: str, box: Box) -> str | None:
 def _why_not(text: str, box: Box | None, notation: str | None, close: Sequence[Reading]) -> InputError:
     if not typed.NEUTRAL.sub("", text):
         return InputError(f"the snake is empty.\n{KNOWN_FORMS}")
+    typed.refuse_several(text)
     groups = [group for group in re.split(r"[\n()\[\]{}]", text) if len(group.strip()) > 2]
     if len(groups) > 1 and all(_is_snake(group, box, notation) for group in groups[:2]):
         return InputError(f"this holds {len(groups)} snakes. Put one on each line, and give --each.")
@@ -188,7 +189,7 @@ def _oddity(text: str) -> str:
     except InputError as error:
         return f"T{str(error)[1:]}"
     if all(re.fullmatch(r"[-+]?[0-9]+|\?", word) for word in words):
-        if odd := [word for word in words if word[0] in "-?"]:
+        if len(odd := [word for word in words if word[0] in "-?"]) == 1 and "0" not in words:
             return f"As a segment's length, {odd[0]!r} can't be read."
     elif len(letters := "".join(words)) < 20:
         close = get_close_matches("-".join(words), CATALOGUE, 1)
@@ -199,6 +200,12 @@ def _oddity(text: str) -> str:
         if 0 < len(strays) < len(letters) / 4:
             return "Among marks that are mostly {!r} and {!r}, symbol {} is {!r}.".format(*common, *strays[0])
     return ""
+
+
+def _is_close(reading: Reading, is_drawn: bool) -> bool:
+    """Whether it is surely what was meant, so that its misfit is the cause. A drawing has only one reading."""
+    cells = reading.box.cells
+    return _wrongness(reading) <= min(cells / 4, max(6, cells / 8)) or (is_drawn and len(reading.joints) + 2 == cells)
 
 
 def _wrongness(reading: Reading) -> int:

@@ -50,7 +50,7 @@ class Path(NamedTuple):
         return found
 
 
-def _walked(steps: Sequence[Place]) -> Path:
+def walked(steps: Sequence[Place]) -> Path:
     places: list[Place] = [(0, 0, 0)]
     for step in steps:
         places.append(tuple(at + way for at, way in zip(places[-1], step, strict=True)))
@@ -110,7 +110,7 @@ def _directions(text: str, box: Box | None) -> Iterator[Path]:
             if not re.sub(one, "", text).strip(" -/|:>" if "x" not in way else " "):
                 runs = [(alphabet[run["way"]], int(run["length"] or 1)) for run in re.finditer(one, text)]
                 if runs and sum(length for _, length in runs) < 2 * MOST_CELLS:
-                    yield _walked([step for step, length in runs for _ in range(length)])
+                    yield walked([step for step, length in runs for _ in range(length)])
                     return
 
 
@@ -136,7 +136,7 @@ def _coordinates(text: str, box: Box | None) -> Iterator[Path]:
     rows = [row[names.index("x") - len(names) :] for row in rows] if table else rows
     if len(rows) > 3 and {len(row) for row in rows} in ({2}, {3}):
         places = [(0, *row)[-3:] for row in rows]
-        yield _walked(places) if all(place in _STEPS for place in places) else Path(places)
+        yield walked(places) if all(place in _STEPS for place in places) else Path(places)
 
 
 def _numbers(text: str) -> list[int]:

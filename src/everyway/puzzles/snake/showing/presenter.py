@@ -16,7 +16,7 @@ from everyway.core.text.words import counted
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify, nearest, one_slip_away
-from everyway.puzzles.snake.reading.folding import judge
+from everyway.puzzles.snake.reading.folding import judge, plain_folding
 from everyway.puzzles.snake.reading.notation import REPAIR
 from everyway.puzzles.snake.reading.paths import FORMS
 from everyway.puzzles.snake.search.first import first_folding, why_none
@@ -92,6 +92,13 @@ class SnakePresenter(_OfSnakes):
         whole = shown(found.cells, found.box, from_end)
         return whole._replace(brief="\n".join(lines), fields=fields, doubt=doubt)
 
+    def skim(self, text: str, notation: str | None) -> Shown | None:
+        if not (found := plain_folding(text) if notation == "cells" else None):
+            return None
+        (cells, box), joints = found, rules.joints_of(*found)
+        fields = {"joints": joints, "box": str(box), "folding": cells, "read_as": FORMS["cells"].description}
+        return Shown(_title(joints, box), fields=fields)
+
     def first(self, puzzle: Any, row: list[int] | None) -> Shown:
         found = super().first(puzzle, row)
         found = found._replace(text="\n\n".join(filter(None, (found.text, one_slip_away(puzzle.joints, puzzle.box)))))
@@ -106,6 +113,8 @@ class SnakePresenter(_OfSnakes):
         elif summary.mode != "count" and summary.classes <= FEW_CLASSES:
             for place, folding in enumerate(classes(), 1):
                 yield f"\nClass {place} of {summary.classes}\n\n{describe(folding, puzzle.box)}"
+        if summary.classes and summary.mode != "count":
+            yield "\nWith --html FILE, this also writes a page that folds the snake step by step."
         if summary.classes and (hint := one_slip_away(puzzle.joints, puzzle.box)):
             yield f"\n{hint}"
 
@@ -143,7 +152,7 @@ class SurveyPresenter(_OfSnakes):
         if (found := first_folding(joints, puzzle.box)) is None:
             raise ResultError(f"the survey holds the snake {joints}, but that doesn't fold.")
         title = f"{joints}, in one of its {classes:,} classes"
-        return shown(found, puzzle.box, options["from_end"])._replace(title=title)
+        return shown(found, puzzle.box, options.get("from_end", False))._replace(title=title)
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         yield f"They are the foldings of {counted(summary.figures['snakes'], 'snake')}."
@@ -179,7 +188,7 @@ class ManyPresenter(_OfSnakes):
         joints = puzzle.joints[puzzle.lines.index(row[0])]
         if (found := first_folding(joints, puzzle.box_of(joints))) is None:
             return Shown(f"Line {row[0]}", f"{joints} has no folding.")
-        return shown(found, puzzle.box_of(joints), options["from_end"])
+        return shown(found, puzzle.box_of(joints), options.get("from_end", False))
 
     def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
         yield f"Of {counted(summary.figures['snakes'], 'snake')}, {summary.figures['foldable']:,} can be folded."
@@ -199,8 +208,12 @@ def shown(folding: Sequence[int], box: Box, from_end: bool = False) -> Shown:
 
         return [stepper(folding, box, from_end)]
 
-    title = f"A folding of {rules.joints_of(folding, box)} in a {box} box"
+    title = _title(rules.joints_of(folding, box), box)
     return Shown(title, describe(folding, box, from_end), fields={"folding": folding}, exhibits=exhibits)
+
+
+def _title(joints: str, box: Box) -> str:
+    return f"A folding of {joints} in a {box} box"
 
 
 def _called(joints: str, box: Box) -> str:

@@ -3,7 +3,7 @@ const UNIT = 100;
 const START = clearestView();
 const stepper = document.querySelector(".stepper");
 const picture = document.querySelector(".view");
-let view = { ...START };
+let view = history.state?.view ?? { ...START };
 let step = 1;
 
 // Gives [right, down, towards the eye].
@@ -50,7 +50,7 @@ function draw(svg, upTo, current, from) {
     `<polygon points="${points(face(centre, halves, axis, -side))}" fill="${axis ? "#fafbfc" : "#eef1f5"}" stroke="#c4c9d0" stroke-width="2"/>`);
   const edges = facing.map((side, axis) =>
     `<polygon class="edges" points="${points(face(centre, halves, axis, side))}" fill="none" stroke="#8c959f" stroke-width="2"/>`);
-  const solids = [], labels = [label([-0.5, BOX[1] - 0.1, centre[2]], "you", 'fill="#57606a"')];
+  const solids = [], labels = [label([-0.5 - letters / UNIT / 2, BOX[1] + 0.1, centre[2]], "you", 'fill="#57606a" stroke="#fff"')];
   CUBES.filter((cube) => cube.step <= upTo).forEach((cube, at) => {
     // Earlier cubes are small and clear, so that none hides the new segment.
     const isNew = cube.step === current, half = isNew ? 0.3 : 0.17;
@@ -70,8 +70,12 @@ function draw(svg, upTo, current, from) {
   svg.innerHTML = [...walls, ...solids.map((solid) => solid[1]), ...edges, ...labels].join("");
 }
 
+// The view is kept with the page's place in the history, so that a reload comes back to it. Browsers limit how often.
+let keeping = null;
 function redraw() {
   draw(picture, step, step, view);
+  clearTimeout(keeping);
+  keeping = setTimeout(() => history.replaceState({ view }, ""), 100);
 }
 
 stepper.addEventListener("step", (event) => {
