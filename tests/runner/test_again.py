@@ -70,3 +70,13 @@ def test_the_command_that_resumes_it_leaves_it_out(store, command, monkeypatch):
         assert command("roulette", "--out", store, "--again").status == 1
     (line,) = (line for line in command("status", store, "--json").json if line["name"] == NAME)
     assert (line["state"], "--again" in line["resume"], len(parts(store / NAME))) == ("stopped", False, 3)
+
+
+def test_another_way_to_the_same_answer_may_replace_a_dataset_but_not_continue_it(tmp_path):
+    run(Roulette(10), tmp_path, name="ten", count=True, tasks=1)
+    assert run(Roulette(10), tmp_path, name="ten", count=True, tasks=1).tasks_reused == 1
+    with pytest.raises(InputError, match="another value of 'method'; give --again"):
+        run(Roulette(10, method="signs"), tmp_path, name="ten", count=True)
+    with pytest.raises(InputError, match="was made with --count"):
+        run(Roulette(10), tmp_path, name="ten")
+    assert "signed_share" in run(Roulette(10, method="signs"), tmp_path, name="ten", count=True, again=True).figures

@@ -176,3 +176,13 @@ def test_a_plan_that_was_replaced_meanwhile_is_not_completed(tmp_path, monkeypat
     monkeypatch.setattr(completing, "mixture", replace_the_plan)
     with pytest.raises(ResultError, match="another run replaced"):
         run(Roulette(8), tmp_path)
+
+
+def test_a_merge_takes_no_part_that_differs_from_the_receipt_in_a_manifest(command, other_build, tmp_path):
+    command(*JOB, "--out", "right")
+    for part in parts(tmp_path / "right" / NAME):
+        part.unlink()
+    with other_build(wrong=True):
+        command(*JOB, "--shard", "1/2", "--out", "wrong")
+    assert "nothing was merged" in command("merge", "right", "wrong").err
+    assert parts(tmp_path / "right" / NAME) == []

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from processes import REPOSITORY, parts
 
-from everyway import Batch, Known, ResultError, Roulette, Snake, datasets, load, run, solve
+from everyway import Batch, Known, ResultError, Roulette, Snake, Survey, datasets, load, run, solve
 from everyway.puzzles.roulette import known
 from everyway.puzzles.roulette.search.signs import Signs
 from everyway.store import notes
@@ -79,6 +79,13 @@ def test_a_failed_audit(wrong, refused_everywhere, command):
     refused_everywhere(JOB, NAME, "but recomputing gives")
     assert str(wrong) not in next((wrong / "audits").iterdir()).read_text()
     assert command(*JOB, "--again").status == command("report", "out").status == 0
+
+
+def test_no_other_file_among_the_audits_hides_a_failure(wrong, command):
+    command("verify", "out", "--recompute", 1, "--record")
+    for name in ("0-notes.json", "z-notes.json"):
+        (wrong / "audits" / name).write_text("{}")
+    assert verdicts(command) == ["differs"]
 
 
 def test_a_failed_audit_stands_while_a_part_gives_the_result_that_failed(wrong, command, other_build):
@@ -193,3 +200,16 @@ def test_an_audit_that_passed_is_of_every_one_of_the_very_files(tmp_path, comman
     parts(tmp_path / "out" / NAME)[task].unlink()
     with other_build():
         assert json.loads(command(*JOB, "--json").out)["audits"] == {}
+
+
+def test_a_fault_that_only_the_completing_run_can_see_is_kept(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Survey, "faults", lambda *_: ["its rows don't add up"])
+        with pytest.raises(ResultError, match="don't add up"):
+            run(Survey("2x2x2"), tmp_path)
+    with pytest.raises(ResultError, match="don't add up"):
+        load(tmp_path, "survey-2x2x2")
+
+
+def test_a_count_by_signs_has_its_solutions_so_far_once_it_is_complete(tmp_path):
+    assert run(Roulette(8, method="signs"), tmp_path, count=True).solutions_so_far == 24
