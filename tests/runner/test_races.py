@@ -85,7 +85,7 @@ def test_a_merge_does_not_mend_a_dataset_with_a_part_that_its_manifest_disowns(t
 def test_a_merge_says_so_if_no_source_has_a_plan(store, command):
     (store / "roulette-12" / "plan.bin").unlink()
     merged = command("merge", "out", store)
-    assert (merged.status, "no source has an intact roulette-12/" in merged.err) == (1, True)
+    assert (merged.status, "no source has an intact plan of roulette-12" in merged.err) == (1, True)
 
 
 def test_a_disk_that_fails_under_a_footer_is_not_taken_for_damage(store, monkeypatch):
