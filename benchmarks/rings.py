@@ -16,7 +16,6 @@ import numpy as np
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Batch, Roulette, Search, solve
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
-from everyway.core.compiled.vectors import BLOCK_BYTES
 from everyway.core.protocol.tree import ROOT, Rows
 from everyway.core.text.words import duration
 from everyway.puzzles.roulette.search import burnside
@@ -72,13 +71,12 @@ def signs_against_c(bench: Bench) -> Iterator[Line]:
 
 
 def traffic(_: Bench) -> Iterator[Line]:
-    """Each sweep reads and writes an entry once. A half of the holes is written, read, and pushed or popped."""
+    """A row is made by reading one row, and one more for each of its large holes. Caches serve some of those."""
     plain = np.ones(1 << 28, np.int32)
     for ring in (26, 28):
         tables, half, first = SignTables(ring), ring // 2 - 1, ATTEMPTS[0]
-        width = [BLOCK_BYTES // (2 if holes <= first.narrow_holes else 1) for holes in range(half + 1)]
-        moved = sum(4 * comb(2 * half, holes) * width[holes] for holes in range(half))
-        moved += comb(2 * half, half) * (2 * width[half] + BLOCK_BYTES)
+        width = [first.lanes * np.dtype(first.stored_as(holes)).itemsize for holes in range(half)] + [0]
+        moved = sum(comb(2 * half, k) * ((1 + k / 2) * width[k - 1] + width[k]) for k in range(1, half + 1))
         one_pass = partial(tables._one_pass, np.ones((TOGETHER, ring), np.int8), first)
         rate, limit = moved / cpu(one_pass, 4)[1], 2 * plain.nbytes / cpu(lambda: np.add(plain, 1, out=plain), 4)[1]
         yield Line(

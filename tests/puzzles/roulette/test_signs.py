@@ -77,7 +77,7 @@ def failures(ring, widths, vectors, expected):
     ("ring", "widths"),
     [
         pytest.param(16, Widths(np.int32, 5, np.int8), id="a narrow entry is too large"),
-        pytest.param(14, Widths(np.int32, 6, np.int8), id="a narrow sum is too large"),
+        pytest.param(16, Widths(np.int32, 6, np.int8), id="an entry of the last table is too large"),
         pytest.param(16, Widths(np.int16), id="a wide entry is too large"),
     ],
 )
@@ -94,20 +94,22 @@ def test_a_pass_that_would_drop_a_bit_is_done_again(holes, monkeypatch):
     assert failures(14, ATTEMPTS[0], some_vectors(14), plain_ws(14)) > 0
 
 
-@pytest.mark.parametrize("shift", [0, 3])
-def test_just_those_numbers_fit_that_can_be_stored(shift):
+@pytest.mark.parametrize(("holes", "shift"), [(2, 0), (8, 3)])
+def test_just_those_numbers_fit_that_can_be_stored(holes, shift):
     numbers = np.array([*range(-1100, 1100), 2**31 - 8, -(2**31)], np.int32)
-    check = sign_widths.Check.of(np.full(len(numbers), 8), np.array(shift), np.int32)
-    check.seen[:] = numbers + check.offsets
-    assert (
-        check.failed(len(numbers)).tolist()
-        == ((numbers >> shift).astype(np.int8).astype(int) << shift != numbers).tolist()
-    )
+    offsets, allowed = Widths(np.int32, holes, np.int8).check(holes)
+    stored = (numbers >> shift).astype(np.int8).astype(int) << shift
+    assert (numbers + offsets[0] & ~allowed[0] == 0).tolist() == (stored == numbers).tolist()
+
+
+def test_just_those_wide_numbers_fit_of_which_32_can_be_added_up():
+    numbers = np.array([-(2**26) - 1, -(2**26), 2**26 - 1, 2**26], np.int32)
+    offsets, allowed = Widths(np.int32).check(8)
+    assert (numbers + offsets[0] & ~allowed[0] == 0).tolist() == [False, True, True, False]
 
 
 def test_a_worker_needs_little_more_than_two_gigabytes_for_ring_28():
-    tables = SignTables(20)
-    assert sign_tables.memory_needed(20) == tables.table.nbytes + tables.strip.nbytes + tables.waiting.nbytes
+    assert sign_tables.memory_needed(20) == sum(table.nbytes for table in SignTables(20).tables)
     assert sign_tables.memory_needed(28) < 2200 * 2**20
 
 

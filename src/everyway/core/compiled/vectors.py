@@ -7,7 +7,6 @@ many registers as the processor needs, so all processors give the same results.
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, cast
 
 from llvmlite import ir
@@ -15,10 +14,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from everyway.core.compiled.instructions import address, call, splat
+from everyway.core.compiled.instructions import address
 
 BLOCK_BYTES = 128
-"""The unit of a vector's size: 32 lanes of int32, or 16 of int64."""
+"""A vector's size: 32 lanes of int32, or 16 of int64."""
 Vector = Any
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -37,7 +36,7 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
 
 
 def _instruction(define: Callable[..., Any]) -> Callable[..., Vector]:
-    return cast(Callable[..., Vector], intrinsic(prefer_literal=True)(define))
+    return cast(Callable[..., Vector], intrinsic(define))
 
 
 def _shuffled(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
@@ -49,10 +48,10 @@ def _loaded(builder: Any, place: Any, like: Any) -> Any:
 
 
 @_instruction
-def zeros(_: Any, array: Any, blocks: Any) -> Any:
-    """A vector of the array's type, of so many `blocks`. Their number must be a constant."""
-    kind = _VectorType(array.dtype.bitwidth, blocks.literal_value * BLOCK_BYTES * 8 // array.dtype.bitwidth)
-    return kind(array, blocks), lambda context, builder, s, args: context.get_value_type(kind)(None)
+def zeros(_: Any, array: Any) -> Any:
+    """A vector of the array's type."""
+    kind = _VectorType(array.dtype.bitwidth, BLOCK_BYTES * 8 // array.dtype.bitwidth)
+    return kind(array), lambda context, builder, s, args: context.get_value_type(kind)(None)
 
 
 @_instruction
@@ -78,20 +77,6 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, types.int64, vector), emit
-
-
-@_instruction
-def fetch(_: Any, array: Any, at: Any, like: Any) -> Any:
-    """Ask for what `load` would read, which need not exist, to be brought into the second-level cache."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        place = builder.bitcast(address(context, builder, array, args[0], args[1], 1), ir.IntType(8).as_pointer())
-        for offset in range(0, like.lanes * array.dtype.bitwidth // 8, 64):
-            part = builder.gep(place, [_I64(offset)])
-            call(builder, "llvm.prefetch.p0", ir.VoidType(), part, _I32(0), _I32(2), _I32(1))
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64, like), emit
 
 
 @_instruction
@@ -135,28 +120,6 @@ _spell_as(operator.mul, "mul")
 _spell_as(operator.or_, "or_")
 _spell_as(operator.lshift, "shl")
 _spell_as(operator.rshift, "ashr")
-
-
-@_instruction
-def filled(_: Any, like: Any, number: Any) -> Any:
-    """A vector of the same type as `like`, with the number in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return splat(builder, builder.trunc(args[1], ir.IntType(like.bits)), like.lanes)
-
-    return like(like, types.int64), emit
-
-
-@_instruction
-def folded(_: Any, vector: Any, pieces: Any) -> Any:
-    """The vector cut into a constant number of equal pieces, and those joined by `|`."""
-    lanes = vector.lanes // pieces.literal_value
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        places = (list(range(first, first + lanes)) for first in range(0, vector.lanes, lanes))
-        return reduce(builder.or_, (_shuffled(builder, args[0], args[0], piece) for piece in places))
-
-    return _VectorType(vector.bits, lanes)(vector, pieces), emit
 
 
 @_instruction

@@ -1,4 +1,4 @@
-"""The compiled form of `plain_count.games_on`. docs/algorithms.md gives the reason for each of its tricks.
+"""How many games stop at a set of angles in their first half. docs/algorithms.md gives the reason for each trick.
 
 Both families of half-games are counted into dense tables by their holes, one table for each last angle, and the join
 is a sum of products of shifted tables.

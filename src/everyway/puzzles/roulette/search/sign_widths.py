@@ -1,9 +1,11 @@
 """How many bits the entries of a count by signs get, and the check that they had enough (docs/algorithms.md)."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from everyway.core.compiled.vectors import BLOCK_BYTES
 
 SPARE_BITS = 5
 """A wide entry must leave so many bits unused, so that a sum of up to 32 entries can't wrap round."""
@@ -18,19 +20,22 @@ class Widths(NamedTuple):
     most_imbalance: int = 32
     """A vector whose signs add up to more than this would seldom fit, and is not tried."""
 
-    def shifts(self, holes: NDArray[np.int64], lanes: int) -> NDArray[Any]:
-        """For sets of so many holes, and each lane, how many last bits of an entry are not stored."""
-        with_half_turn = np.arange(lanes) >= lanes // 2
-        dropped = zero_bits(holes[:, None] + with_half_turn)
-        return np.where(holes[:, None] <= self.narrow_holes, dropped, 0).astype(self.wide)
+    @property
+    def lanes(self) -> int:
+        return BLOCK_BYTES // np.dtype(self.wide).itemsize
 
-    def entry_check(self, holes: NDArray[np.int64], lanes: int) -> "Check":
-        bits = np.where(holes <= self.narrow_holes, _bits(self.narrow), _bits(self.wide) - SPARE_BITS)
-        return Check.of(bits[:, None], self.shifts(holes, lanes), self.wide)
+    def stored_as(self, holes: int) -> DTypeLike:
+        return self.narrow if holes <= self.narrow_holes else self.wide
 
-    def sum_check(self, lanes: int) -> "Check":
-        """For a sum of narrow entries that is itself stored narrow."""
-        return Check.of(np.full(lanes, _bits(self.narrow)), np.zeros(lanes, np.int64), self.wide)
+    def shifts(self, holes: int) -> NDArray[Any]:
+        """For each lane of a set of so many holes, how many last bits are not stored."""
+        with_half_turn = np.arange(self.lanes) >= self.lanes // 2
+        return np.where(holes <= self.narrow_holes, zero_bits(holes + with_half_turn), 0).astype(self.wide)
+
+    def check(self, holes: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """For each lane, an offset and some bits. A number fits if adding the offset to it sets no other bit."""
+        bits = 8 * np.dtype(self.stored_as(holes)).itemsize - (0 if holes <= self.narrow_holes else SPARE_BITS)
+        return 2 ** (bits - 1) << self.shifts(holes), 2**bits - 1 << self.shifts(holes)
 
 
 ATTEMPTS = Widths(np.int32, narrow_holes=11, most_imbalance=6), Widths(np.int32), Widths(np.int64)
@@ -40,25 +45,3 @@ ATTEMPTS = Widths(np.int32, narrow_holes=11, most_imbalance=6), Widths(np.int32)
 def zero_bits(holes: NDArray[np.int64]) -> NDArray[np.int64]:
     """Every entry of so many holes that we have seen ends in these. That is not proved, so each pass checks it."""
     return np.maximum(holes // 2 - 1, 0)
-
-
-def _bits(kind: DTypeLike) -> int:
-    return 8 * np.dtype(kind).itemsize
-
-
-class Check(NamedTuple):
-    """A number fits if adding `offsets` to it sets no bit outside `allowed`. Kernels gather the bits in `seen`."""
-
-    offsets: NDArray[Any]
-    allowed: NDArray[Any]
-    seen: NDArray[Any]
-
-    @classmethod
-    def of(cls, bits: NDArray[np.int64], shifts: NDArray[Any], kind: DTypeLike) -> Self:
-        """What fits is a signed number of so many `bits`, followed by `shifts` zeros."""
-        offsets, allowed = (1 << (bits - 1)) << shifts, ((1 << bits) - 1) << shifts
-        return cls(offsets.astype(kind), allowed.astype(kind), np.zeros(offsets.shape, kind))
-
-    def failed(self, vectors: int) -> NDArray[np.bool_]:
-        """A flag for each of the sign vectors, which take turns in the lanes."""
-        return np.asarray((self.seen & ~self.allowed).reshape(-1, vectors).any(axis=0))
