@@ -14,7 +14,7 @@ from everyway.cli.jobfile import read_job
 from everyway.core.text.words import duration
 from everyway.runner import starting, task
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import dispatch, read_all
+from everyway.runner.dispatch import results
 from everyway.runner.keys import Key
 from everyway.runner.preflight import Needs
 from everyway.runner.request import Split
@@ -42,25 +42,18 @@ def ring_28(bench: Bench) -> Iterator[Line]:
         marker = markers.place(opened.dataset)
         with Cluster(workers=2) as two:
             sample, needs = chance.sample(range(header.tasks), SAMPLE), Needs(opened.dataset, marker)
-            timed = read_all(
-                two, sample, lambda at: partial(task.recompute, opened, at, plan.of(at)), needs, "tasks", 0
-            )
-            times = [receipt.seconds for _, receipt in timed]
+            redone = [partial(task.recompute, opened, at, plan.of(at)) for at in sample]
+            times = [receipt.seconds for receipt in results(two, redone, needs, "tasks", math.inf)]
 
         # The overhead is the CPU time of this process, which holds both driver and scheduler, for calls that carry
         # what a task carries and do nothing. The worker's many threads make the window a large cluster's.
-        def nothing(number: int) -> "partial[int]":
-            return partial(len, (opened.dataset, marker, header.plan, plan.of(number)))
-
+        calls = [partial(len, (opened.dataset, marker, header.plan, plan.of(at))) for at in range(header.tasks)]
         with ExitStack() as closing:
             key = Key.new()
             scheduler = starting.scheduler_spec(key, starting.LOOPBACK)
             client = starting.start(closing, key, scheduler, starting.worker_threads(key, 100))
             began = time.process_time()
-            calls = dispatch(
-                Cluster(client=client), range(header.tasks), nothing, Needs(opened.dataset, marker), "calls", math.inf
-            )
-            done = len(list(calls))
+            done = len(list(results(Cluster(client=client), calls, needs, "calls", math.inf)))
             overhead = (time.process_time() - began) / done
     seconds = [chance.choice(times) for _ in range(header.tasks)]
     yield Line("A task of ring 28 by signs", f"{min(times):.0f} to {max(times):.0f} s, of {header.tasks:,} tasks")

@@ -2,7 +2,7 @@
 
 import json
 import random
-from itertools import accumulate, product
+from itertools import accumulate, islice, product
 from pathlib import Path
 
 import plain_rules
@@ -165,14 +165,15 @@ def test_a_quoted_cell_may_hold_what_looks_like_a_comment_and_must_be_closed(eac
 @pytest.mark.parametrize("ring", [6, 8, 12])
 def test_the_short_cut_of_many_inputs_gives_what_the_whole_reading_does(ring):
     presenter, chance, skimmed = Roulette.presenter, random.Random(ring), 0
-    for moves in list(plain_rules.games(ring))[:60]:
+    games = list(islice(plain_rules.games(ring), 60))
+    for moves in games:
         pitches = [(pitch + ring // 2) % ring for pitch in accumulate(moves, initial=0)]
         lists = moves, pitches, [0, *moves], [pitch + 1 for pitch in pitches], chance.sample(moves, len(moves))
         for text, notation in product((", ".join(map(str, one)) for one in lists), (None, "moves", "pitches", "cents")):
             if quick := presenter.skim(text, notation):
                 whole, skimmed = presenter.read(text, notation=notation), skimmed + 1
                 assert (quick.title, quick.fields, None) == (whole.title, whole.fields, whole.fault), text
-    assert skimmed >= 4 * min(60, len(list(plain_rules.games(ring))))
+    assert skimmed >= 4 * len(games)
 
 
 @pytest.mark.parametrize("sides", [(3, 3, 3), (2, 3, 4), (4, 3, 2), (1, 4, 5), (4, 4, 4)])

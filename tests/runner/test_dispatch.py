@@ -14,7 +14,7 @@ from everyway.runner.preflight import Needs
 
 def test_a_reading_that_fails_is_not_taken_for_a_result(client):
     with pytest.raises(ResultError, match="checking failed: ValueError"):
-        list(dispatch.read_all(Cluster(client=client), [0], lambda _: partial(int, "x"), Needs(), "checking", 0))
+        list(dispatch.results(Cluster(client=client), [partial(int, "x")], Needs(), "checking", 0))
 
 
 def test_a_connection_that_closes_is_noticed_at_the_next_step(client):

@@ -113,7 +113,7 @@ def test_a_worker_does_not_wait_for_the_marker_of_a_driver_that_has_stopped(hand
     with Client(hand.address, set_as_default=False) as client:
         needs = Needs(Store.at(hand.folder), "staging/driver-gone")
         with pytest.raises(OutOfTime):
-            list(dispatch.dispatch(cluster.Cluster(client=client, time_limit=2), [0], lambda _: int, needs, "a", 9))
+            list(dispatch.dispatch(cluster.Cluster(client=client, time_limit=2), {0: int}, needs, "a", 9))
         assert client.submit(time.time).result(timeout=30)
     assert worker.poll() is None
 

@@ -13,7 +13,7 @@ from everyway.core.protocol.source import outside_code
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import ROOT, Rows
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import read_all
+from everyway.runner.dispatch import results
 from everyway.runner.preflight import Needs
 from everyway.store.layout import MANIFEST, Dataset
 from everyway.store.opened import Opened
@@ -58,14 +58,10 @@ def read_rows(opened: Opened, cluster: Cluster, judging: bool = False) -> tuple[
     if not receipts:
         opened.look_into()
         return examples, faults
-    for task, found in read_all(
-        cluster,
-        list(sizes),
-        lambda task: partial(scan, opened, receipts[task], opened.plan.of(task) if judging else None),
-        Needs(dataset, MANIFEST, outside_code(opened.puzzle)),
-        f"reading {dataset.name}",
-        dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / 32e6,
-    ):
+    calls = [partial(scan, opened, receipts[task], opened.plan.of(task) if judging else None) for task in sizes]
+    needs = Needs(dataset, MANIFEST, outside_code(opened.puzzle))
+    seconds = dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / 32e6
+    for task, found in zip(sizes, results(cluster, calls, needs, f"reading {dataset.name}", seconds), strict=True):
         opened.note(task, found.finding)
         balances[task] = found.balance
         faults += [(task, f"{dataset}/{header.part(task)}: {found.fault}")] if found.fault else []

@@ -17,7 +17,7 @@ from everyway.core.protocol.source import code_hash, outside_code
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import read_all
+from everyway.runner.dispatch import results
 from everyway.runner.plan import split, versions
 from everyway.runner.preflight import Needs
 from everyway.runner.task import recompute
@@ -69,7 +69,7 @@ def verify(
     elif auditor.faults:
         notes.append("Run this again with --record, so that every other command refuses the dataset too.")
     summary = replace(summary, problems=[*summary.problems, *auditor.obstacles], notes=[*summary.notes, *notes])
-    return summary, sorted(auditor.recomputed)
+    return summary, auditor.recomputed
 
 
 class _Auditor:
@@ -78,6 +78,7 @@ class _Auditor:
     def __init__(self, opened: Opened, cluster: Cluster) -> None:
         self.opened, self.cluster = opened, cluster
         self.build = build_of(versions(code_hash(opened.puzzle)))
+        self.needs = Needs(opened.dataset, MANIFEST, outside_code(opened.puzzle))
         self.checks: list[str] = []
         self.recomputed: list[int] = []
         self.faults = Faults()
@@ -107,15 +108,15 @@ class _Auditor:
         faults = self.faults or [(None, fault) for fault in (own_figures(opened)[1] if opened.complete else [])]
         lacking = [*([] if opened.complete else summary.problems), *self.obstacles]
         problems = [*(fault for _, fault in faults), *lacking][:100]
-        results = (total(receipts) if task is None else receipts[task] for task, _ in faults)
+        wrong = (total(receipts) if task is None else receipts[task] for task, _ in faults)
         return Audit(
             parts=opened.fingerprint,
             checks=self.checks + (["the known counts"] if summary.known.keys() & summary.figures.keys() else []),
-            recomputed=sorted(self.recomputed),
+            recomputed=self.recomputed,
             outcome="failed" if faults else "not finished" if lacking else "passed",
             # A record is published with its dataset, so it names no place on this machine.
             problems=[problem.replace(str(opened.dataset), opened.dataset.name) for problem in problems],
-            wrong=sorted({audits.mark(opened.header, result) for result in results}),
+            wrong=sorted({audits.mark(opened.header, result) for result in wrong}),
             **asdict(Origin.here(self.build)),
         )
 
@@ -136,27 +137,18 @@ class _Auditor:
         rounds = (
             1 + (totals.counts["classes"] if stores_orbits(header, opened.puzzle) else totals.rows) // HASHES_A_ROUND
         )
-        for _, found in read_all(
-            self.cluster,
-            range(rounds),
-            lambda turn: partial(repeats, opened, receipts, turn, rounds),
-            Needs(opened.dataset, MANIFEST, outside_code(opened.puzzle)),
-            f"looking for repeats in {opened.dataset.name}",
-            opened.dataset.seconds_a_file * header.tasks + totals.rows / 8e6,
-        ):
+        calls = [partial(repeats, opened, receipts, turn, rounds) for turn in range(rounds)]
+        seconds = opened.dataset.seconds_a_file * header.tasks + totals.rows / 8e6
+        for found in results(self.cluster, calls, self.needs, f"looking for repeats in {opened.dataset.name}", seconds):
             self.faults += [(None, fault) for fault in found]
         self.checks.append("that no row repeats")
 
     def _redo(self, chosen: list[int]) -> None:
         opened, receipts = self.opened, self.opened.manifest.receipts or []
-        for task, receipt in read_all(
-            self.cluster,
-            sorted(chosen),
-            lambda task: partial(recompute, opened, task, opened.plan.of(task)),
-            Needs(opened.dataset, MANIFEST, outside_code(opened.puzzle), opened.search.memory),
-            f"recomputing {opened.dataset.name}",
-            max(1, sum(receipts[task].seconds for task in chosen)),
-        ):
+        calls = [partial(recompute, opened, task, opened.plan.of(task)) for task in chosen]
+        needs, seconds = self.needs._replace(memory=opened.search.memory), sum(receipts[at].seconds for at in chosen)
+        redone = results(self.cluster, calls, needs, f"recomputing {opened.dataset.name}", max(1, seconds))
+        for task, receipt in zip(chosen, redone, strict=True):
             self.recomputed.append(task)
             if receipt != receipts[task]:
                 file = f"{opened.dataset}/{opened.header.part(task)}"

@@ -25,7 +25,7 @@ from everyway.core.text.words import say
 from everyway.report import files
 from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime, how_many
 from everyway.runner.completing import DatasetError
-from everyway.runner.dispatch import read_all
+from everyway.runner.dispatch import results
 from everyway.runner.execute import RESUME
 from everyway.runner.first import first_row
 from everyway.runner.job import run_job
@@ -232,8 +232,7 @@ def _extra(name: str, does: Callable[..., Shown], running: Running) -> None:
     def on_workers(calls: Sequence[Callable[[], bool]], seconds: float) -> list[bool]:
         # A call can't be interrupted, so with a time limit it must not run in this process.
         size = max(seconds, SMALL_SECONDS) if running.time_limit else seconds
-        answers = dict(read_all(cluster, range(len(calls)), calls.__getitem__, Needs(), name, size))
-        return [answers[number] for number in range(len(calls))]
+        return list(results(cluster, calls, Needs(), name, size))
 
     try:
         with running.cluster() as cluster:

@@ -68,12 +68,8 @@ class Cluster:
         client: Client | None = None,
         time_limit: float = math.inf,
     ) -> None:
-        options = {
-            "--workers": workers,
-            "--scheduler": scheduler,
-            "--scheduler-file": scheduler_file,
-        }
-        given = [name for name, value in {**options, "--serve": serve, "client": client}.items() if value is not None]
+        options = {"--workers": workers, "--scheduler": scheduler, "--scheduler-file": scheduler_file, "--serve": serve}
+        given = [name for name, value in {**options, "client": client}.items() if value is not None]
         if len(given) > 1:
             raise InputError(f"{given[0]} and {given[1]} each choose the cluster; give one of them.")
         if interface is not None and serve is None:

@@ -9,7 +9,7 @@ from everyway.core.protocol.source import outside_code
 from everyway.runner import task as tasks
 from everyway.runner.builds import mixture
 from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import read_all
+from everyway.runner.dispatch import results
 from everyway.runner.preflight import Needs
 from everyway.store.manifest import Manifest, Plan, total
 from everyway.store.opened import Opened
@@ -54,16 +54,10 @@ def check(opened: Opened, cluster: Cluster, among: Iterable[int]) -> None:
     """Have the workers check these parts, where this run hasn't read or written them."""
     dataset, unread = opened.dataset, set(opened.unread)
     sizes = {task: opened.inventory.sizes[task] for task in among if task in unread}
-    batches = [{task: opened.listed(task) for task in batch} for batch in _batches(sizes)]
-    for _, found in read_all(
-        cluster,
-        range(len(batches)),
-        lambda number: partial(tasks.check, opened, batches[number]),
-        Needs(dataset, opened.header.plan_file, outside_code(opened.puzzle)),
-        f"checking {dataset.name}",
-        dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / (32e6 if opened.header.needs_recount else 500e6),
-        unit="batches",
-    ):
+    calls = [partial(tasks.check, opened, {task: opened.listed(task) for task in batch}) for batch in _batches(sizes)]
+    needs = Needs(dataset, opened.header.plan_file, outside_code(opened.puzzle))
+    seconds = dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / (32e6 if opened.header.needs_recount else 5e8)
+    for found in results(cluster, calls, needs, f"checking {dataset.name}", seconds, unit="batches"):
         for task, finding in found.items():
             opened.note(task, finding)
 

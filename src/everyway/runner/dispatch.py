@@ -9,7 +9,7 @@ import time
 import uuid
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import cloudpickle
@@ -45,28 +45,27 @@ class Failure(NamedTuple):
 
 def dispatch(
     cluster: Cluster,
-    tasks: Sequence[int],
-    call: Callable[[int], Callable[[], T]],
+    calls: Mapping[int, Callable[[], T]],
     needs: Needs,
     label: str,
     seconds: float,
     before: int = 0,
     unit: str = "tasks",
 ) -> Generator[tuple[int, T | Failure], None, None]:
-    """Run `call(task)()` for each task on the workers, and yield the results as they come.
+    """Make each task's call on the workers, and yield the results as they come.
 
     `seconds` is roughly the size of the job that they belong to, and `before` how many of its tasks are done.
     """
-    if not tasks:
+    if not calls:
         return
     window = _Window(cluster.client_for(seconds), needs)
-    waiting, attempts, done = deque(tasks), Counter[int](), 0
+    waiting, attempts, done = deque(calls), Counter[int](), 0
     try:
-        with progress(label, before + len(tasks), before, cluster.crew, unit) as update:
-            while done < len(tasks):
+        with progress(label, before + len(calls), before, cluster.crew, unit) as update:
+            while done < len(calls):
                 window.watch(cluster)
                 while some := [waiting.popleft() for _ in range(min(window.room, len(waiting)))]:
-                    window.submit({task: call(task) for task in some})
+                    window.submit({task: calls[task] for task in some})
                 for task, event in window.collect():
                     status, value = event["status"], event["value"]
                     attempts[task] += 1
@@ -84,23 +83,22 @@ def dispatch(
         window.close()
 
 
-def read_all(
-    cluster: Cluster,
-    tasks: Sequence[int],
-    call: Callable[[int], Callable[[], T]],
-    needs: Needs,
-    label: str,
-    seconds: float,
-    unit: str = "tasks",
-) -> Iterator[tuple[int, T]]:
-    """`dispatch` for calls that write nothing, and must all succeed."""
+def results(
+    cluster: Cluster, calls: Sequence[Callable[[], T]], needs: Needs, label: str, seconds: float, unit: str = "tasks"
+) -> Iterator[T]:
+    """`dispatch` for calls that write nothing, and must all succeed. The results come in the order of the calls."""
     if seconds < 1 and cluster.is_local:  # It is over before Dask is imported.
-        yield from ((task, call(task)()) for task in tasks)
+        yield from (call() for call in calls)
         return
-    for task, result in dispatch(cluster, tasks, call, needs, label, seconds, unit=unit):
-        if isinstance(result, Failure):
-            raise ResultError(f"{label} failed: {result.reason}")
-        yield task, result
+    early, due = {}, 0
+    with closing(dispatch(cluster, dict(enumerate(calls)), needs, label, seconds, unit=unit)) as outcomes:
+        for at, outcome in outcomes:
+            if isinstance(outcome, Failure):
+                raise ResultError(f"{label} failed: {outcome.reason}")
+            early[at] = outcome
+            while due in early:
+                yield early.pop(due)
+                due += 1
 
 
 class _Window:

@@ -75,16 +75,10 @@ def _compute(
     if opened.manifest.receipts is None and (refusal := mixture([opened], computing=True)):
         raise DatasetError(refusal)
     opened.bar_readers()  # It makes the folder too. If a worker did that, NFS might hide it here for a minute.
+    calls = {task: partial(tasks.compute, opened, marker, task, plan.of(task), opened.listed(task)) for task in todo}
+    needs = Needs(dataset, marker, outside_code(opened.puzzle), opened.search.memory)
     try:
-        for task, result in dispatch(
-            cluster,
-            todo,
-            lambda task: partial(tasks.compute, opened, marker, task, plan.of(task), opened.listed(task)),
-            Needs(dataset, marker, outside_code(opened.puzzle), opened.search.memory),
-            dataset.name,
-            seconds,
-            before,
-        ):
+        for task, result in dispatch(cluster, calls, needs, dataset.name, seconds, before):
             if isinstance(result, Failure):
                 failures[task] = result.reason
             else:

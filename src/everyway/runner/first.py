@@ -1,7 +1,6 @@
 """Find one solution within the time limit, on the workers if the puzzle can divide the search."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,7 @@ from everyway.core.errors import ResultError
 from everyway.core.protocol.hunt import WHOLE, Catch, Try, hunt, pieces_to
 from everyway.core.protocol.puzzle import Puzzle, known_values
 from everyway.runner.cluster import SMALL_SECONDS, Cluster
-from everyway.runner.dispatch import Failure, dispatch
+from everyway.runner.dispatch import results
 from everyway.runner.preflight import Needs
 
 
@@ -43,16 +42,6 @@ def _whole_tree(puzzle: Puzzle, cluster: Cluster, _: int) -> Catch:
 
 def _in_order(cluster: Cluster, attempt: Try, regions: Sequence[int]) -> Iterator[Catch]:
     if regions == [WHOLE]:  # Most puzzles are done before a worker could start.
-        yield attempt(WHOLE)
-        return
-    label, early, due = f"looking for one solution, round {1 + len(pieces_to(regions[0]))}", {}, 0
-    with closing(
-        dispatch(cluster, range(len(regions)), lambda at: partial(attempt, regions[at]), Needs(), label, SMALL_SECONDS)
-    ) as results:
-        for at, result in results:
-            if isinstance(result, Failure):
-                raise ResultError(f"{label} failed: {result.reason}")
-            early[at] = result
-            while due in early:
-                yield early.pop(due)
-                due += 1
+        return map(attempt, regions)
+    label = f"looking for one solution, round {1 + len(pieces_to(regions[0]))}"
+    return results(cluster, [partial(attempt, region) for region in regions], Needs(), label, SMALL_SECONDS)

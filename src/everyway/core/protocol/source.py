@@ -5,12 +5,11 @@ notebook has no file, and a script's file also holds lines that are no part of t
 Such a class is known by its compiled functions, and by all that they refer to.
 """
 
-import ast
 import copyreg
 import dis
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib.util import find_spec
@@ -51,20 +50,19 @@ def _is_library(module: str) -> bool:
     return name != "__main__" and any({"site-packages", "dist-packages"} & {*Path(str(one)).parts} for one in places)
 
 
-def _imports(file: Path) -> Iterator[str]:
+@cache
+def _imports(source: bytes) -> set[str]:
+    """`ast.parse` would do, but on Python 3.11 it fails if two threads call it at once."""
     with suppress(SyntaxError, ValueError):  # It is compiled code, or can't be imported anyway.
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module
+        return _names_in(compile(source, "", "exec"), "IMPORT_NAME")
+    return set()
 
 
 def _sources(module: str) -> frozenset[str]:
     """The hashes of a module's package, and of all the user's own that are imported from there."""
     packages = [module.partition(".")[0]]
     for package in packages:
-        imported = {name.partition(".")[0] for file in _files(package) for name in _imports(file)}
+        imported = {name.partition(".")[0] for file in _files(package) for name in _imports(file.read_bytes())}
         packages += [name for name in imported if name not in packages and not _is_library(name)]
     return frozenset(filter(None, map(source_hash, packages)))
 

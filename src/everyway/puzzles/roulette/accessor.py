@@ -21,7 +21,7 @@ from everyway.puzzles.roulette import symmetry
 from everyway.puzzles.roulette.reading import notes
 from everyway.puzzles.roulette.reading.notation import Game, check_ring
 from everyway.puzzles.roulette.reading.notes import NOTE_NAMES
-from everyway.puzzles.roulette.rules import units
+from everyway.puzzles.roulette.rules import holes_and_stops, units
 from everyway.puzzles.roulette.showing.words import judged
 from everyway.puzzles.roulette.symmetry import BACKWARDS, SWAPPED, Symmetry
 
@@ -29,19 +29,6 @@ from everyway.puzzles.roulette.symmetry import BACKWARDS, SWAPPED, Symmetry
 def _pitch(name: object) -> int:
     """-1 if it is no note."""
     return next((row[0] for _, row in notes.pitches([notes.plain_signs(str(name)).strip()])), -1)
-
-
-def _all_differ(values: NDArray[np.int16], ring: int) -> NDArray[np.bool_]:
-    """Whether each row has every number from 1 to ring - 1."""
-    seen = np.zeros(len(values), np.uint64)
-    for column in values.T:
-        seen |= np.uint64(1) << column.astype(np.uint64)
-    return np.asarray(seen == (1 << ring) - 2)
-
-
-def _holes_and_stops(moves: NDArray[np.int16], ring: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """The two halves of the rules: whether each game fills every hole, and whether it stops at every angle."""
-    return _all_differ(moves, ring), _all_differ(moves.cumsum(axis=1, dtype=np.int16) % ring, ring)
 
 
 @accessor("roulette")
@@ -70,7 +57,7 @@ class Games:
         Without `solutions`, any order of the moves or of the pitches will do.
         """
         part, moves, ring = self._read()
-        holes, stops = _holes_and_stops(moves, ring)
+        holes, stops = holes_and_stops(moves, ring)
         right = holes & stops if solutions else holes if "move_1" in part else stops & (moves > 0).all(axis=1)
         require(right, part, f"a solution on a ring of {ring}, as its {part.shape[1]} columns imply")
         return moves.astype(np.uint8), ring
@@ -81,7 +68,7 @@ class Games:
     def is_solution(self) -> "pd.Series[bool]":
         """Whether each row is an all-interval row. No row is an error here."""
         _, moves, ring = self._read()
-        holes, stops = _holes_and_stops(moves, ring)
+        holes, stops = holes_and_stops(moves, ring)
         return pd.Series(holes & stops, self._frame.index, name="is_solution")
 
     def show(self, row: int = 0) -> Page:

@@ -227,20 +227,11 @@ class Roulette(Puzzle):
         return signs.faults(self.ring, figures) if self.by_signs else burnside.faults(self.ring, figures)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
-        holes, stops, angle = (np.zeros(len(frame), np.uint32) for _ in range(3))
-        for column in self.columns:
-            hole = frame[column].to_numpy().astype(np.uint32)
-            angle += hole
-            angle %= self.ring
-            holes |= 1 << hole
-            stops |= 1 << angle
-        everything = (1 << self.ring) - 2
-        legal: NDArray[np.bool_] = (holes == everything) & (stops == everything)
-        if self.start:
-            legal &= self.pattern.fits(frame[self.columns].to_numpy(), self.ring)
+        rows = frame[self.columns].to_numpy()
+        holes, stops = rules.holes_and_stops(rows, self.ring)
+        legal = holes & stops & self.pattern.fits(rows, self.ring)
         if self.fixed_by:
-            rows, fixing = frame[self.columns].to_numpy(), symmetry.named(self.fixed_by, self.ring)
-            at = symmetry.group(self.ring).index(fixing)
+            at = symmetry.group(self.ring).index(symmetry.named(self.fixed_by, self.ring))
             legal &= (next(islice(self.images(rows), at, None)) == rows).all(axis=1)
         return legal
 

@@ -8,6 +8,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import accumulate
 from math import gcd
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 Moves = tuple[int, ...]
 
@@ -19,6 +23,18 @@ def pitches(moves: Sequence[int], ring: int) -> Moves:
 def is_solution(moves: Sequence[int], ring: int) -> bool:
     """Every hole is filled once, and the disc never stops twice at one angle."""
     return sorted(moves) == list(range(1, ring)) and len(set(pitches(moves, ring))) == ring
+
+
+def holes_and_stops(games: NDArray[Any], ring: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The two halves of `is_solution`: whether each row fills every hole, and whether it stops at every angle."""
+    holes, stops, angle = np.zeros((3, len(games)), np.uint32)
+    for move in games.T:
+        hole = move.astype(np.uint32)
+        angle += hole
+        angle %= ring
+        holes |= 1 << hole
+        stops |= 1 << angle
+    return holes == (1 << ring) - 2, stops == (1 << ring) - 2
 
 
 def first_fault(moves: Sequence[int], ring: int) -> str | None:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Sides = tuple[int, int, int]
-Folding = tuple[int, ...]
 
 
 def position(cell: int, sides: Sides) -> Sides:

@@ -1,7 +1,6 @@
 """Pictures and pages of games, and of a ring's solutions together."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -11,11 +10,9 @@ import pandas as pd
 from matplotlib import colormaps
 
 from everyway.core.protocol.presenter import Exhibit
-from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
 from everyway.core.text import charts
 from everyway.core.text.templating import render
-from everyway.core.text.words import counted
 from everyway.puzzles.roulette import known, rules, symmetry
 from everyway.puzzles.roulette.search import burnside
 
@@ -43,11 +40,6 @@ def stepper(
     angles = rules.pitches(moves, ring)
     page = render(__package__, "game.html", moves=moves, boards=boards, steps=steps, angles=angles, notes=notes, at=_at)
     return Exhibit(f"The row {' '.join(notes)}" if musical else f"Roulette on a ring of {ring}", page)
-
-
-def _runs(summaries: Sequence[Summary]) -> str:
-    states = Counter("" if one.ok else f", {one.verdict}" for one in summaries)
-    return "; ".join(counted(times, "run") + state for state, times in states.items()) or "not run"
 
 
 def circle(moves: Sequence[int], ring: int) -> Exhibit:
