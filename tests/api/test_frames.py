@@ -147,12 +147,14 @@ def test_a_large_part_is_divided_and_each_piece_is_checked(tmp_path, monkeypatch
 
     file = parts(tmp_path / "roulette-14")[1]
     last = pq.read_metadata(file).row_group(pq.read_metadata(file).num_row_groups - 1).column(0)
-    content = bytearray(file.read_bytes())
-    content[last.data_page_offset + last.total_compressed_size - 1] ^= 1
-    file.write_bytes(content)
-    for some in (lazy.partitions[-1], lazy[["move_2"]]):
-        with pytest.raises(ResultError, match=r"part-000001\.parquet is damaged"):
-            some.compute(scheduler="sync")
+    intact = file.read_bytes()
+    for place in range(1, 20):  # zstd notices some flipped bits by itself.
+        content = bytearray(intact)
+        content[last.data_page_offset + last.total_compressed_size - place] ^= 1
+        file.write_bytes(content)
+        for some in (lazy.partitions[-1], lazy[["move_2"]]):
+            with pytest.raises(ResultError, match=r"part-000001\.parquet is damaged"):
+                some.compute(scheduler="sync")
 
 
 def test_a_list_of_datasets_is_refused(store):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from cryptography import x509
-from processes import contents, wait_for
+from processes import EVERYWAY, contents, wait_for
 from strangers import answers, assert_locked, listening, presenting, speaks_http
 
 from everyway.runner.cluster import Cluster
@@ -34,7 +34,8 @@ def test_no_port_of_a_local_run_answers_a_stranger(hand, undisturbed, options, p
 
 
 def test_a_served_run_answers_its_key_alone_which_is_in_one_private_file(hand, undisturbed):
-    driver, worker = hand.serve(), hand.join()
+    """The worker gets no `--interface`, and must listen only on the address that leads to the driver."""
+    driver, worker = hand.serve(), hand.start([*EVERYWAY, "worker", hand.invitation, "--workers", 1])
     hand.writers()
     family, key = driver.family() + worker.family(), Invitation.read(hand.invitation).key
     ports = listening(family)

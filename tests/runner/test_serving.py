@@ -177,6 +177,8 @@ def test_options_that_cannot_work_are_refused(command, options, message):
 
 
 def test_a_worker_that_could_not_see_the_folder_is_fit_once_it_can(tmp_path, monkeypatch):
+    """Two runs that only check the parts need the very same of a worker."""
+    run(Roulette(8), tmp_path)
     with Cluster() as local:
         client, has = local.client_for(0), Folder.has
         monkeypatch.setattr(Folder, "has", lambda *call: current_thread() is main_thread() and has(*call))
