@@ -56,7 +56,7 @@ def signs_against_c(bench: Bench) -> Iterator[Line]:
         program = bench.build(f"signs_{march}", "roulette_signs", f"-march={march}")
         in_c = int(subprocess.check_output([program, "18"]).split()[0])
         agree("ring 18 by signs", in_c, puzzle.figures(_counts(puzzle.search("count").batches(ROOT)))["solutions"])
-        for ring, pieces, every in ((26, 5, 3000), (28, 3, 40_000)):
+        for ring, pieces, every in ((26, 10, 1000), (28, 5, 10_000)):  # Ours is about as much as one task does.
             arguments, turns = [sys.executable, "-c", _SIGNS, str(ring), str(pieces)], []
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             with subprocess.Popen(arguments, env=os.environ | env, **pipes) as timer:
