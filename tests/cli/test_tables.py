@@ -10,6 +10,8 @@ import pytest
 from toys import random_path
 
 from everyway import InputError, Roulette, Snake, load
+from everyway.puzzles.snake.box import Box
+from everyway.puzzles.snake.many import Snakes
 
 CASES = [
     case
@@ -160,6 +162,25 @@ def test_a_quoted_cell_may_hold_what_looks_like_a_comment_and_must_be_closed(eac
     assert [(line["line"], line["name"]) for line in each(table).json] == [(2, "one\n\n# two"), (6, "three")]
     refused = each(table.replace("three", '"three'))
     assert (refused.status, "a quotation mark on line 6 is never closed" in refused.err) == (2, True)
+
+
+def test_an_empty_cell_is_named_and_its_row_gets_no_verdict(each):
+    header, short = ",".join(f"move_{at}" for at in range(1, 12)), GAMES[0].rpartition(",")[0]
+    checked = each(f"{header}\n{short},\n{GAMES[0]}\n{short}\n")
+    assert [line["is_solution"] for line in checked.json] == [None, True, None]
+    assert (checked.status, checked.err.count("this row has nothing under move_11")) == (2, 2)
+
+
+def test_a_snake_with_an_empty_cell_is_not_taken_for_a_shorter_one():
+    header, steps = ",".join(f"step_{at}" for at in range(1, 9)), "R,U,L,F,R,D,L"
+    with pytest.raises(InputError, match="no line holds a snake"):
+        Snakes.parse(f"{header}\n{steps},\n", Box(2, 2, 2), None)
+    assert len(Snakes.parse(f"{header[:-7]}\n{steps}\n", Box(2, 2, 2), None).joints) == 1
+
+
+def test_a_missing_column_of_coordinates_is_named(each):
+    refused = each("x_0,y_0,z_0,x_1,y_1\n0,0,0,0,0\n")
+    assert (refused.status, "line 1 lacks a column" in refused.err) == (2, True)
 
 
 @pytest.mark.parametrize("ring", [6, 8, 12])

@@ -126,6 +126,7 @@ def _check_each(text: str, options: dict[str, Any], json: bool) -> int:
     skimming = [] if any(options[one.name] != one.default for one in hints()) else presenters
     for line in lines(text, lambda one: not read_solution(one, options)[0].fault, headings):
         try:
+            line.check_whole()
             skimmed = (one.skim(line.text, line.notation) for one in skimming)
             shown = next(filter(None, skimmed), None) or _read_line(line, options)
         except InputError as error:

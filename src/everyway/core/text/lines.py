@@ -31,6 +31,12 @@ class Line(NamedTuple):
     name: str = ""
     notation: str | None = None
     """What its header suggests."""
+    lacks: str = ""
+    """The heading of a cell of its input that is empty."""
+
+    def check_whole(self) -> None:
+        if self.lacks:
+            raise InputError(f"this row has nothing under {self.lacks}.")
 
 
 def lines(text: str, judge: Judge, known: Headings) -> list[Line]:
@@ -134,12 +140,15 @@ def _under(header: Line, every: Sequence[str], known: Headings) -> list[Line]:
     (first, entries), headings = _columns(header.text, known) or ("", []), _cells(header.text.lower(), header.text)
     found, name_column = [], headings.index("name") if "name" in headings else None
     places = [at for entry in entries for at in entry]
+    if len(places) % len(first.split()):
+        raise InputError(f"line {header.number} lacks a column; they come together, as {first} do.")
     entry = ",".join(["{}"] * len(first.split()))
     form = " ".join([f"({entry})" if " " in first else entry] * len(entries))
     for number, cells in _rows(header, every):
-        cells += [""] * (len(headings) - len(cells))
-        text = form.format(*[cells[at].strip() or "blank" for at in places], *["blank"] * 2)
-        found.append(Line(number, text, "" if name_column is None else cells[name_column].strip(), known[first]))
+        cells = [cell.strip() for cell in cells] + [""] * (len(headings) - len(cells))
+        text, name = form.format(*[cells[at] for at in places]), "" if name_column is None else cells[name_column]
+        lacks = next((headings[at] for at in places if not cells[at]), "")
+        found.append(Line(number, text, name, known[first], lacks))
     return found
 
 

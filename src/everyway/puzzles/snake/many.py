@@ -48,6 +48,7 @@ class Snakes(Puzzle):
             text, lambda one: bool(notations.read(one, box, notation)), {"joints": None, **SnakePresenter.headings}
         ):
             try:
+                line.check_whole()
                 reading = notations.read(line.text, box, notation)
                 if not box and reading.box not in notations.CUBES:
                     raise InputError(f"this fills a {reading.box} box; give that with --box.")
