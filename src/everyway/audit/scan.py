@@ -16,7 +16,7 @@ from everyway.store.folder import Damaged, looking_again
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt
 from everyway.store.opened import Finding, Opened
-from everyway.store.read import chosen_batches
+from everyway.store.read import part_batches
 
 
 class Scan(NamedTuple):
@@ -109,10 +109,9 @@ def repeats(opened: Opened, receipts: list[Receipt], turn: int, rounds: int) -> 
 
     def keys() -> Iterator[tuple[int, digest.Bytes, NDArray[np.uint64]]]:
         for receipt in receipts:
-            with parts.opened(dataset, header, receipt.task, receipt) as (parquet, _):
-                for batch in chosen_batches(parquet, header, puzzle.key, filters):
-                    values = digest.row_bytes(batch, puzzle.key)
-                    yield receipt.task, values, digest.hashes(values)
+            for batch in part_batches(dataset, header, receipt, puzzle.key, filters):
+                values = digest.row_bytes(batch, puzzle.key)
+                yield receipt.task, values, digest.hashes(values)
 
     hashes = np.hstack([np.empty(0, np.uint64), *(found[found % rounds == turn] for _, _, found in keys())])
     hashes.sort()

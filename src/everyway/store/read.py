@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
 from everyway.store import digest, parts
-from everyway.store.manifest import Header, total
+from everyway.store.layout import Dataset
+from everyway.store.manifest import Header, Receipt, total
 from everyway.store.opened import Opened
 
 Filters = Sequence[tuple[str, str, Any]] | Sequence[Sequence[tuple[str, str, Any]]]
@@ -24,8 +25,7 @@ def batches(
     opened: Opened, columns: Sequence[str] | None = None, filters: Filters | None = None
 ) -> Iterator[pa.RecordBatch]:
     for receipt in opened.manifest.receipts or []:
-        with parts.opened(opened.dataset, opened.header, receipt.task, receipt) as (parquet, _):
-            yield from chosen_batches(parquet, opened.header, columns, filters)
+        yield from part_batches(opened.dataset, opened.header, receipt, columns, filters)
 
 
 def numbered_row(opened: Opened, number: int) -> pd.DataFrame:
@@ -66,6 +66,13 @@ def _alternatives(filters: Filters) -> Any:
 
 def filter_columns(filters: Filters) -> list[str]:
     return [str(term[0]) for terms in _alternatives(filters) for term in terms]
+
+
+def part_batches(
+    dataset: Dataset, header: Header, receipt: Receipt, columns: Sequence[str] | None, filters: Filters | None
+) -> Iterator[pa.RecordBatch]:
+    with parts.opened(dataset, header, receipt.task, receipt) as (parquet, _):
+        yield from chosen_batches(parquet, header, columns, filters)
 
 
 def chosen_batches(
