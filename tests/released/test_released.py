@@ -12,7 +12,7 @@ from everyway import Puzzle, load, run
 HERE = Path(__file__).parent
 RELEASES = {}
 """What each archive's datasets must give."""
-for _release in ("format-1", "7284739", "09f7022"):
+for _release in ("format-1", "7284739", "09f7022", "ea98aad"):
     with tarfile.open(HERE / f"{_release}.tar.gz") as _archive:
         RELEASES[_release] = json.load(_archive.extractfile(f"{_release}/expected.json"))
 DATASETS = [(release, name) for release, expected in RELEASES.items() for name in expected]
@@ -76,5 +76,6 @@ def test_an_unfinished_dataset_is_finished_from_its_parts(release, name, release
 
 @pytest.mark.parametrize(("release", "name"), DATASETS)
 def test_a_lost_plan_is_made_again(name, released, finish):
-    (released / "complete" / name / "plan.parquet").unlink()
+    (plan,) = (released / "complete" / name).glob("plan.*")
+    plan.unlink()
     assert finish(released / "complete")["tasks_reused"] == 4

@@ -13,7 +13,7 @@ from everyway.store.manifest import Header
 from everyway.store.opened import Opened
 from everyway.store.origin import Build, build_of
 
-RELEASED = ("b2d0bc41907102ea", "716e831a3d93d382", "07e515d80fe0e996")
+RELEASED = ("b2d0bc41907102ea", "716e831a3d93d382", "07e515d80fe0e996", "3f7f8a5cc177b83b")
 """These count as the running build, because the tests finish their datasets (docs/architecture.md)."""
 
 
