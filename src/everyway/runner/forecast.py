@@ -147,7 +147,7 @@ def _estimate(prepared: Prepared, timing: _Timing) -> Estimate:
     elif solutions is not None:
         unit = prepared.search.output(1)
         rows, disk = (amount * solutions / (unit.solutions or 1) for amount in (unit.rows, unit.disk_bytes))
-    if prepared.request.puzzle.table != "solutions" and model.solutions is None:  # Its rows don't follow from those.
+    if prepared.puzzle.table != "solutions" and model.solutions is None:  # Its rows don't follow from those.
         rows, disk = model.rows, model.disk_bytes
     return Estimate(
         prepared.dataset.name,
@@ -160,7 +160,7 @@ def _estimate(prepared: Prepared, timing: _Timing) -> Estimate:
         depth=depth,
         tasks=tasks,
         prefixes=prefixes,
-        labels=prepared.request.puzzle.labels,
+        labels=prepared.puzzle.labels,
     )
 
 
@@ -171,7 +171,7 @@ def _time(prepared: Prepared, budget: float) -> _Timing:
     if search.memory > memory.available() / 4 or search.leaf_seconds > TIMING_SECONDS / 4:
         return _Timing()
     compute = partial(
-        _compute, prepared, unsplit_header(prepared.request.puzzle, prepared.request.mode, prepared.search), search
+        _compute, prepared, unsplit_header(prepared.puzzle, prepared.request.mode, prepared.search), search
     )
     width = int(np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, 1 << 15))
     depth = _depth(search, width, TIMING_SECONDS / width)
@@ -211,7 +211,7 @@ def _compute(prepared: Prepared, header: Header, search: Search, prefixes: Rows,
             if time.monotonic() > deadline:
                 raise _Overran
 
-    began, draft, finished = time.monotonic(), parts.Draft(header, prepared.request.puzzle, 0, prefixes), False
+    began, draft, finished = time.monotonic(), parts.Draft(header, prepared.puzzle, 0, prefixes), False
     with suppress(_Overran), open(os.devnull, "wb") as nowhere:
         parts.encode(Upload(prepared.dataset, nowhere), draft, in_time(), build_of(header.versions))
         finished = True

@@ -32,6 +32,7 @@ class Prepared:
 
     def __init__(self, request: Request, dataset: Dataset, again: bool = False) -> None:
         self.request, self.dataset = request, dataset
+        self.ways = request.puzzle.ways(request.mode)
         self.code = code_hash(request.puzzle)  # Taken first, since running the puzzle may change what it refers to.
         self.replaced, self.replaced_plan = self._own_files() if again else ([], None)
         self.stored = Stored() if again else Stored.read(dataset)
@@ -39,10 +40,15 @@ class Prepared:
         if self.left:
             self.search  # noqa: B018 (it refuses what the puzzle can't do)
 
+    @property
+    def puzzle(self) -> Puzzle:
+        """The request's puzzle, in the way that the dataset has or will have."""
+        return self.opened.puzzle if self.opened else self.ways[0]
+
     @cached_property
     def search(self) -> Search:
         try:
-            return self.opened.search if self.opened else self.request.puzzle.search(self.request.mode)
+            return self.opened.search if self.opened else self.puzzle.search(self.request.mode)
         except ResultError as error:
             raise self._other_code(str(error)) from error
 
@@ -60,13 +66,13 @@ class Prepared:
         """Store the plan and the manifest, where they are lacking."""
         plan = self.stored.plan or self._store_plan()
         manifest = self.stored.manifest or store_manifest(self.dataset, plan.header)
-        opened = self.opened or Opened(self.dataset, manifest, self.request.puzzle)
+        opened = self.opened or Opened(self.dataset, manifest, self.puzzle)
         opened.plan, opened.manifest = plan, manifest
         return opened
 
     def _store_plan(self) -> Plan:
         request, dataset, stored = self.request, self.dataset, self.stored.header
-        header = stored or planning.unsplit_header(request.puzzle, request.mode, self.search, self.code)
+        header = stored or planning.unsplit_header(self.puzzle, request.mode, self.search, self.code)
         tasks = stored.tasks if stored else request.split.tasks or self.sizing.tasks
         plan = planning.make_plan(header, self.search, self.sizing.depth, tasks)
         file = f"{dataset}/{header.plan_file}"
@@ -99,13 +105,14 @@ class Prepared:
             return [*sealed_parts(dataset), MANIFEST], None
         if header is None:
             return [], None
-        self._refuse_another_puzzle(header, replacing=True)
+        self._refuse_another_puzzle(self.ways[0], header, replacing=True)
         return [*map(header.part, dataset.inventory(header.table, header.tasks).sizes), MANIFEST], header.plan_file
 
     def _accepted(self, manifest: Manifest) -> Opened:
         """The stored dataset, if it is the answer to this request, and this build may add what it lacks."""
-        header, puzzle, split = manifest.header, self.request.puzzle, self.request.split
-        self._refuse_another_puzzle(header)
+        header, split = manifest.header, self.request.split
+        puzzle = next((way for way in self.ways if planning.describe(way) == header.puzzle), self.ways[0])
+        self._refuse_another_puzzle(puzzle, header)
         if split.depth not in (None, header.depth):
             raise self._conflict(f"was planned with --depth {header.depth}, not {split.depth}")
         if split.tasks is not None and max(1, min(split.tasks, header.prefixes)) != header.tasks:
@@ -119,9 +126,9 @@ class Prepared:
                 raise InputError(refusal)
         return opened
 
-    def _refuse_another_puzzle(self, header: Header, replacing: bool = False) -> None:
+    def _refuse_another_puzzle(self, puzzle: Puzzle, header: Header, replacing: bool = False) -> None:
         """A dataset that answers the same question in another way may be replaced, but not continued."""
-        asked, stored, ways = planning.describe(self.request.puzzle), header.puzzle, self.request.puzzle.way_options
+        asked, stored, ways = planning.describe(puzzle), header.puzzle, puzzle.way_options
         ours, theirs = asked["options"], stored["options"]
         other = {name for name in {*ours, *theirs} if ours.get(name, ...) != theirs.get(name, ...)}
         if asked["kind"] != stored["kind"] or other - ways.keys():

@@ -112,7 +112,9 @@ def _judged(summary: Summary, opened: Opened, peers: Peers) -> Summary:
             faults.append(f"{name} answers the same question, and has {other[0]}, so one of the two is wrong")
         if other or worth:
             source, worth = f"the dataset {name}", "nothing" if other else worth
-            evidence.append({figure: Known(value, source, worth) for figure, value in shared.items()})
+            common = {*opened.puzzle.common_to_all_ways(figures)} & {*peer.puzzle.common_to_all_ways(theirs)}
+            capped = dict.fromkeys(common if worth == "second method" else (), "earlier run")
+            evidence.append({name: Known(value, source, capped.get(name, worth)) for name, value in shared.items()})
     found = standings(figures, evidence, opened.puzzle.worked_out(figures))
     return replace(
         summary,

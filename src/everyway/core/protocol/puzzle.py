@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -65,6 +65,13 @@ class Puzzle(ABC):
     @abstractmethod
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         """Which rows obey the rules. It judges the search, so it must share no code with it."""
+
+    def ways(self, mode: Mode) -> Sequence[Puzzle]:
+        """This puzzle with its `way_options` settled in each way that a run may choose, best first.
+
+        A new dataset takes the first, and a stored one keeps the one that began it.
+        """
+        return [self]
 
     def first_batches(self, mode: Mode, limit: int) -> Iterator[Batch]:
         """The search's batches, for a caller who stops after `limit` rows. Override it if those can be had sooner."""
@@ -138,6 +145,10 @@ class Puzzle(ABC):
     def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
         """The figures that follow from others, each with those others."""
         return {}
+
+    def common_to_all_ways(self, figures: Mapping[str, int]) -> list[str]:
+        """The figures that come from the same code whatever the `way_options`, so that no way confirms another's."""
+        return []
 
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         """Why the figures of a whole dataset can't all be right."""

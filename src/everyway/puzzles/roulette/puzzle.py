@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
 from numbers import Integral
@@ -27,7 +27,7 @@ from everyway.puzzles.roulette.accessor import Games
 from everyway.puzzles.roulette.pattern import Pattern
 from everyway.puzzles.roulette.reading.notation import check_ring
 from everyway.puzzles.roulette.reading.start import read_start
-from everyway.puzzles.roulette.search import burnside, signs
+from everyway.puzzles.roulette.search import burnside, cosets, signs
 from everyway.puzzles.roulette.search.counting import Counting
 from everyway.puzzles.roulette.search.fixed import FixedSearch
 from everyway.puzzles.roulette.search.listing import Listing
@@ -36,6 +36,8 @@ from everyway.puzzles.roulette.search.sampling import MOST_ROWS, Sampling
 from everyway.puzzles.roulette.search.sign_tables import MOST_RING
 from everyway.puzzles.roulette.showing.presenter import Letters, RoulettePresenter
 
+METHODS = ("cosets", "halves", "signs")
+"""The ways to count, fastest first."""
 _START = Option("Only games that begin so, such as 1,2,4 or '0 1 ? ? 9'; moves, pitches or notes.", "PATTERN")
 
 
@@ -45,7 +47,7 @@ class Roulette(Puzzle):
 
     `start` is some moves, with None for any one; or text, as for `--start`. `sample` keeps so many, chosen by `seed`.
     `cut` is the move at which a count cuts each game in two. Any gives the same count; the middle is fastest.
-    `method` is how a count is made: by `halves`, or by `signs`, which shares nothing with it and finds no classes.
+    `method` is how a count is made: by `cosets`, `halves` or `signs`. Without it, a run takes the first that it can.
     """
 
     ring: int = 12
@@ -55,7 +57,7 @@ class Roulette(Puzzle):
     fixed_by: str | None = None
     sample: int | None = None
     seed: int | None = None
-    method: str = "halves"
+    method: str | None = None
 
     kind: ClassVar[str] = "roulette"
     way_options: ClassVar[Mapping[str, str]] = {"cut": "earlier run", "method": "second method"}
@@ -73,7 +75,9 @@ class Roulette(Puzzle):
         ] = None,
         sample: Annotated[int | None, Option("Store so many solutions, chosen uniformly at random.", "N")] = None,
         seed: Annotated[int | None, Option("For --sample.  [default: 0]", "S")] = None,
-        method: Annotated[str, Option("How --count counts.", "halves|signs")] = "halves",
+        method: Annotated[
+            str | None, Option("How --count counts.  [default: cosets if it can, else halves]", "|".join(METHODS))
+        ] = None,
     ) -> "Roulette":
         """Every solution of Robinson Roulette, or all-interval row."""
         pattern = Pattern() if start in (None, "[]") else read_start(str(start), check_ring(ring), letters, strict=True)
@@ -88,23 +92,15 @@ class Roulette(Puzzle):
         settle("start", str(self.pattern) if self.pattern.has_gaps else self.pattern.moves)
         if self.fixed_by is not None:
             settle("fixed_by", symmetry.spell(symmetry.named(self.fixed_by, self.ring), self.ring))
-        given = [option for option in ("start", "sample", "fixed_by", "cut") if getattr(self, option) not in (None, ())]
-        if (method := str(self.method).strip().lower()) not in ("halves", "signs"):
-            raise InputError(f"--method is halves or signs, not {self.method!r}.")
-        settle("method", method)
-        if self.by_signs and given:
-            option = given[0].replace("_", "-")
-            raise InputError(
-                f"--method signs counts only whole rings, so it doesn't go with --{option}; leave one out."
-            )
-        if self.by_signs and self.ring > MOST_RING:
-            raise InputError(f"--method signs is exact up to ring {MOST_RING}, and this is ring {self.ring}.")
-        if len(given) > 1 and given != ["start", "sample"]:
-            raise InputError(f"--{given[0]} doesn't go with --{given[-1]}; leave one out.".replace("_", "-"))
+        if self.method is not None:
+            settle("method", self._checked_method())
+        if len(given := self._narrowed_by) > 1 and given != ["--start", "--sample"]:
+            raise InputError(f"{given[0]} doesn't go with {given[-1]}; leave one out.")
         if self.cut is not None and not 1 <= self.cut < self.ring:
             raise InputError(f"--cut must be a move from 1 to {self.ring - 1}, not {self.cut}.")
-        if self.cut == self.ring // 2:
+        if self.cut == self.ring // 2:  # That is the plain count by halves.
             settle("cut", None)
+            settle("method", "halves")
         if self.sample is None and self.seed is not None:
             raise InputError("--seed chooses a sample; add --sample N, or leave it out.")
         if self.sample is not None:
@@ -119,16 +115,48 @@ class Roulette(Puzzle):
         return read_start(str(moves), self.ring) if moves.has_gaps else moves
 
     @property
-    def by_signs(self) -> bool:
-        return self.method == "signs"
+    def _narrowed_by(self) -> list[str]:
+        """The options given that only the method of halves can follow."""
+        names = [name for name in ("start", "sample", "fixed_by", "cut") if getattr(self, name) not in (None, ())]
+        return [f"--{name.replace('_', '-')}" for name in names]
+
+    @property
+    def _methods(self) -> list[str]:
+        """Those that can count this ring."""
+        unfit = {"cosets": self.ring % 4 > 0, "signs": self.ring > MOST_RING}
+        return [method for method in METHODS if not unfit.get(method)]
+
+    def _checked_method(self) -> str:
+        if (method := str(self.method).strip().lower()) not in METHODS:
+            raise InputError(f"--method is cosets, halves or signs, not {self.method!r}.")
+        if method != "halves" and (given := self._narrowed_by):
+            raise InputError(
+                f"--method {method} counts only whole rings, so it doesn't go with {given[0]}; leave one out."
+            )
+        if method not in self._methods:
+            limit = "needs a ring that divides by 4" if method == "cosets" else f"is exact up to ring {MOST_RING}"
+            raise InputError(
+                f"--method {method} {limit}, and this is ring {self.ring}. Count it by {' or '.join(self._methods)}."
+            )
+        return method
+
+    def ways(self, mode: Mode) -> list[Puzzle]:
+        if self.method or self._narrowed_by or mode != "count":
+            return [self]
+        return [replace(self, method=method) for method in self._methods]
 
     @property
     def subtotal_field(self) -> pa.Field:
-        return signs.SUBTOTAL if self.by_signs else super().subtotal_field
+        if self.method == "cosets" and self.ring == 32:
+            return cosets.WIDE_SUBTOTAL
+        return signs.SUBTOTAL if self.method == "signs" else super().subtotal_field
 
     @property
     def options(self) -> dict[str, Any]:
-        """The newer options are left out where they are unused, so that stored datasets are still the same puzzle."""
+        """The newer options are left out where they are unused, so that stored datasets are still the same puzzle.
+
+        So a dataset that names no method is by halves, and so is the search of a puzzle that names none.
+        """
         unused = [name for name in ("fixed_by", "sample", "seed", "method") if getattr(self, name) in (None, "halves")]
         return {name: value for name, value in super().options.items() if name not in unused}
 
@@ -143,7 +171,7 @@ class Roulette(Puzzle):
             "seed": self.seed,
         }
         words = [f"{word}-{value}" for word, value in suffixes.items() if value is not None]
-        return "-".join([f"roulette-{self.ring}", *(["signs"] if self.by_signs else words)])
+        return "-".join([f"roulette-{self.ring}", *filter(None, [self.method]), *words])
 
     @property
     def columns(self) -> list[str]:
@@ -165,11 +193,13 @@ class Roulette(Puzzle):
             raise InputError("the games with one start don't form whole classes; leave out --classes or --start.")
         if self.cut and mode != "count":
             raise InputError("--cut only changes how games are counted; add --count, or leave it out.")
-        if self.by_signs and mode != "count":
+        if self.method in ("cosets", "signs") and mode != "count":
             raise InputError(
-                "--method signs finds how many games there are, but no game; add --count, or leave it out."
+                f"--method {self.method} finds how many games there are, but no game; add --count, or leave it out."
             )
-        if self.by_signs:
+        if self.method == "cosets":
+            return cosets.Cosets(ring)
+        if self.method == "signs":
             return signs.Signs(ring)
         if self.sample:
             counter = Roulette(ring, self.start).search("count")
@@ -214,17 +244,24 @@ class Roulette(Puzzle):
 
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
         figures = super().figures(tally)
-        if self.by_signs:
+        if self.method == "signs":
             return {"solutions": signs.solutions(self.ring, figures), **figures}
         return figures | burnside.class_figures(self.ring, figures)
 
     def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
         return burnside.ingredients(self.ring, figures)
 
+    def common_to_all_ways(self, figures: Mapping[str, int]) -> list[str]:
+        fixed = [figure for figure in figures if figure.startswith("fixed_by_")]
+        return [*fixed, *self.worked_out(figures)]
+
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         if self.sample and figures[SAMPLED] != self.sample:
             return [f"it has {figures[SAMPLED]:,} rows, not {self.sample:,}"]
-        return signs.faults(self.ring, figures) if self.by_signs else burnside.faults(self.ring, figures)
+        if self.method == "signs":
+            return signs.faults(self.ring, figures)
+        lost = cosets.faults(self.ring, figures) if self.method == "cosets" else []
+        return lost + burnside.faults(self.ring, figures)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         rows = frame[self.columns].to_numpy()

@@ -61,8 +61,8 @@ class RoulettePresenter(Presenter):
         return f"Robinson Roulette, or all-interval rows, on a ring of {puzzle.ring}{some}{chosen}"
 
     def manner(self, puzzle: Any) -> str:
-        if puzzle.by_signs:
-            return "counts by signs and so is independent of a count by halves"
+        if puzzle.method in ("cosets", "signs"):
+            return f"counts by {puzzle.method} and so is independent of a count by halves"
         return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals" if puzzle.cut else ""
 
     def explain(self, figure: str) -> str:
