@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import foresight, pruning, rings, scale, simulate, snakes, speed
+from benchmarks import cosets, foresight, pruning, rings, scale, snakes, speed
 from benchmarks.measure import Bench, Line
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
 from everyway.runner.identity import IDENTITY
@@ -33,11 +33,11 @@ def benchmark(
             speed.default_job,
         ],
         "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],
-        "rings": [rings.signs_against_c, rings.traffic, rings.both_methods, rings.fixed_games, rings.without_listing],
+        "rings": [rings.signs_against_c, rings.halves_and_signs, rings.fixed_games, rings.without_listing],
+        "cosets": [cosets.ring_28, cosets.ring_24, cosets.ring_32],
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],
         "estimates": [foresight.ranges],
-        "ring-28": [simulate.ring_28],
     }
     chosen = parts or (["speed", "snakes"] if quick else list(sections))
     if not set(chosen) <= set(sections):

@@ -1,4 +1,4 @@
-"""Large rings: both ways to count them, beside each other and beside C, and what can be had without listing them."""
+"""Large rings: halves and signs, beside each other and beside C, and what can be had without listing them."""
 
 import os
 import random
@@ -8,10 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from math import comb
 from statistics import median
-
-import numpy as np
 
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Batch, Roulette, Search, solve
@@ -19,8 +16,6 @@ from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
 from everyway.core.protocol.tree import ROOT, Rows
 from everyway.core.text.words import duration
 from everyway.puzzles.roulette.search import burnside
-from everyway.puzzles.roulette.search.sign_tables import TOGETHER, SignTables
-from everyway.puzzles.roulette.search.sign_widths import ATTEMPTS
 from everyway.runner.plan import split
 
 TURNS = 3
@@ -39,7 +34,7 @@ for _ in sys.stdin:
 """For each line that it reads, this times some pieces of the work, and prints the whole count's time at that pace."""
 
 
-def _counts(batches: Iterable[Batch]) -> Counter[str]:
+def counts_of(batches: Iterable[Batch]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for batch in batches:
         counts.update(batch.counts)
@@ -55,7 +50,7 @@ def signs_against_c(bench: Bench) -> Iterator[Line]:
     for vectors, (march, env) in (processors or {"this processor": ("native", {})}).items():
         program = bench.build(f"signs_{march}", "roulette_signs", f"-march={march}")
         in_c = int(subprocess.check_output([program, "18"]).split()[0])
-        agree("ring 18 by signs", in_c, puzzle.figures(_counts(puzzle.search("count").batches(ROOT)))["solutions"])
+        agree("ring 18 by signs", in_c, puzzle.figures(counts_of(puzzle.search("count").batches(ROOT)))["solutions"])
         for ring, pieces, every in ((26, 10, 1000), (28, 5, 10_000)):  # Ours is about as much as one task does.
             arguments, turns = [sys.executable, "-c", _SIGNS, str(ring), str(pieces)], []
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -70,25 +65,9 @@ def signs_against_c(bench: Bench) -> Iterator[Line]:
             yield Line(f"Ring {ring} by signs, with {vectors}", measured)
 
 
-def traffic(_: Bench) -> Iterator[Line]:
-    """A row is made by reading one row, and one more for each of its large holes. Caches serve some of those."""
-    plain = np.ones(1 << 28, np.int32)
-    for ring in (26, 28):
-        tables, half, first = SignTables(ring), ring // 2 - 1, ATTEMPTS[0]
-        width = [first.lanes * np.dtype(first.stored_as(holes)).itemsize for holes in range(half)] + [0]
-        moved = sum(comb(2 * half, k) * ((1 + k / 2) * width[k - 1] + width[k]) for k in range(1, half + 1))
-        one_pass = partial(tables._one_pass, np.ones((TOGETHER, ring), np.int8), first)
-        rate, limit = moved / cpu(one_pass, 4)[1], 2 * plain.nbytes / cpu(lambda: np.add(plain, 1, out=plain), 4)[1]
-        yield Line(
-            f"A first pass of ring {ring}",
-            f"{moved / tables.entries:.0f} bytes an entry, at {rate / 1e9:.0f} GB/s; "
-            f"adding 1 to an array moves {limit / 1e9:.0f} GB/s",
-        )
-
-
-def _at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
+def at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
     def solutions(prefixes: Rows) -> int:
-        return _counts(search.batches(prefixes))["solutions"]
+        return counts_of(search.batches(prefixes))["solutions"]
 
     every = split(search, search.height)
     first, *some = random.Random(0).sample(range(len(every)), 1 + leaves)
@@ -96,10 +75,10 @@ def _at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
     return cpu(partial(solutions, every[some]))[1] / leaves * len(every)
 
 
-def both_methods(bench: Bench) -> Iterator[Line]:
+def halves_and_signs(bench: Bench) -> Iterator[Line]:
     for ring, sets, pieces in ((22, 600, 40), (24, 200, 12), (26, 40, 6), (28, 10, 4)):
         halves, signs = Roulette(ring).search("count"), Roulette(ring, method="signs").search("count").stand_in()
-        times = _at_the_pace_of_a_sample(halves, sets), _at_the_pace_of_a_sample(signs, pieces)
+        times = at_the_pace_of_a_sample(halves, sets), at_the_pace_of_a_sample(signs, pieces)
         costs = (
             f"{duration(time)} and {one.memory / 2**20:,.0f} MiB"
             for time, one in zip(times, (halves, signs), strict=True)
@@ -113,7 +92,7 @@ def both_methods(bench: Bench) -> Iterator[Line]:
 def fixed_games(bench: Bench) -> Iterator[Line]:
     for ring in (20, 22):
         printed = subprocess.check_output([bench.folder / "roulette_fixed", str(ring), "0"], text=True)
-        fixed, seconds = cpu(lambda ring=ring: _counts(burnside.count_fixed(ring, burnside.pieces(ring))))
+        fixed, seconds = cpu(lambda ring=ring: counts_of(burnside.count_fixed(ring, burnside.pieces(ring))))
         ours = sorted(games for name, games in fixed.items() if games and name != "nodes")
         agree(f"the fixed games of ring {ring}", ours, sorted(map(int, re.findall(r"times \d+: (\d+)", printed))))
         yield Line(f"The fixed games of ring {ring}", f"as `roulette_fixed` counts them, in {seconds:.1f} s")
@@ -121,7 +100,7 @@ def fixed_games(bench: Bench) -> Iterator[Line]:
 
 def without_listing(bench: Bench) -> Iterator[Line]:
     whole, opened = (
-        cpu(lambda p=puzzle: _counts(p.search("count").batches(ROOT)))[1]
+        cpu(lambda p=puzzle: counts_of(p.search("count").batches(ROOT)))[1]
         for puzzle in (Roulette(22), Roulette(22, (1, 2, 4)))
     )
     measured = f"{opened / whole:.2f} of the whole ring's time ({opened:.0f} s, {whole:.0f} s)"

@@ -29,7 +29,7 @@ COUNT, CLASSES = Storing(count=True), Storing(classes=True)
 
 def warm_up(bench: Bench) -> None:
     pa.set_cpu_count(1)
-    for request in (Request(Roulette(12)), Request(Roulette(12), COUNT), Request(Survey("2x2x3"))):
+    for request in (Request(Roulette(12)), Request(Roulette(10), COUNT), Request(Survey("2x2x3"))):
         bench.stored(request)
     for snake in (KING, Snake("?" * 63, "1x5x13")):
         solve(snake, limit=1)
@@ -37,8 +37,10 @@ def warm_up(bench: Bench) -> None:
 
 def counting(bench: Bench) -> Iterator[Line]:
     plain = bench.baseline("roulette_plain", 16)
-    agree("ring 16", plain.solutions, bench.stored(Request(Roulette(16), COUNT))[0].counts["solutions"])
-    (totals, _), seconds = cpu(lambda: bench.stored(Request(Roulette(20), COUNT)), 3)
+    agree(
+        "ring 16", plain.solutions, bench.stored(Request(Roulette(16, method="halves"), COUNT))[0].counts["solutions"]
+    )
+    (totals, _), seconds = cpu(lambda: bench.stored(Request(Roulette(20, method="halves"), COUNT)), 3)
     agree("ring 20", totals.counts["solutions"], SOLUTIONS[20].value)
     ratio = seconds / plain.seconds
     yield Line("Count ring 20", f"{ratio:.2f} of `roulette_plain` on ring 16 ({seconds:.2f} s, {plain.seconds:.2f} s)")

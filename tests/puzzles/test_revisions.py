@@ -31,6 +31,7 @@ PINNED = {
     "count from a start, move by move": (Roulette(12, (1, 2)), "count", {}, 1, "e5f9503985ee3521"),
     "count from a start": (Roulette(12, (1, 2)), "count", {}, 2, "a202209934c210f0"),
     "signs": (Roulette(12, method="signs"), "count", {}, 1, "18ccc056c8333beb"),
+    "cosets": (Roulette(20, method="cosets"), "count", {}, 1, "7c135d2277e91ad1"),
     "pattern": (Roulette(12, "? 0 ? 3 4"), "all", {}, 1, "08be9c6e7099329b"),
     "fixed": (Roulette(12, fixed_by="IM5RQ"), "all", {}, 1, "f33f447d1fc9098e"),
     "fixed by a half turn": (Roulette(12, fixed_by="IQ"), "all", {}, 1, "574972887347e0da"),
@@ -60,7 +61,7 @@ def meaning(search, mode):
         for batch in search.batches(pa.array(prefix, pa.uint8()).to_numpy()[None]):
             counts.update(batch.counts)
             rows += zip(*(pa.array(column).to_pylist() for column in batch.columns if mode != "count"), strict=True)
-        fixed = sorted(item for item in counts.items() if item[0].startswith(("fixed", "sign")))
+        fixed = sorted(item for item in counts.items() if item[0].startswith(("fixed", "sign", "coset")))
         checksum.update(repr((prefix, counts["solutions"], counts["classes"], sorted(rows), *fixed)).encode())
     return checksum.hexdigest()[:16]
 

@@ -67,7 +67,7 @@ def test_what_the_sample_does_not_see_is_unknown(command, monkeypatch):
     hard += "TTTTTTTSTTTTTTTSTTSTTSTTSTT"
     (guess,) = command("snake", hard, "--dry-run", "--json").json
     assert (guess["solutions"], guess["disk_bytes"]) == (None, None)
-    assert command("roulette", "--ring", 32, "--classes", "--dry-run").out.count("unknown") == 1
+    assert command("roulette", "--ring", 32, "--classes", "--dry-run").out.count("(not timed)") == 1
 
 
 def test_a_count_needs_no_disk(command, monkeypatch):

@@ -63,7 +63,7 @@ class Estimate:
         if high is not None:
             hours = f"{number(self.core_hours)} ({number(low)} to {number(high)})"
         else:
-            hours = f"unknown, over {number(low)}" if low else "unknown"
+            hours = f"unknown, over {number(low)}" if low else f"{number(self.core_hours)} (not timed)"
         return {
             "dataset": self.name,
             "solutions": "unknown" if self.solutions is None else number(float(self.solutions)),

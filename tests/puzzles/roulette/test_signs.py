@@ -199,7 +199,7 @@ def test_tasks_are_about_even():
         ({"fixed_by": "R"}, "--fixed-by"),
         ({"sample": 3}, "--sample"),
         ({"ring": 30}, "exact up to ring 28"),
-        ({"method": "sines"}, "halves or signs"),
+        ({"method": "sines"}, "cosets, halves or signs"),
     ],
 )
 def test_what_it_cannot_serve_is_refused(options, says):

@@ -12,8 +12,8 @@ from math import comb, factorial
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from threadpoolctl import get_cached_controller
 
-from everyway.core.blas import one_thread
 from everyway.core.errors import ResultError
 from everyway.core.protocol.search import Batch, Numbered, Output, Search
 from everyway.core.protocol.tree import Boards, Rows, Step, descend, walk
@@ -85,7 +85,8 @@ class Cosets(Search):
         yield from burnside.count_fixed(self.ring, fixed)
 
     def stand_in(self) -> Search:
-        return _Corners(self) if self.leaf_seconds > 1 else self
+        """Smaller rings have tiles that are brief enough to time, and ring 32 has no piece that is."""
+        return _Corners(self) if self.ring == 28 else self
 
     @cached_property
     def _labels(self) -> Rows:
@@ -112,7 +113,7 @@ class _Corners(Numbered):
     """As much work as a count, for `--dry-run`. A piece is a corner of a random tile."""
 
     def __init__(self, cosets: Cosets) -> None:
-        side, every = 10 if cosets.k < 8 else 1, tiles(cosets.k)
+        side, every = 10, tiles(cosets.k)
         super().__init__(sum(tile.size for tile in every) // side**2)
         self.corners = [corner for tile in every if (corner := tile.corner(side)).size == side**2]
         self.leaf_seconds, self.memory = cosets.leaf_seconds * len(every) / self.size, cosets.memory
@@ -154,7 +155,7 @@ def odd_factors(tile: Tile, odds: Cells) -> Factors:
 
 def value(paths: Factors, crossings: Factors, room: NDArray[np.float32]) -> int:
     """A piece's value: the traces for minors of even size, less those for odd size."""
-    with one_thread():
+    with get_cached_controller().limit(limits=1, user_api="blas"):  # A worker has one core.
         traces = [inner((a, c), (c2, a2), room) for (a, a2), (c, c2) in zip(paths, crossings, strict=True)]
     return sum(traces[::2]) - sum(traces[1::2])
 
