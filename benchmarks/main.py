@@ -11,8 +11,8 @@ import typer
 
 from benchmarks import cosets, foresight, pruning, rings, scale, snakes, speed
 from benchmarks.measure import Bench, Line
+from everyway.cluster.identity import IDENTITY
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
-from everyway.runner.identity import IDENTITY
 
 
 def benchmark(

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import psutil
 
 from everyway.runner import task
-from everyway.runner.prepare import Prepared
+from everyway.runner.prepared import Prepared
 from everyway.runner.request import Request
 from everyway.store.layout import Store
 from everyway.store.manifest import Receipt, total

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.measure import Bench, Line, Watched, agree
 from everyway import Survey, load, solve
+from everyway.cluster.reaching import Cluster
 from everyway.puzzles.roulette.known import SOLUTIONS
-from everyway.runner.cluster import Cluster
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest
 

@@ -21,10 +21,10 @@ from everyway.cli import showing
 from everyway.cli.jobfile import DEFAULT_JOB
 from everyway.core.protocol import registry
 from everyway.puzzles.roulette.known import SOLUTIONS
-from everyway.runner.request import Request, Storing
+from everyway.runner.request import Request, Wanted
 
 GUIDE = Path(__file__).parent.parent / "docs" / "new-puzzle.md"
-COUNT, CLASSES = Storing(count=True), Storing(classes=True)
+COUNT, CLASSES = Wanted(count=True), Wanted(classes=True)
 
 
 def warm_up(bench: Bench) -> None:

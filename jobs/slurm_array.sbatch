@@ -21,7 +21,11 @@ shard=$((SLURM_ARRAY_TASK_ID == 0 ? shards : SLURM_ARRAY_TASK_ID))
 options=(--shard "$shard/$shards" --workers "${SLURM_CPUS_PER_TASK:-1}")
 
 unset "${!SQUEUE_@}"  # The user's own defaults for squeue could hide this job from it.
-end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" --format %e)
+for pause in 1 3 0; do  # A busy controller may not answer. If it never does, work until Slurm stops the job.
+    end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID" --format %e) && break
+    end=${SLURM_JOB_END_TIME:-}
+    sleep "$pause"
+done
 if [[ $end =~ ^[0-9]+$ ]]; then  # A job without a time limit has a word here.
     options+=(--time-limit "$((end - $(date +%s) - 10))s")  # less what Python may need to start from a shared disk
 fi

@@ -23,8 +23,8 @@ from distributed import SchedulerPlugin, Status
 
 from everyway.cli import main
 from everyway.cli.ending import plain_errors
-from everyway.runner import starting
-from everyway.runner.keys import Key
+from everyway.cluster import starting
+from everyway.cluster.keys import Key
 
 PROLOGUE = [
     'export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-$HOME/.cache/everyway}"',
@@ -106,7 +106,7 @@ def locked_cluster(options: argparse.Namespace, key: Key, key_folder: str) -> SL
         worker_extra_args=[
             *(site("worker-extra-args") or site("extra") or []),
             *("--lifetime", f"{options.minutes * 54}s"),
-            *("--no-dashboard", "--worker-class", "everyway.runner.starting.WorkerWithoutHttp"),
+            *("--no-dashboard", "--worker-class", "everyway.cluster.starting.WorkerWithoutHttp"),
             *(("--host", options.host) if options.host else ()),
         ],
     )

@@ -12,8 +12,8 @@ import typer
 from everyway import ResultError, Snake, load, solve
 from everyway.audit.recount import recount
 from everyway.cli.ending import plain_errors
+from everyway.cluster.reaching import Cluster
 from everyway.puzzles.snake.showing.presenter import histogram
-from everyway.runner.cluster import Cluster
 from everyway.store.layout import Store
 from everyway.store.peers import Peers
 

@@ -17,8 +17,8 @@ from toys import Gated
 
 import everyway
 from everyway import cli
+from everyway.cluster.identity import IDENTITY
 from everyway.puzzles.roulette.search.moves import StartSearch
-from everyway.runner.identity import IDENTITY
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)

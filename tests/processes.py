@@ -137,7 +137,7 @@ class HandCluster:
         self.file, self.out = folder / "scheduler.json", folder / "out"
         self.gate, self.invitation = folder / "gate", folder / "run.json"
         self.gate.mkdir()
-        self.job = ["gated", "--gate", self.gate, "--depth", 1, "--tasks", TASKS, "--json"]
+        self.job = ["gated", "--gate", self.gate, "--depth", 1, "--tasks", TASKS, "--json", "--resume"]
 
     def start(self, arguments, **options):
         self.started.append(Process(arguments, self.folder / f"process-{len(self.started)}", self.folder, **options))

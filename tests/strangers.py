@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from distributed.comm import connect
 
-from everyway.runner.keys import Key
+from everyway.cluster.keys import Key
 
 
 def listening(processes):

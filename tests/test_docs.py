@@ -84,7 +84,8 @@ def test_links_lead_somewhere(page):
 
 @pytest.mark.parametrize("protocol", [Puzzle, PlainPuzzle, Search, Presenter])
 def test_every_member_of_the_protocol_is_in_the_guide(protocol):
-    guide = re.sub("```.*?```", "", (REPOSITORY / "docs" / "new-puzzle.md").read_text(), flags=re.DOTALL)
+    pages = "".join((REPOSITORY / "docs" / page).read_text() for page in ("new-puzzle.md", "overriding.md"))
+    guide = re.sub("```.*?```", "", pages, flags=re.DOTALL)
     members = {*dir(protocol), *(name for cls in protocol.__mro__ for name in vars(cls).get("__annotations__", ()))}
     assert {name for name in members if not name.startswith("_")} <= set(re.findall(r"`(?:\w+\.)?(\w+)", guide))
 

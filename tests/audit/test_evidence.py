@@ -14,7 +14,7 @@ from everyway.puzzles.roulette.search.counting import Counting
 
 @pytest.fixture
 def counted(tmp_path):
-    run(Roulette(12), tmp_path / "out", count=True)
+    run(Roulette(12, method="halves"), tmp_path / "out", count=True, name="roulette-12-count")
     return tmp_path / "out" / "roulette-12-count"
 
 

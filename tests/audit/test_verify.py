@@ -22,7 +22,7 @@ def forge(dataset, puzzle, change):
     """Rewrite task 0's part with changed batches, as if none of them were among those that a task checks."""
     plan, manifest = Plan.read(dataset), Manifest.read(dataset)
     draft = parts.Draft(plan.header, puzzle, 0, plan.of(0))
-    batches = puzzle.search(plan.header.mode, **plan.header.method).batches(plan.of(0))
+    batches = puzzle.search(plan.header.mode, **plan.header.settings).batches(plan.of(0))
     draft.ledger.check.passing = iter
     forged = parts.write(dataset, draft, map(change, batches), build_of(plan.header.versions))
     Manifest(plan.header, [forged.receipt, *manifest.receipts[1:]]).write(dataset)

@@ -6,11 +6,11 @@ import sys
 import pytest
 from processes import EVERYWAY, REPOSITORY
 
+from everyway.cluster.reaching import Cluster
 from everyway.puzzles.snake.catalogue import CATALOGUE
 from everyway.puzzles.snake.rules import is_folding
 from everyway.puzzles.snake.search.order import cheapest_order
 from everyway.runner import forecast
-from everyway.runner.cluster import Cluster
 
 KING, BLUE = CATALOGUE["king"].joints, CATALOGUE["cubra-blue"].joints
 

@@ -28,6 +28,7 @@ from everyway import (
     solve,
 )
 from everyway.puzzles.roulette.search.listing import Listing
+from everyway.store import parts
 
 
 def test_langford_pairs_are_those_of_brute_force():
@@ -203,7 +204,7 @@ def test_a_puzzle_from_one_file_is_known_to_every_command_and_to_the_workers(com
     assert afresh(compute, *known, "test-bits", "--shard", "1/2").status == 0
     resume = afresh(command, *known, "status", "--json").json[0]["resume"]
     assert shlex.split(resume)[1:4] == ["--puzzle", str(tmp_path / "my bits.py"), "test-bits"]
-    (line,) = afresh(compute, "all", "--job", "job.toml", "--puzzle=my bits.py", "--json").json
+    (line,) = afresh(compute, "all", "--job", "job.toml", "--puzzle=my bits.py", "--json", "--resume").json
     assert (line["solutions"], line["tasks_reused"], line["standings"]["solutions"]["standing"]) == (10, 2, "no source")
     assert afresh(compute, *known, "verify", "--recompute", 1).status == 0
     assert afresh(command, *known, "test-bits", "--first", "--json").json[0]["solution"] == [0, 0, 0, 1, 1]
@@ -230,3 +231,66 @@ def test_a_slip_in_a_puzzles_file_is_one_clear_error(change, says, command, tmp_
     (tmp_path / "bits.py").write_text(text.replace("(*bits, bit)", "(bits[1], bit)") if "(0, 0)" in text else text)
     refused = command("--puzzle", "bits.py", "test-bits")
     assert (refused.status, says in refused.err, refused.err.count("error:")) == (2, True, 1), refused.err
+
+
+def test_a_puzzles_frames_are_those_that_load_gives(tmp_path, command, monkeypatch):
+    seen = set()
+
+    @dataclass(frozen=True)
+    class Noting(Gated):
+        kind = "test-noting"
+
+        def legal(self, frame):
+            return (np.diff(frame[self.columns].to_numpy()) < 12).all(axis=1)
+
+        def count_rows(self, frame, mode):
+            return super().count_rows(frame, mode) + Counter(falls=int((frame.b - frame.a < 0).sum()))
+
+        def export_forms(self):
+            return {"steps": lambda frame: seen.update(frame.dtypes) or frame}
+
+    monkeypatch.setitem(Puzzle.kinds, Noting.kind, Noting)
+    assert run(Noting(), tmp_path).figures["falls"] == 66 * 12 == len(solve(Noting()).query("b < a"))
+    for line in (["verify", tmp_path], ["test-noting", "--first"], ["export", tmp_path, "slow", "-"]):
+        assert command(*line).status == 0, line
+    assert seen == {load(tmp_path, "slow").a.dtype}
+
+
+def test_the_subclass_of_a_built_in_puzzle_works_with_such_frames(tmp_path):
+    class Mine(Roulette):
+        pass
+
+    assert run(Mine(12, fixed_by="R"), tmp_path).solutions == 176
+
+
+@pytest.mark.parametrize("puzzle", [["test-queens", "--flaw", "illegal"], ["test-necklaces"]])
+def test_a_broken_rule_is_said_once_and_not_tried_again(puzzle, command, monkeypatch):
+    tried, honest = [], parts.write
+    monkeypatch.setattr(parts, "write", lambda to, draft, *more: tried.append(draft.task) or honest(to, draft, *more))
+    monkeypatch.setattr(Necklaces, "check", lambda self, beads: beads[0] == 1)
+    monkeypatch.setitem(Puzzle.kinds, Queens.kind, Queens)
+    failed = command(*puzzle, "--depth", 1, "--tasks", 8)
+    assert (failed.status, failed.err.count("\n"), "is wrong: " in failed.err) == (1, 1, True), failed.err
+    assert ("resume" in failed.err, len(tried)) == (False, len(set(tried)))
+
+
+def test_without_symmetries_nothing_is_said_of_classes(tmp_path, command, monkeypatch):
+    monkeypatch.setattr(Necklaces, "symmetries", PlainPuzzle.symmetries)
+    for puzzle in (Queens(), Necklaces()):
+        for count in (False, True):
+            summary = run(puzzle, tmp_path, count=count)
+            assert (summary.classes, "classes" in str(summary)) == (summary.solutions, False)
+    assert "classes" not in command("report", tmp_path).out + (tmp_path / "REPORT.md").read_text()
+    assert "in 0 classes" in str(run(Langford(5), tmp_path))
+
+
+@pytest.mark.parametrize("line", [["bits", "--puzzle", "bits.py"], ["verify", "out", "--puzzle=bits.py"]])
+def test_a_puzzles_file_after_the_command_is_told_where_it_goes(line, command):
+    refused = command(*line)
+    assert (refused.status, f"everyway --puzzle FILE.py {line[0]}" in refused.err) == (2, True)
+
+
+def test_a_puzzle_may_have_an_option_of_that_name(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
+    (tmp_path / "bits.py").write_text(ONE_FILE.replace("length: int = 5", "length: int = 5\n    puzzle: int = 0"))
+    assert command("--puzzle", "bits.py", "test-bits", "--puzzle", 1).status == 0

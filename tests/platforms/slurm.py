@@ -1,4 +1,4 @@
-"""Each Slurm recipe on a real Slurm of three nodes, undisturbed, with a node lost, and with a requeue.
+"""Each Slurm recipe on a real Slurm of three nodes, undisturbed, with a node lost or cut off, and with a requeue.
 
     apt-get install slurmctld slurmd slurm-client iproute2 && pip install -e '.[test,slurm]'
     pytest tests/platforms/slurm.py
@@ -28,7 +28,7 @@ CredType=cred/none
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SlurmdParameters=config_overrides
-SlurmdTimeout=10
+SlurmdTimeout={patience}
 KillWait=10
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 StateSaveLocation={folder}/state
@@ -53,9 +53,10 @@ def shell(line):
 
 
 class Slurm:
-    def __init__(self, folder):
+    def __init__(self, folder, patience):
+        """Slurm gives up on a node that has been silent for `patience` seconds."""
         self.folder, self.prefix = folder, f"everyway-{os.getpid()}-"
-        (folder / "slurm.conf").write_text(SETTINGS.format(folder=folder))
+        (folder / "slurm.conf").write_text(SETTINGS.format(folder=folder, patience=patience))
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # Unused, but slurmd would look for one.
         hosts = {"localhost": "127.0.0.1", **ADDRESSES}
         (folder / "hosts").write_text("".join(f"{address} {host}\n" for host, address in hosts.items()))
@@ -88,6 +89,12 @@ class Slurm:
         """As by a power cut: no other host is told."""
         shell(f"ip -n {self.prefix}switch link set {host} down; ip netns pids {self.prefix}{host} | xargs -r kill -9")
 
+    def cut_off(self, host, seconds):
+        """For longer than Dask waits for a silent link."""
+        shell(f"ip -n {self.prefix}switch link set {host} down")
+        time.sleep(seconds)
+        shell(f"ip -n {self.prefix}switch link set {host} up")
+
     def release_requeued_jobs(self):
         """Slurm would hold them back for two minutes."""
         for job in self.ask("squeue -h -t pending -o %i"):
@@ -99,8 +106,8 @@ class Slurm:
 
 
 @pytest.fixture
-def slurm(tmp_path):
-    cluster = Slurm(tmp_path)
+def slurm(tmp_path, fault):
+    cluster = Slurm(tmp_path, 300 if fault == "link down" else 10)
     try:
         cluster.build()
         yield cluster
@@ -108,7 +115,7 @@ def slurm(tmp_path):
         cluster.remove()
 
 
-@pytest.mark.parametrize("fault", ["none", "lost node", "requeue"])
+@pytest.mark.parametrize("fault", ["none", "lost node", "link down", "requeue"])
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_the_digests_are_the_undisturbed_ones(recipe, fault, slurm, undisturbed, tmp_path):
     gate, out = tmp_path / "gate", tmp_path / "out"
@@ -122,6 +129,11 @@ def test_the_digests_are_the_undisturbed_ones(recipe, fault, slurm, undisturbed,
 
     if fault == "lost node":
         slurm.lose("node3")
+    if fault == "link down":
+        slurm.cut_off("node3", 45)
+    if (fault, recipe) == ("link down", "allocation"):
+        (log,) = tmp_path.glob("slurm-*.out")
+        wait_for(lambda: "there are now 3" in log.read_text().partition("1 worker left")[2])
     if fault == "requeue":
         (job,) = slurm.ask("squeue -h -w node3 -o %i")
         slurm.ask(f"scontrol requeue {job}")
@@ -131,6 +143,8 @@ def test_the_digests_are_the_undisturbed_ones(recipe, fault, slurm, undisturbed,
 
     assert submitted.wait(60) == 0
     wait_for(lambda: not slurm.ask("squeue -h -t running,pending"))
+    if (fault, recipe) == ("link down", "allocation"):
+        assert next(tmp_path.glob("workers-*.log")).read_text().count("The run is over.") == 3
     reference = datasets(REPOSITORY / "results" / "reference").set_index("name").digest
     expected = {"slow": undisturbed, **reference[["roulette-12", "snake-king"]]}
     assert datasets(out).set_index("name").digest.to_dict() == expected

@@ -31,7 +31,11 @@ def job(hand):
 @pytest.fixture
 def member(tmp_path):
     """Runs one member of an array, with stand-ins for `squeue` and `everyway`. Returns what the second was given."""
-    scripts = {"squeue": 'test -z "$SQUEUE_PARTITION" && echo "$END"', "everyway": 'echo "$@" "cache=$NUMBA_CACHE_DIR"'}
+    scripts = {
+        "squeue": 'test -z "$SQUEUE_PARTITION" && eval "$BUSY" && echo "$END"',
+        "sleep": "true",
+        "everyway": 'echo "$@" "cache=$NUMBA_CACHE_DIR"',
+    }
     path = stand_ins(tmp_path, **scripts)
 
     def call(number=1, first=1, last=4, **more):
@@ -54,6 +58,11 @@ def test_the_members_do_each_shard_once(member, first):
 def test_the_time_limit_is_the_jobs_if_it_has_one(member):
     assert re.search("--time-limit 3[56][0-9]{2}s", member(SQUEUE_PARTITION="another"))
     assert "--time-limit" not in member(END="NONE")
+
+
+def test_a_member_works_though_squeue_fails(member, tmp_path):
+    assert "--time-limit 3" in member(BUSY=f"! mkdir {tmp_path}/once 2>/dev/null")
+    assert re.fullmatch("all --shard 1/4 --workers 1 cache=.*\n", member(BUSY="false"))
 
 
 def test_an_array_keeps_compiled_code_where_no_other_user_could_put_some(member):

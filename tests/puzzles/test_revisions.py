@@ -66,9 +66,9 @@ def meaning(search, mode):
     return checksum.hexdigest()[:16]
 
 
-@pytest.mark.parametrize(("puzzle", "mode", "method", "revision", "pinned"), PINNED.values(), ids=PINNED)
-def test_a_revision_keeps_its_meaning(puzzle, mode, method, revision, pinned):
-    stored = SimpleNamespace(mode=mode, method=method, tree={"revision": revision})
+@pytest.mark.parametrize(("puzzle", "mode", "settings", "revision", "pinned"), PINNED.values(), ids=PINNED)
+def test_a_revision_keeps_its_meaning(puzzle, mode, settings, revision, pinned):
+    stored = SimpleNamespace(mode=mode, settings=settings, tree={"revision": revision})
     assert meaning(search_of(puzzle, stored), mode) == pinned
 
 

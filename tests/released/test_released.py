@@ -39,7 +39,7 @@ def finish(release, name, client, compute):
 
     def again(out):
         if "arguments" in expected:
-            done = compute(*expected["arguments"], "--out", out, "--json")
+            done = compute(*expected["arguments"], "--out", out, "--json", "--resume")
             assert done.status == 0, done.err
             return done.json[0]
         puzzle = Puzzle.kinds[expected["kind"]](**expected["puzzle"])

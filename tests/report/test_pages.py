@@ -18,9 +18,9 @@ from processes import REPOSITORY, installed, parts
 
 from everyway import Roulette, load
 from everyway.audit.recount import recount
+from everyway.cluster.reaching import Cluster
 from everyway.report import pages
 from everyway.report.model import report_of
-from everyway.runner.cluster import Cluster
 from everyway.store.layout import REPORTS, Store
 from everyway.store.peers import Peers
 

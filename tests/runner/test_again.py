@@ -1,12 +1,19 @@
 """`--again` replaces a dataset's own files, and nothing else."""
 
+import re
+import shlex
+
 import pytest
 from processes import contents, parts
 
 from everyway import InputError, Roulette, Snake, run
+from everyway.cluster.identity import IDENTITY
 from everyway.runner import task
+from everyway.runner.prepare import prepare
+from everyway.runner.request import Job, Request
 from everyway.store.layout import Store
 from everyway.store.markers import Markers
+from everyway.store.shards import Shard
 
 NAME = "roulette-12"
 
@@ -80,3 +87,77 @@ def test_another_way_to_the_same_answer_may_replace_a_dataset_but_not_continue_i
     with pytest.raises(InputError, match="was made with --count"):
         run(Roulette(10), tmp_path, name="ten")
     assert "signed_share" in run(Roulette(10, method="signs"), tmp_path, name="ten", count=True, again=True).figures
+
+
+JOB = "[[roulette]]\nring = [8, 10, 12, 14]\ntasks = 2\n"
+
+
+@pytest.fixture
+def upgraded(command, other_build, tmp_path):
+    """Another build completed ring 8, and did half of rings 10 and 12 and none of ring 14."""
+    (tmp_path / "job.toml").write_text(JOB)
+    with other_build():
+        command("all", "--job", "job.toml", "--out", "out", "--shard", "1/2")
+        command("roulette", "--ring", 8, "--out", "out")
+    parts("out/roulette-14")[0].unlink()
+    return ["all", "--job", "job.toml", "--out", "out", "--json"]
+
+
+@pytest.mark.parametrize("options", [[], ["--time-limit", "1h"]])
+def test_a_job_lists_all_that_it_refuses_and_redoes_only_those(upgraded, command, tmp_path, options, monkeypatch):
+    monkeypatch.setattr("everyway.runner.job.AHEAD", 1)
+    monkeypatch.setattr("everyway.runner.job._undone_first", lambda requests, _: requests[1:] + requests[:1])
+    before, refused = contents(tmp_path), command(*upgraded, *options)
+    named = set(re.findall(r"roulette-(\d+)", refused.err))
+    assert (refused.status, named, refused.err.count("loses 1 finished task (")) == (2, {"10", "12"}, 2), refused.err
+    assert contents(tmp_path) == before
+    assert [line["tasks_reused"] for line in command(*upgraded, "--again").json] == [2, 0, 0, 0]
+    assert [line["tasks_reused"] for line in command(*upgraded, "--again").json] == [2] * 4
+
+
+def test_a_job_redoes_what_differs_and_lists_that_too(upgraded, command, other_build, tmp_path):
+    (tmp_path / "job.toml").write_text(JOB + "[[roulette]]\nstart = '1'\ntasks = 2")
+    with other_build(wrong=True):
+        command("roulette", "--start", 1, "--tasks", 2, "--out", "out")
+    command("verify", "out", "roulette-12-start-1", "--recompute", 1, "--record")
+    assert re.search("roulette-12-start-1 differs: .* loses 2 finished tasks", command(*upgraded).err)
+    done = command(*upgraded, "--again")
+    assert (done.status, [line["tasks_reused"] for line in done.json]) == (0, [2, 0, 0, 0, 0])
+
+
+def test_the_command_that_status_prints_works(upgraded, command):
+    lines = command("status", "out", "--json").json
+    assert [(line["resume"], bool(line["refusal"])) for line in lines] == [(None, refused) for refused in (0, 1, 1, 0)]
+    printed = command("status", "out").out
+    assert "To compute afresh roulette-10, roulette-12, and resume roulette-14:" in printed, printed
+    assert command(*shlex.split(printed.splitlines()[-1])[1:]).status == 0
+
+
+def test_a_shard_is_told_only_what_it_can_do(upgraded, command):
+    refused = command(*upgraded, "--shard", "2/2")
+    assert (refused.status, "--again" in refused.err, "folder away" in refused.err) == (2, False, True), refused.err
+
+
+@pytest.mark.parametrize("options", [["--shard", "2/2"], ["--tasks", 3], ["--depth", 1]])
+def test_a_dataset_without_parts_is_planned_again(upgraded, command, options):
+    done = command("roulette", "--ring", 14, "--out", "out", "--json", *options)
+    assert (done.status, done.json[0]["provenance"]["builds"]) == (0, [IDENTITY["source"]]), done.err
+
+
+def test_but_not_under_a_driver_that_is_about_to_add_some(upgraded, command):
+    with Markers() as markers:
+        markers.place(Store.at("out").dataset("roulette-14"))
+        assert "build 0ther began" in command("roulette", "--ring", 14, "--out", "out").err
+
+
+def test_of_two_drivers_that_plan_it_again_the_second_removes_nothing(upgraded, command, tmp_path):
+    request = Request(Roulette(14))
+    (late,) = prepare(Job([request], Store.at("out"), Shard(2, 2)))
+    command("roulette", "--ring", 14, "--out", "out")
+    before = contents(tmp_path)
+    assert (late.begin().complete, contents(tmp_path)) == (True, before)
+
+
+@pytest.mark.parametrize(("again", "says"), [([], "command again to"), (["--again"], "again, but without --again, to")])
+def test_a_stop_says_how_this_very_command_is_resumed(command, again, says):
+    assert says in command("roulette", "--time-limit", "0.001s", *again).err

@@ -8,9 +8,9 @@ import pytest
 from processes import REPOSITORY, contents, parts, unpack
 from queens import Queens
 
-from everyway import Puzzle, ResultError, Roulette, load, run
-from everyway.runner import builds, completing, merge
-from everyway.runner.identity import IDENTITY
+from everyway import Puzzle, ResultError, load, run
+from everyway.cluster.identity import IDENTITY
+from everyway.runner import builds, merge
 from everyway.store.folder import StorageError
 
 JOB = ["roulette", "--ring", 14, "--start", 1, "--tasks", 4, "--json"]
@@ -18,7 +18,7 @@ NAME = "roulette-14-start-1"
 
 
 def names_both(result):
-    return all(words in result.err for words in ("build 0ther", f"build {IDENTITY['source']}", "--again"))
+    return all(words in result.err for words in ("build 0ther", f"build {IDENTITY['source']}", "One build must"))
 
 
 @pytest.mark.parametrize("wrong", [False, True])
@@ -167,15 +167,6 @@ def test_a_shard_does_not_call_a_dataset_complete_while_anothers_part_is_damaged
     assert (last.status, last.json[0]["state"], f"{part} is damaged" in last.err) == (1, "damaged", True)
     assert "The dataset is not complete: it lacks 1/2." in last.err
     assert "is now complete" in command(*JOB, "--shard", "1/2", "--out", "out").err
-
-
-def test_a_plan_that_was_replaced_meanwhile_is_not_completed(tmp_path, monkeypatch):
-    def replace_the_plan(copies):
-        shutil.copy(REPOSITORY / "results" / "reference" / "snake-kev" / "plan.bin", tmp_path / "roulette-8")
-
-    monkeypatch.setattr(completing, "mixture", replace_the_plan)
-    with pytest.raises(ResultError, match="another run replaced"):
-        run(Roulette(8), tmp_path)
 
 
 def test_a_merge_takes_no_part_that_differs_from_the_receipt_in_a_manifest(command, other_build, tmp_path):

@@ -54,7 +54,8 @@ class MoveByMove(Roulette):
         return StartSearch(self.ring, Pattern(), mode)
 
 
-def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, command):
+def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, command, monkeypatch):
+    monkeypatch.setattr("everyway.runner.reuse.CHEAP_SECONDS", 0)
     with pytest.raises(InputError, match="made by other code"):
         run(MoveByMove(12), half_done)
     with pytest.raises(InputError, match="made by other code"):

@@ -12,9 +12,10 @@ import pytest
 from processes import parts
 
 from everyway import InputError, ResultError, Roulette, run
+from everyway.cluster import dispatch
+from everyway.cluster.reaching import Cluster
 from everyway.core.protocol import source
-from everyway.runner import dispatch, execute, first, merge, plan
-from everyway.runner.cluster import Cluster
+from everyway.runner import execute, first, merge, plan
 from everyway.store import opened
 from everyway.store import parts as stored_parts
 from everyway.store.folder import StorageError
@@ -57,7 +58,7 @@ def test_a_run_takes_up_the_plan_of_a_driver_that_was_just_before_it(tmp_path, m
 
 def test_a_worker_refuses_a_task_whose_manifest_was_replaced(store):
     with pytest.raises(ResultError, match="another run replaced"):
-        opened._arrived(Store.at(store).dataset("roulette-12"), 1, "the hash of another plan", None)
+        opened._arrived(Store.at(store).dataset("roulette-12"), 1, "the hash of another plan", "", None)
 
 
 def test_a_plan_and_a_manifest_of_different_datasets_are_refused(store):

@@ -12,10 +12,11 @@ from processes import wait_for
 
 from everyway import Roulette, run
 from everyway.cli import resuming
+from everyway.cluster import dispatch, reaching
+from everyway.cluster.preflight import Needs
+from everyway.cluster.reaching import OutOfTime
 from everyway.core.text import progress
-from everyway.runner import cluster, completing, dispatch, task
-from everyway.runner.cluster import OutOfTime
-from everyway.runner.preflight import Needs
+from everyway.runner import completing, task
 from everyway.store import markers
 from everyway.store.layout import Store
 
@@ -113,7 +114,7 @@ def test_a_worker_does_not_wait_for_the_marker_of_a_driver_that_has_stopped(hand
     with Client(hand.address, set_as_default=False) as client:
         needs = Needs(Store.at(hand.folder), "staging/driver-gone")
         with pytest.raises(OutOfTime):
-            list(dispatch.dispatch(cluster.Cluster(client=client, time_limit=2), {0: int}, needs, "a", 9))
+            list(dispatch.dispatch(reaching.Cluster(client=client, time_limit=2), {0: int}, needs, "a", 9))
         assert client.submit(time.time).result(timeout=30)
     assert worker.poll() is None
 
@@ -141,7 +142,7 @@ def test_a_task_does_not_carry_the_file_of_snakes_and_the_scheduler_keeps_no_eve
 def test_the_limit_on_open_files_is_raised_or_named(python):
     python(
         "import pytest, resource, everyway\n"
-        "from everyway.runner.starting import allow_open_files\n"
+        "from everyway.cluster.starting import allow_open_files\n"
         "resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1000))\n"
         "allow_open_files(24)\n"
         "assert resource.getrlimit(resource.RLIMIT_NOFILE) == (1000, 1000)\n"
@@ -169,8 +170,8 @@ def test_each_run_of_a_job_of_many_datasets_gains_ground(command, client, tmp_pa
         self.ran_out = len(list(tmp_path.glob("out/*/*/part-*"))) >= allowed
         return self.ran_out
 
-    monkeypatch.setattr(cluster.Cluster, "is_late", is_late)
-    monkeypatch.setattr(cluster.Cluster, "client_for", lambda self, _: self.seconds_left() and client)
+    monkeypatch.setattr(reaching.Cluster, "is_late", is_late)
+    monkeypatch.setattr(reaching.Cluster, "client_for", lambda self, _: self.seconds_left() and client)
     for allowed, begun in ((2, 4), (4, 7), (99, 7)):
         done = command("all", "--job", "job.toml", "--out", "out", "--time-limit", "1h")
         assert (done.status, len(list(tmp_path.glob("out/*/manifest.json")))) == (3 * (allowed < 99), begun)

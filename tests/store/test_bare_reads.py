@@ -14,8 +14,8 @@ import pytest
 from processes import contents, parts, unpack
 
 from everyway import InputError, ResultError, Roulette, load, run
+from everyway.cluster.reaching import Cluster
 from everyway.runner import execute
-from everyway.runner.cluster import Cluster
 from everyway.store.folder import Folder
 from everyway.store.layout import INCOMPLETE, Store
 from everyway.store.manifest import Manifest

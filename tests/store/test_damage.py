@@ -12,7 +12,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from processes import parts
 
 from everyway import ResultError, Roulette, load, run
-from everyway.store import manifest, notes, sealed
+from everyway.store import checksummed, manifest, sealed
 from everyway.store.folder import Damaged, Folder, Upload
 from everyway.store.layout import Store
 
@@ -132,10 +132,10 @@ def test_no_byte_of_a_part_can_change_unnoticed(store):
     content, folder = (store / NAME / PART).read_bytes(), Folder(MemoryFileSystem(), "/flipped")
     for at in range(len(content)):
         folder.fs.pipe_file("/flipped/part", content[:at] + bytes([content[at] ^ 4]) + content[at + 1 :])
-        with pytest.raises(Damaged), sealed.opened(folder, "part"):
+        with pytest.raises(Damaged), sealed.reading(folder, "part"):
             pass
     folder.fs.pipe_file("/flipped/part", content)
-    with sealed.opened(folder, "part") as (_, note, _):
+    with sealed.reading(folder, "part") as (_, note, _):
         assert note["receipt"]["task"] == 1
 
 
@@ -143,7 +143,7 @@ def test_a_later_format_is_refused_and_left_alone(store):
     file = store / NAME / "manifest.json"
     content = {**json.loads(file.read_text()), "format": manifest.FORMAT + 1}
     del content["checksum"]
-    file.write_text(text := json.dumps({**content, "checksum": notes.checksum(content)}))
+    file.write_text(text := json.dumps({**content, "checksum": checksummed.checksum(content)}))
     for action in (lambda: load(store, NAME), lambda: run(Roulette(12), store)):
         with pytest.raises(ResultError, match="upgrade"):
             action()

@@ -88,3 +88,12 @@ def test_a_solution_that_one_task_reaches_in_two_batches(tmp_path, monkeypatch):
     for compute in (lambda: run(Queens(6), tmp_path, tasks=1), lambda: solve(Queens(6))):
         with pytest.raises(ResultError, match="in two ways"):
             compute()
+
+
+def test_a_wrong_row_is_found_though_the_search_uses_its_arrays_again():
+    def batches(column):
+        yield Batch({}, [column] * 3)
+        column[:] = 0
+
+    with pytest.raises(ResultError, match=r"found \[12, 12, 12\]"):
+        list(SpotCheck(Gated(), 0).passing(batches(np.full(5, 12, np.uint8))))

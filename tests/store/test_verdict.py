@@ -13,7 +13,7 @@ from processes import REPOSITORY, parts
 from everyway import Batch, Known, ResultError, Roulette, Snake, Survey, datasets, load, run, solve
 from everyway.puzzles.roulette import known
 from everyway.puzzles.roulette.search.signs import Signs
-from everyway.store import notes
+from everyway.store import checksummed
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest
 from everyway.store.opened import Opened
@@ -99,16 +99,16 @@ def test_a_failed_audit_stands_while_a_part_gives_the_result_that_failed(wrong, 
 def test_a_failure_that_an_earlier_release_recorded_stands_too(wrong, command, other_build):
     command("verify", "out", "--recompute", 1, "--record")
     dataset = Store.at("out").dataset(NAME)
-    (file,) = notes.files_in(dataset, "audits")
-    record = {key: value for key, value in notes.read(dataset, file).items() if key != "wrong"}
-    notes.write(dataset, file, {**record, "problems": ["something of the whole"]})
+    (file,) = checksummed.files_in(dataset, "audits")
+    record = {key: value for key, value in checksummed.read(dataset, file).items() if key != "wrong"}
+    checksummed.write(dataset, file, {**record, "problems": ["something of the whole"]})
     assert verdicts(command) == ["differs"]
     with other_build(wrong=True):
         parts(wrong)[0].unlink()
         assert command(*JOB).status == 0  # It names no result, and is of other files.
-    notes.write(dataset, file, record)
+    checksummed.write(dataset, file, record)
     assert verdicts(command) == ["differs"]
-    notes.write(dataset, file, {**record, "outcome": "not finished"})
+    checksummed.write(dataset, file, {**record, "outcome": "not finished"})
     assert verdicts(command) == ["no known value"]
 
 
@@ -213,3 +213,12 @@ def test_a_fault_that_only_the_completing_run_can_see_is_kept(tmp_path, monkeypa
 
 def test_a_count_by_signs_has_its_solutions_so_far_once_it_is_complete(tmp_path):
     assert run(Roulette(8, method="signs"), tmp_path, count=True).solutions_so_far == 24
+
+
+def test_a_peer_with_other_rows_is_seen_behind_one_that_agrees(tmp_path):
+    for name, tasks in zip("abc", (1, 2, 3), strict=True):
+        run(Roulette(8), tmp_path, name=name, tasks=tasks)
+    honest = Manifest.read(dataset := Store.at(tmp_path).dataset("c"))
+    replace(honest, receipts=[replace(honest.receipts[0], digest="0" * 16), *honest.receipts[1:]]).write(dataset)
+    with pytest.raises(ResultError, match="c answers the same question, and has other rows"):
+        load(tmp_path, "a")

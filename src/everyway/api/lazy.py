@@ -68,7 +68,7 @@ def _read(
     query, batches = query._replace(columns=columns or query.columns[:1]), list[pa.RecordBatch]()
     for piece in pieces:
         receipt, rows = piece.receipt, piece.rows
-        with parts.opened(dataset, header, receipt.task, receipt, check=rows.start == 0) as (parquet, _):
+        with parts.reading(dataset, header, receipt.task, receipt, check=rows.start == 0) as (parquet, _):
             try:
                 batches += map(wide, chosen_batches(parquet, header, query.columns, query.filters, rows))
             except OSError as error:

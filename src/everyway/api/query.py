@@ -22,7 +22,7 @@ class Query(NamedTuple):
 
     @classmethod
     def checked(cls, opened: Opened, columns: Sequence[str] | None, filters: Filters | None) -> Self:
-        with parts.opened(opened.dataset, opened.header, 0) as (parquet, _):
+        with parts.reading(opened.dataset, opened.header, 0) as (parquet, _):
             empty = wide(parquet.schema_arrow.empty_table())
         names = empty.schema.names
         chosen = names if columns is None else [columns] if isinstance(columns, str) else list(columns)

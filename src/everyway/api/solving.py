@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from rich.filesize import decimal
 
+from everyway.cluster.reaching import Cluster
 from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.classes import differences, figures_and_faults
@@ -20,11 +21,10 @@ from everyway.core.protocol.search import Mode
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import ROOT
 from everyway.core.text.words import say
-from everyway.runner.cluster import Cluster
 from everyway.runner.forecast import Estimate, forecasts
 from everyway.runner.job import run_job
 from everyway.runner.prepare import prepare, shortage, too_long
-from everyway.runner.request import Job, Request, Split, Storing, seconds_in
+from everyway.runner.request import Job, Request, Split, Wanted, seconds_in
 from everyway.store.layout import DEFAULT_OUT, Location, Store
 from everyway.store.ledger import Ledger
 from everyway.store.shards import Shard
@@ -98,28 +98,32 @@ def run(  # type: ignore[misc]
     scheduler_file: str | os.PathLike[str] | None = None,
     serve: str | os.PathLike[str] | None = None,
     interface: str | None = None,
+    port: int | None = None,
     dashboard: bool = False,
     storage_options: Mapping[str, Any] | None = None,
     shard: str | tuple[int, int] | None = None,
     time_limit: str | float | timedelta | None = None,
     again: bool = False,
+    resume: bool = False,
     dry_run: bool = False,
 ) -> Summary | Estimate:
     """Compute a dataset under `out`, or finish one that was begun. The options are those of the command.
 
     Raises `InputError` before any work if the request is wrong, and `ResultError` if the run fails or its result
     is known to be wrong. If `shard` or `time_limit` leaves work, the summary is not `complete`, and has no counts.
-    With `dry_run` the result is an `Estimate`.
+    With `dry_run` the result is an `Estimate`. The stored work of a puzzle of your own is used only with `resume`.
     """
-    request = Request(puzzle, Storing(name, count, classes), Split(depth, tasks))
-    job = Job([request], Store.at(out, storage_options), Shard.parse(shard), again)
-    cluster = Cluster(workers, scheduler, scheduler_file, serve, interface, dashboard, client, seconds_in(time_limit))
+    request = Request(puzzle, Wanted(name, count, classes), Split(depth, tasks))
+    store, seconds = Store.at(out, storage_options), seconds_in(time_limit)
+    cluster = Cluster(workers, scheduler, scheduler_file, serve, interface, port, dashboard, client, seconds)
+    # A dry run uses nothing that is stored, so it needs the user's word no more than the command does.
+    job = Job([request], store, Shard.parse(shard), again, resume, cluster.is_timed, is_in_python=not dry_run)
     if dry_run:
         return estimates(job, cluster)[0]
     with cluster:
         (summary,) = run_job(job, cluster)
     if summary.verdict == "differs":
-        raise ResultError(refusal(summary))
+        raise ResultError(refusal(summary, job.afresh))
     if summary.state == "damaged":
         raise ResultError("\n".join(summary.problems[:10]))
     return summary

@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from everyway.audit.scan import least_rows, scan
+from everyway.cluster.dispatch import results
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Tally
-from everyway.core.protocol.source import outside_code
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import ROOT, Rows
-from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import results
-from everyway.runner.preflight import Needs
+from everyway.runner.needs import needs_of
 from everyway.store.layout import MANIFEST, Dataset
 from everyway.store.opened import Opened
 from everyway.store.peers import Peers
@@ -59,10 +58,10 @@ def read_rows(opened: Opened, cluster: Cluster, judging: bool = False) -> tuple[
         opened.look_into()
         return examples, faults
     calls = [partial(scan, opened, receipts[task], opened.plan.of(task) if judging else None) for task in sizes]
-    needs = Needs(dataset, MANIFEST, outside_code(opened.puzzle))
+    needs = needs_of(opened, MANIFEST)
     seconds = dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / 32e6
     for task, found in zip(sizes, results(cluster, calls, needs, f"reading {dataset.name}", seconds), strict=True):
-        opened.note(task, found.finding)
+        opened.take_in(task, found.finding)
         balances[task] = found.balance
         faults += [(task, f"{dataset}/{header.part(task)}: {found.fault}")] if found.fault else []
         examples = least_rows(np.vstack([examples, found.examples]), opened.puzzle.presenter.examples)

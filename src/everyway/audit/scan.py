@@ -17,6 +17,7 @@ from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt
 from everyway.store.opened import Finding, Opened
 from everyway.store.read import part_batches
+from everyway.store.widths import frame_for
 
 
 class Scan(NamedTuple):
@@ -44,7 +45,7 @@ def scan(opened: Opened, receipt: Receipt, prefixes: Rows | None = None) -> Scan
     ledger, examples = Ledger(puzzle, header.mode), np.empty((0, len(header.columns)), np.uint8)
     judge = None if prefixes is None else _Judge(header, puzzle, receipt.task, prefixes)
     try:
-        with parts.opened(dataset, header, receipt.task, receipt) as (parquet, part):
+        with parts.reading(dataset, header, receipt.task, receipt) as (parquet, part):
             for batch in parts.batches(parquet, header):
                 if judge and (fault := judge.fault(batch, ledger.rows)):
                     return Scan(part, examples, fault)
@@ -73,11 +74,11 @@ class _Judge:
 
     def fault(self, batch: pa.RecordBatch, first: int) -> str | None:
         """`first` is the number of the batch's first row in its part."""
-        frame = batch.to_pandas(use_threads=False)
+        frame = frame_for(self.puzzle, batch)
         if self.header.mode == "count":
             ours = frame["task"].tolist() == [self.task] and batch["prefixes"][0].as_py() == self.prefixes.tolist()
             return None if ours else "its task or prefixes are not those of the plan"
-        if not (legal := self.puzzle.legal(frame)).all():
+        if not (legal := np.asarray(self.puzzle.legal(frame))).all():
             return f"row {first + int(legal.argmin())} breaks the rules"
         if self.header.table != "solutions":
             return None
@@ -93,7 +94,7 @@ class _Judge:
         return None
 
     def _flags_are_right(self, frame: pd.DataFrame, whole: bool) -> bool:
-        rows, sizes = frame[self.header.columns].to_numpy(), frame["orbit_size"].to_numpy()
+        rows, sizes = frame[self.header.columns].to_numpy(np.uint8), frame["orbit_size"].to_numpy(np.uint8)
         images = list(self.puzzle.images(rows))
         if whole:
             ordered = np.sort([digest.hashes(np.vstack([image.T, sizes])) for image in images], axis=0)

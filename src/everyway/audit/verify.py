@@ -10,24 +10,26 @@ import numpy as np
 
 from everyway.audit.recount import Faults, read_rows
 from everyway.audit.scan import repeats, stores_orbits
+from everyway.cluster.dispatch import results
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.evidence import Audit
 from everyway.core.protocol.search import Search
-from everyway.core.protocol.source import code_hash, outside_code
+from everyway.core.protocol.source import IN_A_SCRIPT
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
-from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import results
-from everyway.runner.plan import split, versions
-from everyway.runner.preflight import Needs
+from everyway.runner.builds import running_build
+from everyway.runner.needs import needs_of
+from everyway.runner.plan import split
 from everyway.runner.task import recompute
 from everyway.store import audits
 from everyway.store.folder import STAGING, Damaged
 from everyway.store.layout import AUDITS, MANIFEST, Dataset
 from everyway.store.manifest import Header, Plan, total
 from everyway.store.opened import Opened
-from everyway.store.origin import Origin, build_of
+from everyway.store.origin import Origin
 from everyway.store.peers import Peers
+from everyway.store.stored_puzzle import Foreign, other_code
 from everyway.store.verdict import own_figures, summarise, unreadable
 
 HASHES_A_ROUND = 24_000_000
@@ -59,11 +61,17 @@ def verify(
         raise InputError(f"{dataset.name} has the tasks 0 to {len(tasks) - 1}, so there is no task {unknown[0]}.")
     auditor = _Auditor(opened, cluster)
     auditor.run(sorted({*named, *random.SystemRandom().sample(tasks, math.ceil(fraction * len(tasks)))}))
+    if (doubt := _doubt(opened)) and (record or auditor.faults or auditor.obstacles):
+        why = f"{dataset} can't be verified: {doubt}. Other code is no evidence, so nothing is recorded"
+        found = [f"With this code, {fault}" for _, fault in auditor.faults[:1]]
+        auditor.faults, auditor.obstacles, record = [], [why, *auditor.obstacles, *found], False
     summary = summarise(opened, peers).at_odds([fault for _, fault in auditor.faults])
     strays = sorted(
         dataset.entries().keys() - {MANIFEST, opened.header.plan_file, STAGING, AUDITS, opened.header.table}
     )
     notes = [f"{dataset}/{name} is a stray file, and was left alone" for name in strays]
+    if doubt and not auditor.obstacles:
+        notes.append(f"It passed, but {doubt}.")
     if record:
         notes.append(f"Recorded in {dataset}/{audits.write(dataset, auditor.record(summary))}.")
     elif auditor.faults:
@@ -72,13 +80,23 @@ def verify(
     return summary, auditor.recomputed
 
 
+def _doubt(opened: Opened) -> str | None:
+    """Why the puzzle's code at hand may not be that which made the dataset."""
+    if isinstance(opened.puzzle, Foreign):
+        return None
+    if opened.header.versions.get("class", "").startswith(IN_A_SCRIPT):
+        return "it was made in a script or a notebook, so nothing shows that this is the same code"
+    other = other_code(opened.puzzle, opened.header)
+    return other and f"it was made by other code ({other})"
+
+
 class _Auditor:
     """One audit, which keeps account of how far it gets."""
 
     def __init__(self, opened: Opened, cluster: Cluster) -> None:
         self.opened, self.cluster = opened, cluster
-        self.build = build_of(versions(code_hash(opened.puzzle)))
-        self.needs = Needs(opened.dataset, MANIFEST, outside_code(opened.puzzle))
+        self.build = running_build(opened.header)
+        self.needs = needs_of(opened, MANIFEST)
         self.checks: list[str] = []
         self.recomputed: list[int] = []
         self.faults = Faults()
@@ -146,7 +164,7 @@ class _Auditor:
     def _redo(self, chosen: list[int]) -> None:
         opened, receipts = self.opened, self.opened.manifest.receipts or []
         calls = [partial(recompute, opened, task, opened.plan.of(task)) for task in chosen]
-        needs, seconds = self.needs._replace(memory=opened.search.memory), sum(receipts[at].seconds for at in chosen)
+        needs, seconds = needs_of(opened, MANIFEST, computing=True), sum(receipts[at].seconds for at in chosen)
         redone = results(self.cluster, calls, needs, f"recomputing {opened.dataset.name}", max(1, seconds))
         for task, receipt in zip(chosen, redone, strict=True):
             self.recomputed.append(task)

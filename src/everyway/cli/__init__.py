@@ -11,10 +11,10 @@ from everyway.cli import inspecting, resuming, running, showing
 from everyway.cli.ending import plain_errors
 from everyway.cli.options import command, maker, parameters
 from everyway.cli.stopping import StopOnSignals
+from everyway.cluster.identity import IDENTITY
 from everyway.core.errors import InputError
 from everyway.core.protocol import registry
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.runner.identity import IDENTITY
 
 
 def _print_version(wanted: bool) -> None:
@@ -72,7 +72,14 @@ def _load_puzzles(arguments: list[str]) -> list[str]:
             registry.load_file(resuming.puzzle_files[-1])
         else:
             raise InputError("--puzzle needs a file, such as langford.py.")
+    if any(word.partition("=")[0] == "--puzzle" for word in arguments) and not _has_an_option_puzzle(others[0]):
+        raise InputError(f"--puzzle goes before the command, as in: everyway --puzzle FILE.py {others[0]} …")
     return others + arguments
+
+
+def _has_an_option_puzzle(kind: str) -> bool:
+    family = registry.family(kind)
+    return family is not None and any(one.name == "puzzle" for one in parameters(maker(family)))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -14,7 +14,8 @@ from everyway.audit import verify as verifying
 from everyway.audit.recount import recount
 from everyway.cli.options import Directory, Json, Names, Where
 from everyway.cli.printing import print_json, print_table
-from everyway.cli.resuming import resume_command
+from everyway.cli.resuming import WayOn, ways_to_resume
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
 from everyway.core.protocol.options import Option
@@ -25,8 +26,7 @@ from everyway.report import files
 from everyway.report.export import Export
 from everyway.report.model import TEXT_HEADINGS, in_brief
 from everyway.runner import merge as merging
-from everyway.runner.cluster import Cluster
-from everyway.store.layout import DEFAULT_OUT, REPORTS, Dataset, Store
+from everyway.store.layout import DEFAULT_OUT, REPORTS, Store
 from everyway.store.peers import Peers
 from everyway.store.status import Status, statuses
 from everyway.store.verdict import refusal
@@ -90,7 +90,10 @@ def verify(
             "again: only what is missing is computed."
         )
     if any(summary.verdict == "differs" for summary in failed):
-        say("To compute one that differs afresh, add --again to the command that made it.")
+        say(
+            "To compute one that differs afresh, run the command that made it with --again, and without --shard. A job "
+            "redoes only those that its store shows to differ, so first --record what an audit alone has found."
+        )
     raise Exit(1 if failed else 0)
 
 
@@ -110,26 +113,26 @@ def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
     """How far each dataset has come, from its files alone."""
     store = Store.at(directory)
     found = statuses(store)
-    resumes = [
-        None
-        if one.summary.state in ("complete", "running")
-        else resume_command(store, Dataset(store.fs, f"{store.path}/{one.summary.name}"))
-        for one in found
-    ]
+    stopped = {one.summary.name: one.summary for one in found if one.summary.state in ("stopped", "damaged")}
+    ways_on = ways_to_resume(store, list(stopped))
     if json:
-        for one, resume in zip(found, resumes, strict=True):
-            print_json({**one.as_dict(), "resume": resume})
+        for one in found:
+            way = ways_on.get(one.summary.name, WayOn())
+            print_json({**one.as_dict(), "resume": None if way.is_refused else way.command, "refusal": way.obstacle})
     else:
         print_table(list(map(_status_cells, found)), ("dataset", "state", "outlook"))
+        for line in (line for one in found for line in _remarks(one)):
+            print(line)
         by_command = defaultdict(list)
-        for one, resume in zip(found, resumes, strict=True):
-            for line in _remarks(one):
-                print(line)
-            if one.summary.state in ("stopped", "damaged"):
-                by_command["mend" if one.summary.state == "damaged" else "resume", resume].append(one.summary.name)
-        for (verb, resume), named in by_command.items():
-            how = f":\n  {resume}" if resume else ", run what made it again."
-            print(f"To {verb} {', '.join(named)}{how}")
+        for name, way in ways_on.items():
+            if way.obstacle:
+                print(way.obstacle)
+            verb = "compute afresh" if way.obstacle else "mend" if stopped[name].state == "damaged" else "resume"
+            by_command[way.command and way.command + " --again" * way.is_refused].append((verb, name))
+        for resume, named in by_command.items():
+            verbs = dict.fromkeys(verb for verb, _ in named)
+            aims = (f"{verb} {', '.join(name for same, name in named if same == verb)}" for verb in verbs)
+            print(f"To {', and '.join(aims)}" + (f":\n  {resume}" if resume else ", run what made it again."))
     raise Exit(0 if all(one.summary.ok for one in found) else 1)
 
 

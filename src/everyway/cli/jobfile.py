@@ -14,7 +14,7 @@ from everyway.core.errors import InputError
 from everyway.core.protocol import registry
 from everyway.core.protocol.options import read_text
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.runner.request import Request, Split, Storing
+from everyway.runner.request import Request, Split, Wanted
 
 DEFAULT_JOB = Path(__file__).with_name("default.toml")
 MOST_A_TABLE = 10_000
@@ -70,7 +70,7 @@ def _choices(option: Parameter | None, value: Any) -> list[Any]:
 
 
 def _request(family: type[Puzzle], entry: dict[str, Any], folder: Path) -> Request:
-    makers = {make: parameters(make) for make in (maker(family), Storing, Split)}
+    makers = {make: parameters(make) for make in (maker(family), Wanted, Split)}
     keys = {one.name.lower() for taken in makers.values() for one in taken}
     left = {key.lower().replace("-", "_"): value for key, value in entry.items()}
     if len(left) < len(entry):

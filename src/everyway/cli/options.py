@@ -13,10 +13,10 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hi
 import msgspec
 import typer
 
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError
 from everyway.core.protocol.options import Option, read_text
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.runner.cluster import Cluster
 from everyway.runner.request import Job, Request, seconds_in
 from everyway.store.layout import DEFAULT_OUT, Store
 from everyway.store.shards import Shard
@@ -37,6 +37,7 @@ class Where:
         None
     )
     interface: Interface = None
+    port: Annotated[int | None, Option("The port that --serve listens on.  [default: any free one]", "N")] = None
     dashboard: Annotated[bool, Option("Show Dask's dashboard, which any user of this machine can see.")] = False
 
     def cluster(self) -> Cluster:
@@ -52,7 +53,10 @@ class Running(Where):
     out: Annotated[str, Option("Where the datasets go. Every worker must see it.", "DIR|URL")] = DEFAULT_OUT
     shard: Annotated[str | None, Option("Do only the K-th of N even shards of the work.", "K/N")] = None
     time_limit: Annotated[str | None, Option("End within this time, such as 90m.", "TIME")] = None
-    again: Annotated[bool, Option("Compute the dataset afresh, in place of the stored one.")] = False
+    again: Annotated[bool, Option("Compute the dataset afresh. Of a job, only those that are refused or differ.")] = (
+        False
+    )
+    resume: Annotated[bool, Option("Keep the stored work of a puzzle of your own, however little it is.")] = False
     dry_run: Annotated[bool, Option("Time a little of the work, print estimates, and store nothing.")] = False
     json: Json = False
 
@@ -60,7 +64,10 @@ class Running(Where):
         return Cluster(**self._chosen, time_limit=seconds_in(self.time_limit))
 
     def job(self, requests: Sequence[Request], *typed: str) -> Job:
-        return Job(requests, Store.at(self.out), Shard.parse(self.shard), self.again, [*typed, *self.to_resume()])
+        """`typed` are the words of `all`, if it is a job file's."""
+        store, shard, is_timed = Store.at(self.out), Shard.parse(self.shard), self.time_limit is not None
+        words = [*typed, *self.to_resume()]
+        return Job(requests, store, shard, self.again, self.resume, is_timed, is_selective=bool(typed), typed=words)
 
     def to_resume(self) -> list[str]:
         """The options that the user would type again. Without `--shard`, the command does all that is left."""

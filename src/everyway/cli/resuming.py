@@ -4,15 +4,23 @@ import json
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from everyway.cli.options import Parameter, flag, maker, parameters
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol import registry
-from everyway.store.beginning import Stored
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.source import outside_code
+from everyway.runner.request import Request, Wanted
+from everyway.runner.reuse import Obstacle, Work, accepted
+from everyway.store.beginning import Beginning
 from everyway.store.layout import Dataset, Store
+from everyway.store.manifest import Header
 from everyway.store.markers import kept_options
+from everyway.store.opened import Opened
+from everyway.store.stored_puzzle import Foreign
 
 puzzle_files: list[Path] = []
 """The files of this command's `--puzzle`.
@@ -21,14 +29,51 @@ They are never kept in a store, which must not choose the code that is run.
 """
 
 
-def resume_command(store: Store, dataset: Dataset) -> str | None:
+class WayOn(NamedTuple):
+    """How to go on with a dataset that is stopped or damaged."""
+
+    command: str | None = None
+    obstacle: str | None = None
+    """Why its stored work would be refused, if it would."""
+    is_refused: bool = False
+    """Whether the command would be, for this dataset or for another of its job, unless it is given `--again`."""
+
+
+def ways_to_resume(store: Store, names: Sequence[str]) -> dict[str, WayOn]:
+    datasets = [Dataset(store.fs, f"{store.path}/{name}") for name in names]
+    commands = {dataset: _command(store, dataset) for dataset in datasets}
+    ways = {dataset.name: WayOn(command, command and _obstacle(dataset)) for dataset, command in commands.items()}
+    refused = {way.command for way in ways.values() if way.obstacle}
+    return {name: way._replace(is_refused=way.command in refused) for name, way in ways.items()}
+
+
+def _obstacle(dataset: Dataset) -> str | None:
+    try:
+        opened = Opened(dataset)
+        if not isinstance(opened.puzzle, Foreign):
+            wanted = Wanted(count=opened.header.mode == "count", classes=opened.header.mode == "classes")
+            accepted(Request(opened.puzzle, wanted), dataset, opened.manifest)
+    except Obstacle as obstacle:
+        work = Work.of(dataset)
+        is_redone_anyway = work.is_cheap and outside_code(opened.puzzle) and "--time-limit" not in kept_options(dataset)
+        if work.tasks and not is_redone_anyway:
+            return f"{obstacle}; computing it afresh loses {work}. To keep that, {obstacle.remedy}."
+    except (InputError, ResultError):  # Its manifest is damaged, and a rerun mends that.
+        pass
+    return None
+
+
+def _command(store: Store, dataset: Dataset) -> str | None:
     """The command that resumes the dataset.
 
     It is None if only a script can do that, or nothing says what the dataset is.
     """
     try:
         kept = kept_options(dataset)
-        words = [] if kept[:1] == ["all"] else _one_dataset(dataset)
+        header = Beginning.read(dataset).header
+        if not header or not (family := registry.family(header.puzzle["kind"])):
+            return None
+        words = [] if kept[:1] == ["all"] else _one_dataset(dataset, header, family)
     except (InputError, ResultError):
         return None
     if words is None or any(word.startswith("--puzzle") for word in kept):
@@ -44,10 +89,8 @@ def _quoted(word: str) -> str:
     return word if re.fullmatch(r"[\w./:\\-]+", word) else '"' + word.replace('"', '""') + '"'
 
 
-def _one_dataset(dataset: Dataset) -> list[str] | None:
-    header = Stored.read(dataset).header
-    family = header and registry.family(header.puzzle["kind"])
-    if not header or not family or family.kind not in registry.kinds() or header.tree.get("subclass"):
+def _one_dataset(dataset: Dataset, header: Header, family: type[Puzzle]) -> list[str] | None:
+    if family.kind not in registry.kinds() or header.tree.get("subclass"):
         return None
     words = [family.kind]
     for one in parameters(maker(family)):

@@ -9,11 +9,15 @@ from typer import Argument, Exit
 
 from everyway.api.frames import load
 from everyway.api.solving import estimates
+from everyway.cli import stopping
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
 from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters
 from everyway.cli.printing import print_json, print_table
 from everyway.cli.showing import stored_row
+from everyway.cluster.dispatch import results
+from everyway.cluster.preflight import Needs
+from everyway.cluster.reaching import SMALL_SECONDS, Cluster, OutOfTime, how_many
 from everyway.core.errors import InputError
 from everyway.core.protocol.classes import SAMPLED
 from everyway.core.protocol.options import Option
@@ -23,14 +27,10 @@ from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.words import say
 from everyway.report import files
-from everyway.runner.cluster import SMALL_SECONDS, Cluster, OutOfTime, how_many
 from everyway.runner.completing import DatasetError
-from everyway.runner.dispatch import results
-from everyway.runner.execute import RESUME
 from everyway.runner.first import first_row
 from everyway.runner.job import run_job
-from everyway.runner.preflight import Needs
-from everyway.runner.request import Job, Request, Split, Storing
+from everyway.runner.request import Job, Request, Split, Wanted
 from everyway.store.layout import Store
 from everyway.store.opened import Opened
 from everyway.store.peers import Peers
@@ -49,6 +49,7 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
         return _dry_run(whole, running)
     files.refuse_overwriting(store := whole.store)
     summaries, failure = [], None
+    stopping.advice.append(whole.resuming)
     with running.cluster() as cluster:
         try:
             for summary in run_job(whole, cluster):
@@ -60,7 +61,7 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
         right = _report(store, [request.name for request in requests], summaries, cluster, running.json)
     if failure:
         raise failure
-    _end(summaries, running, cluster, right)
+    _end(summaries, whole, running, cluster, right)
     _refuse_omissions(requests)
 
 
@@ -70,7 +71,7 @@ def worker(
     interface: Interface = None,
 ) -> None:
     """Work for the run that serves this file, until it is over."""
-    from everyway.runner.joining import join
+    from everyway.cluster.joining import join
 
     join(file if str(file) == "-" else file.expanduser().absolute(), how_many(workers), interface)
 
@@ -101,19 +102,19 @@ def _refuse_omissions(requests: Sequence[Request]) -> None:
             raise InputError(f"{request.name} leaves out {omitted}.")
 
 
-def _end(summaries: Sequence[Summary], running: Running, cluster: Cluster, right: bool = True) -> None:
+def _end(summaries: Sequence[Summary], job: Job, running: Running, cluster: Cluster, right: bool = True) -> None:
     """Say why work is left, if any is, and exit unless all is well."""
     wrong = [one for one in summaries if one.verdict == "differs" or one.state == "damaged"]
     for summary in wrong if right else []:
         damage = f"{summary.name}: {'; '.join(summary.problems[:10])}"
-        say(f"error: {refusal(summary) if summary.complete else damage}")
+        say(f"error: {refusal(summary, job.afresh) if summary.complete else damage}")
     if running.shard and right and not cluster.ran_out:
         whole = "dataset" if len(summaries) == 1 else "job"
         (say if running.json else print)(f"Shard {Shard.parse(running.shard)} is done. The {whole} {_left(summaries)}.")
     if wrong or not right:
         raise Exit(1)
     if cluster.ran_out:
-        say(f"Stopped for the time limit of {running.time_limit}. {RESUME}")
+        say(f"Stopped for the time limit of {running.time_limit}. {job.resuming}")
         raise Exit(3)
 
 
@@ -131,22 +132,22 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     def one(
         options: dict[str, Any],
         extra: dict[str, Any],
-        storing: Storing,
+        wanted: Wanted,
         split: Split,
         running: Running,
         html: Annotated[
             Path | None, Option("Also write the first solution as a page that works offline.", "FILE")
         ] = None,
     ) -> None:
-        if html and (storing.count or running.dry_run or running.shard or any(extra[name] for name in flags)):
+        if html and (wanted.count or running.dry_run or running.shard or any(extra[name] for name in flags)):
             raise InputError("--html shows a solution; it doesn't go with an option that finds none, such as --count.")
         if given := [name for name in flags if extra[name]]:
-            if storing != Storing() or sum(extra.values()) > 1 or running.dry_run or running.shard or running.again:
+            if wanted != Wanted() or sum(extra.values()) > 1 or running.dry_run or running.shard or running.again:
                 raise InputError(
                     f"{flag(given[0])} stores nothing, and goes with no option that says what to find or store."
                 )
             return _extra(flag(given[0]), partial(flags[given[0]], **options), running)
-        request = Request(make(**options), storing, split)
+        request = Request(make(**options), wanted, split)
         if extra.get("first"):
             _first(request, running, html)
         elif running.dry_run:
@@ -165,9 +166,10 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
 
 
 def _run(request: Request, running: Running, html: Path | None) -> None:
-    puzzle = request.puzzle
+    puzzle, job = request.puzzle, running.job([request])
+    stopping.advice.append(job.resuming)
     with running.cluster() as cluster:
-        (summary,) = run_job(running.job([request]), cluster)
+        (summary,) = run_job(job, cluster)
 
     def classes() -> list[list[int]]:
         filters = None if SAMPLED in summary.figures else [("is_canonical", "==", True)]
@@ -179,7 +181,7 @@ def _run(request: Request, running: Running, html: Path | None) -> None:
     else:
         digest = f", digest {summary.digest}" if summary.digest else ""
         print(f"{summary}\nStored in {summary.path}{digest}")
-    _end([summary], running, cluster)
+    _end([summary], job, running, cluster)
     if summary.complete and (not running.json or summary.solutions == 0):
         for remark in puzzle.presenter.remarks(puzzle, summary, classes):
             if not (html and "--html" in remark):

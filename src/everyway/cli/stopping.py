@@ -12,10 +12,13 @@ import threading
 import time
 
 from everyway.core.text.words import say
-from everyway.runner.execute import RESUME
 
 STOP_SECONDS = 20
 """How long the command may take to tidy up, and then Python to exit. A killed driver loses no finished task."""
+
+
+advice: list[str] = []
+"""What to say after a stop. A command that stores something puts there how to resume it."""
 
 
 class _Stopped(BaseException):
@@ -29,6 +32,7 @@ class StopOnSignals:
         self._signalled = self._dropped = self._left = False
 
     def __enter__(self) -> None:
+        advice.clear()
         signal.signal(signal.SIGINT, self._handle)
         signal.signal(signal.SIGTERM, self._handle)
         if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
@@ -45,7 +49,7 @@ class StopOnSignals:
             self._signalled = True
             sys.unraisablehook = self._note_dropped
             _thread.start_new_thread(self._insist, ())  # `threading` takes locks that the interrupted code may hold.
-            say(f"\nStopped by {signal.Signals(number).name}. {RESUME}")
+            say(" ".join([f"\nStopped by {signal.Signals(number).name}.", *advice]))
             raise _Stopped
         if number == signal.SIGINT:  # A second Ctrl-C doesn't wait for the workers.
             os._exit(1)

@@ -1,4 +1,4 @@
-"""The two ways in which everyway says no. Their messages are written for the user."""
+"""The ways in which everyway says no. Their messages are written for the user."""
 
 
 class InputError(ValueError):
@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ResultError(RuntimeError):
     """A run failed, or a dataset is incomplete or damaged. The command exits with status 1."""
+
+
+class PuzzleError(ResultError):
+    """The puzzle's code contradicts itself, so trying again can't help."""

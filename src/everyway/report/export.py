@@ -15,6 +15,7 @@ from everyway.store import parts
 from everyway.store.layout import Dataset
 from everyway.store.read import batches
 from everyway.store.verdict import open_if_right
+from everyway.store.widths import frame_for
 
 
 class Export:
@@ -33,7 +34,7 @@ class Export:
         self.rows = stored if limit is None else min(limit, stored)
 
     def write(self, write: Callable[[bytes], object]) -> None:
-        with parts.opened(self.dataset, self.opened.header, 0) as (parquet, _):
+        with parts.reading(self.dataset, self.opened.header, 0) as (parquet, _):
             nothing = pa.RecordBatch.from_pylist([], parquet.schema_arrow)
         write(_csv(self._converted(nothing), with_header=True))
         for batch in self._batches():
@@ -53,7 +54,7 @@ class Export:
         """The columns that spell a solution take the chosen form, and the others follow them."""
         if self.convert is None:
             return pa.Table.from_batches([batch])
-        frame, spelling = batch.to_pandas(), self.opened.header.columns
+        frame, spelling = frame_for(self.opened.puzzle, batch), self.opened.header.columns
         frame = pd.concat([self.convert(frame[spelling]), frame.drop(columns=spelling)], axis=1)
         return pa.Table.from_pandas(frame, preserve_index=False)
 

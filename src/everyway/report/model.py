@@ -133,7 +133,7 @@ def conventions() -> list[str]:
     return list(dict.fromkeys(figure for figures in lists for figure in figures))
 
 
-def verdict(summary: Summary) -> str:
+def main_standings(summary: Summary) -> str:
     """What the solutions and classes rest on, and any other figure with a column and a known value."""
     return summary.rests_on(*(one for one in conventions() if one in ("solutions", "classes") or one in summary.known))
 
@@ -165,7 +165,10 @@ def in_brief(summary: Summary) -> dict[str, str]:
     own = summary.standings.get("solutions") if summary.ok else None
     return {
         "dataset": summary.name,
-        **{figure: number(summary.figures.get(figure)) for figure in ("solutions", "classes")},
+        **{
+            figure: "" if figure in summary.unsaid else number(summary.figures.get(figure))
+            for figure in ("solutions", "classes")
+        },
         "digest": summary.digest or "",
         ON_THE_SOLUTIONS: str(own) if own else summary.rests_on(),
     }
@@ -196,7 +199,9 @@ def _figures(summaries: Sequence[Summary], presenter: Presenter) -> dict[str, Fi
     """Each figure in words, with the best standing that any of the datasets has for it."""
     columns, figures = conventions(), {}
     for name in dict.fromkeys([*columns, *(name for summary in summaries for name in summary.standings)]):
-        if found := [summary.standings[name] for summary in summaries if name in summary.standings]:
+        if found := [
+            summary.standings[name] for summary in summaries if name in summary.standings.keys() - summary.unsaid
+        ]:
             best = min(found, key=lambda one: one.weakness)
             words = name.replace("_", " ") if name in columns else presenter.explain(name)
             style = best.standing.replace(" ", "-") if summaries[0].ok else "differs"

@@ -17,7 +17,7 @@ from everyway.report.model import (
     Report,
     by_source,
     conventions,
-    verdict,
+    main_standings,
     without_empty_columns,
 )
 
@@ -100,6 +100,6 @@ def counts_csv(recounts: Sequence[Recount]) -> str:
         summary = found.summary
         known = {f"known_{figure}": one.value for figure, one in summary.known.items()}
         sources = "; ".join(f"{source} ({figures})" for source, figures in by_source(summary).items())
-        row = {**_options(found), **summary.as_dict(), **known, "source": sources, "standing": verdict(summary)}
+        row = {**_options(found), **summary.as_dict(), **known, "source": sources, "standing": main_standings(summary)}
         writer.writerow({field: safe(cell) for field, cell in row.items()})
     return out.getvalue()

@@ -7,14 +7,12 @@ shard and a merge all ask here.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from everyway.cluster.identity import IDENTITY
 from everyway.core.text.words import ranges
-from everyway.runner.identity import IDENTITY
 from everyway.store.manifest import Header
 from everyway.store.opened import Opened
 from everyway.store.origin import Build, build_of
-
-RELEASED = ("b2d0bc41907102ea", "716e831a3d93d382", "07e515d80fe0e996", "3f7f8a5cc177b83b")
-"""These count as the running build, because the tests finish their datasets (docs/architecture.md)."""
+from everyway.store.releases import RELEASED
 
 
 def running_build(header: Header) -> Build:
@@ -32,7 +30,7 @@ def mixture(copies: Sequence[Opened], computing: bool = False) -> str | None:
         [
             f"{copies[0].dataset.name} would have parts of different builds, and those are never added up:",
             *(f"  build {build} {did}" for build, did in claims),
-            "Do all of its tasks with one build. --again computes it afresh, and another --name or --out keeps both.",
+            "One build must do all of its tasks",
         ]
     )
 

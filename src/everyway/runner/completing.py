@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
+from everyway.cluster.dispatch import results
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import ResultError
 from everyway.core.protocol.classes import figures_and_faults
-from everyway.core.protocol.source import outside_code
 from everyway.runner import task as tasks
 from everyway.runner.builds import mixture
-from everyway.runner.cluster import Cluster
-from everyway.runner.dispatch import results
-from everyway.runner.preflight import Needs
+from everyway.runner.needs import needs_of
 from everyway.store.manifest import Manifest, Plan, total
 from everyway.store.opened import Opened
 from everyway.store.spot_check import repeats
@@ -24,24 +23,24 @@ class DatasetError(ResultError):
     """One dataset is not whole, for a reason that leaves the rest of the job worth doing."""
 
 
-def complete(opened: Opened, cluster: Cluster) -> None:
-    """Make the dataset complete, if every task has a sound part."""
+def complete(opened: Opened, cluster: Cluster, if_mixed: str) -> None:
+    """Make the dataset complete, if every task has a sound part. `if_mixed` is the advice for parts of two builds."""
     if len(opened.done) == opened.header.tasks:
         check(opened, cluster, range(opened.header.tasks))
     if len(opened.parts) < opened.header.tasks:
         return
     if opened.manifest.receipts is None:
-        manifest = _added_up(opened)
+        manifest = _added_up(opened, if_mixed)
         opened.admit_readers()  # First, so that a run that is killed here leaves no complete dataset barred.
         manifest.write(opened.dataset)
         opened.manifest = manifest
     opened.admit_readers()
 
 
-def _added_up(opened: Opened) -> Manifest:
+def _added_up(opened: Opened, if_mixed: str) -> Manifest:
     dataset, header, puzzle = opened.dataset, opened.header, opened.puzzle
     if refusal := mixture([opened]):
-        raise DatasetError(refusal)
+        raise DatasetError(f"{refusal}. {if_mixed}")
     if Plan.read(dataset, header.plan_file).header.plan != header.plan:
         raise DatasetError(f"another run replaced {dataset}/{header.plan_file} meanwhile.")
     receipts = [opened.parts[task].receipt for task in range(header.tasks)]
@@ -55,11 +54,11 @@ def check(opened: Opened, cluster: Cluster, among: Iterable[int]) -> None:
     dataset, unread = opened.dataset, set(opened.unread)
     sizes = {task: opened.inventory.sizes[task] for task in among if task in unread}
     calls = [partial(tasks.check, opened, {task: opened.listed(task) for task in batch}) for batch in _batches(sizes)]
-    needs = Needs(dataset, opened.header.plan_file, outside_code(opened.puzzle))
+    needs = needs_of(opened, opened.header.plan_file)
     seconds = dataset.seconds_a_file * len(sizes) + sum(sizes.values()) / (32e6 if opened.header.needs_recount else 5e8)
     for found in results(cluster, calls, needs, f"checking {dataset.name}", seconds, unit="batches"):
         for task, finding in found.items():
-            opened.note(task, finding)
+            opened.take_in(task, finding)
 
 
 def _batches(sizes: Mapping[int, int]) -> Iterator[list[int]]:

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from everyway.cluster.dispatch import results
+from everyway.cluster.preflight import Needs
+from everyway.cluster.reaching import SMALL_SECONDS, Cluster
 from everyway.core.errors import ResultError
 from everyway.core.protocol.hunt import WHOLE, Catch, Try, hunt, pieces_to
 from everyway.core.protocol.puzzle import Puzzle, known_values
-from everyway.runner.cluster import SMALL_SECONDS, Cluster
-from everyway.runner.dispatch import results
-from everyway.runner.preflight import Needs
+from everyway.store.widths import frame_for
 
 
 def first_row(puzzle: Puzzle, cluster: Cluster) -> list[Any] | None:
@@ -26,7 +27,7 @@ def first_row(puzzle: Puzzle, cluster: Cluster) -> list[Any] | None:
             raise ResultError(f"the search found no solution, but the known count is {known.value:,} ({known.source}).")
     elif puzzle.table == "solutions":
         schema = pa.schema(map(puzzle.schema.field, puzzle.columns))
-        if not puzzle.legal(pa.table([[entry] for entry in row], schema=schema).to_pandas()).all():
+        if not np.all(puzzle.legal(frame_for(puzzle, pa.table([[entry] for entry in row], schema=schema)))):
             raise ResultError(f"the search found {row}, which breaks the rules.")
     return row
 

@@ -24,7 +24,7 @@ from everyway.core.protocol.search import Batch, Search
 from everyway.core.protocol.tree import ROOT, Rows, Step, estimate_size, thinned
 from everyway.core.text.words import number
 from everyway.runner.plan import unsplit_header
-from everyway.runner.prepare import Prepared
+from everyway.runner.prepared import Prepared
 from everyway.store import parts
 from everyway.store.folder import Upload
 from everyway.store.manifest import Header

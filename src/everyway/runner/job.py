@@ -8,13 +8,13 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.words import duration, say
-from everyway.runner.cluster import Cluster
 from everyway.runner.completing import DatasetError
 from everyway.runner.execute import execute
-from everyway.runner.prepare import prepare, shortage
+from everyway.runner.prepare import Refused, prepare, shortage
 from everyway.runner.request import Job, Request
 from everyway.store.folder import StorageError
 from everyway.store.layout import Store
@@ -36,7 +36,7 @@ def run_job(job: Job, cluster: Cluster) -> Iterator[Summary]:
     with Markers(cluster.crew) as markers:
         for opened, seconds in _in_turn(job, cluster, markers):
             try:
-                computed = execute(opened, job.shard, cluster, markers, seconds)
+                computed = execute(opened, job, cluster, markers, seconds)
             except DatasetError as error:
                 failures.append(str(error))
                 continue
@@ -59,7 +59,11 @@ def _in_turn(job: Job, cluster: Cluster, markers: Markers) -> Iterator[tuple[Ope
         if begun and cluster.is_late():
             say(f"There was no time for {len(requests) - first:,} datasets of the job. {_advice(requests[first], job)}")
             break
-        begun, due = _begin(replace(job, requests=requests[first : first + AHEAD]), cluster, markers), begun
+        try:
+            begun, due = _begin(replace(job, requests=requests[first : first + AHEAD]), cluster, markers), begun
+        except Refused:
+            prepare(job)  # The refusal must list all that `--again` would redo.
+            raise
         yield from due
     yield from begun
 

@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol.summary import Summary
 from everyway.core.text.progress import progress
 from everyway.core.text.words import say
 from everyway.runner.builds import mixture
-from everyway.runner.cluster import Cluster
 from everyway.runner.completing import check, complete
-from everyway.store import notes, parts, shards
-from everyway.store.beginning import Stored, store_manifest
+from everyway.store import checksummed, parts, shards
+from everyway.store.beginning import Beginning, store_manifest
 from everyway.store.folder import Damaged, Folder, looking_again
 from everyway.store.layout import AUDITS, Dataset, Store
 from everyway.store.manifest import Header, Manifest
@@ -25,6 +25,8 @@ from everyway.store.opened import Opened
 from everyway.store.origin import build_of
 from everyway.store.peers import Peers
 from everyway.store.verdict import summarise
+
+_AFRESH = "To compute a copy afresh, run the command that made it with --again, and without --shard."
 
 
 class _Join(NamedTuple):
@@ -62,7 +64,7 @@ def _place(folder: Folder) -> Path:
 
 def _examined(target: Dataset, copies: list[Dataset]) -> _Join:
     """Check every part of every copy, and settle which to take."""
-    stored = {dataset: Stored.read(dataset) for dataset in (target, *copies)}
+    stored = {dataset: Beginning.read(dataset) for dataset in (target, *copies)}
     holders = [Opened(one, found.manifest or Manifest(found.header)) for one, found in stored.items() if found.header]
     for other in holders[1:]:
         if difference := _difference(holders[0].header, other.header):
@@ -74,7 +76,7 @@ def _examined(target: Dataset, copies: list[Dataset]) -> _Join:
     finished = [one for one in holders if one.look_into(checksums=True).manifest.receipts]
     # Any build may supply what a complete dataset has lost, since that must equal its receipt.
     if finished != holders and not any(one.problems for one in finished) and (refusal := mixture(holders)):
-        raise InputError(refusal)
+        raise InputError(f"{refusal}. {_AFRESH}")
     manifest, first = (finished or holders)[0].manifest, holders[0].header
     manifest = replace(manifest, header=replace(manifest.header, format=first.format, widened=first.widened))
     chosen = _choose(holders, target)
@@ -85,7 +87,7 @@ def _examined(target: Dataset, copies: list[Dataset]) -> _Join:
 
 def _difference(ours: Header, theirs: Header) -> str | None:
     if ours.plan != theirs.plan:
-        fields = ("puzzle", "mode", "depth", "tasks", "method", "tree", "plan")
+        fields = ("puzzle", "mode", "depth", "tasks", "settings", "tree", "plan")
         field = next(field for field in fields if getattr(ours, field) != getattr(theirs, field))
         return f"{field} {getattr(ours, field)} against {getattr(theirs, field)}"
     if ours.versions.get("puzzle") != theirs.versions.get("puzzle"):
@@ -118,7 +120,7 @@ def _begin(join: _Join) -> None:
     if store_manifest(dataset, manifest.header).receipts is None and manifest.receipts:
         manifest.write(dataset)
     for source in join.sources:
-        for file in notes.files_in(source.dataset, AUDITS):
+        for file in checksummed.files_in(source.dataset, AUDITS):
             _copy(source.dataset, dataset, file)
         for shard in {shard.of: shard for shard in shards.recorded(source.dataset)}.values():
             shard.record(dataset)
@@ -132,7 +134,7 @@ def _joined(join: _Join, cluster: Cluster, peers: Peers) -> Summary:
         markers.place(dataset)
         _copy_parts(target, join.chosen)
         check(target, cluster, join.chosen)
-        complete(target, cluster)
+        complete(target, cluster, _AFRESH)
     if target.complete:
         sweep(dataset)
         peers.add(target)

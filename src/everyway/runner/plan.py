@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from everyway.cluster.identity import IDENTITY
 from everyway.core.errors import InputError
 from everyway.core.protocol.puzzle import Puzzle, known_values
 from everyway.core.protocol.search import Mode, Output, Search
+from everyway.core.protocol.source import seen_code
 from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
-from everyway.runner.identity import IDENTITY
 from everyway.runner.request import MOST_TASKS
 from everyway.store import widths
 from everyway.store.manifest import FORMAT, Header, Plan
@@ -111,19 +112,14 @@ def describe(puzzle: Puzzle) -> dict[str, Any]:
     return {"kind": puzzle.kind, "options": json.loads(json.dumps(puzzle.options))}
 
 
-def versions(code: str | None) -> dict[str, str]:
-    """`IDENTITY` and, for a puzzle from outside, the hash of its code."""
-    return {**IDENTITY, "puzzle": code} if code else dict(IDENTITY)
-
-
-def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search, code: str | None = None) -> Header:
+def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
     first = next(cls for cls in type(puzzle).__mro__ if {"kind", "search"} & vars(cls).keys())
     subclass = None if "kind" in vars(first) else first.__name__  # Such a class is stored under its parent's kind.
     return Header(
         format=FORMAT,
         puzzle=describe(puzzle),
         mode=mode,
-        method=search.settings,
+        settings=search.settings,
         table="subtotals" if mode == "count" else puzzle.table,
         columns=list(puzzle.columns),
         widened=[] if mode == "count" else widths.byte_columns(puzzle.schema),
@@ -133,7 +129,7 @@ def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search, code: str | None 
         plan="",
         known=known_values(puzzle),
         way_options=dict(puzzle.way_options),
-        versions=versions(code),
+        versions=IDENTITY | seen_code(puzzle),
         tree={"revision": search.revision, "fingerprint": fingerprint(search), "subclass": subclass},
     )
 

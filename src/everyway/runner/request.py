@@ -12,6 +12,7 @@ from everyway.core.errors import InputError
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
+from everyway.core.protocol.source import outside_code
 from everyway.store.layout import Store
 from everyway.store.shards import Shard
 
@@ -20,7 +21,7 @@ MOST_TASKS = 100_000
 
 
 @dataclass(frozen=True)
-class Storing:
+class Wanted:
     name: Annotated[str | None, Option("The dataset's name.")] = None
     count: Annotated[bool, Option("Store subtotals, and no rows.")] = False
     classes: Annotated[bool, Option("Store one row of each class.")] = False
@@ -46,17 +47,17 @@ class Request:
     """One dataset of a job."""
 
     puzzle: Puzzle
-    storing: Storing = Storing()
+    wanted: Wanted = Wanted()
     split: Split = Split()
 
     @property
     def mode(self) -> Mode:
-        return "count" if self.storing.count else "classes" if self.storing.classes else "all"
+        return "count" if self.wanted.count else "classes" if self.wanted.classes else "all"
 
     @property
     def name(self) -> str:
-        if self.storing.name is not None:
-            return self.storing.name
+        if self.wanted.name is not None:
+            return self.wanted.name
         return self.puzzle.name if self.mode == "all" else f"{self.puzzle.name}-{self.mode}"
 
 
@@ -68,14 +69,51 @@ class Job:
     store: Store
     shard: Shard
     again: bool = False
+    resume: bool = False
+    """The user says that their own puzzle is what it was."""
+    is_timed: bool = False
+    is_in_python: bool = False
+    is_selective: bool = False
+    """It is a job file's. Then `again` redoes only the datasets that would be refused, or that differ."""
     typed: Sequence[str] = ()
     """The options of the command, which are kept for `status` to resume with."""
 
     def __post_init__(self) -> None:
         if twice := [name for name, times in Counter(one.name for one in self.requests).items() if times > 1]:
             raise InputError(f"the job has two datasets named {twice[0]!r}; give one of them a name of its own.")
-        if self.again and self.shard != Shard():
+        if self.again and self.is_shard:
             raise InputError("--again doesn't go with --shard, since each shard would remove the others' parts.")
+        if self.again and self.resume:
+            raise InputError("--again computes afresh, and --resume keeps what is stored; choose one of them.")
+
+    @property
+    def is_shard(self) -> bool:
+        return self.shard != Shard()
+
+    @property
+    def resumes(self) -> bool:
+        return self.resume or self.is_shard
+
+    @property
+    def afresh(self) -> str:
+        """What this very caller must do to have a dataset computed afresh."""
+        if self.is_shard:
+            return "move the dataset's folder away and run every shard again"
+        instead = " in place of --resume" if self.resume else ""
+        return f"give --again{instead}{' (in Python, again=True)' if self.is_in_python else ''}"
+
+    @property
+    def resuming(self) -> str:
+        """What they must do to go on with a run that was stopped."""
+        changes = [f"without {'again=True' if self.is_in_python else '--again'}"] * (
+            self.again and not self.is_selective
+        )
+        if self.is_in_python and not self.resumes and any(outside_code(one.puzzle) for one in self.requests):
+            changes.append("with resume=True")
+        how = f", but {' and '.join(changes)}," if changes else ""
+        return (
+            f"Finished parts are kept: run the same {'call' if self.is_in_python else 'command'} again{how} to resume."
+        )
 
 
 _UNITS = {"s(?:ec|econd)?s?": 1, "m|min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?": 86400}

@@ -18,7 +18,7 @@ class Orphaned(Damaged):
     """A folder has parts, but neither a plan nor a manifest."""
 
 
-class Stored(NamedTuple):
+class Beginning(NamedTuple):
     """Whichever of the two can be read. Both are None if the dataset has not been begun."""
 
     plan: Plan | None = None
@@ -44,7 +44,7 @@ class Stored(NamedTuple):
         if plan or manifest:
             return cls(plan, manifest)
         if any(sealed_parts(dataset)):
-            raise Orphaned(f"{dataset} is damaged: it has parts, but no plan or manifest. --again computes it afresh.")
+            raise Orphaned(f"{dataset} is damaged: it has parts, but no plan or manifest")
         raise InputError(f"{dataset} has files, but no plan or manifest that can be read; {ELSEWHERE}.")
 
 
@@ -52,7 +52,7 @@ def sealed_parts(dataset: Dataset) -> list[str]:
     """The files that everyway wrote as parts, for when no manifest says which those are."""
     found = []
     for file in dataset.part_files():
-        with suppress(Damaged), sealed.opened(dataset, file, check=False):
+        with suppress(Damaged), sealed.reading(dataset, file, check=False):
             found.append(file)
     return found
 

@@ -11,6 +11,7 @@ from everyway.core.protocol.search import Batch, Mode, Tally
 from everyway.core.protocol.source import outside_code
 from everyway.store import digest
 from everyway.store.spot_check import SpotCheck
+from everyway.store.widths import frame_for
 
 
 class Ledger:
@@ -41,7 +42,7 @@ class Ledger:
             self.tally[rows.schema.names[-1]] += sum(map(int, rows.columns[-1].to_pylist()))
             return
         self._digest += digest.total(digest.row_bytes(rows, self.puzzle.columns))
-        frame = rows.to_pandas(split_blocks=True, use_threads=False)
+        frame = frame_for(self.puzzle, rows)
         self.tally.update(self.puzzle.count_rows(frame, self.mode))
         if charts:
             self.tally.update(self.puzzle.presenter.chart_data(self.puzzle, frame))

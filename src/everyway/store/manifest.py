@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from everyway.core.errors import ResultError
 from everyway.core.protocol.evidence import Known
-from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
 from everyway.core.protocol.tree import Rows
-from everyway.store import digest, notes, sealed
+from everyway.store import checksummed, digest, sealed
 from everyway.store.folder import Damaged, looking_again
 from everyway.store.layout import MANIFEST, PLANS, Dataset, part_name
+from everyway.store.releases import todays_header
 
 FORMAT = 2
 
@@ -31,8 +31,8 @@ class Header:
     puzzle: dict[str, Any]
     """`kind` and `options`."""
     mode: Mode
-    method: dict[str, Any]
-    """The search's `settings`."""
+    settings: dict[str, Any]
+    """The search's. They are stored under the key `method`."""
     table: str
     columns: list[str]
     widened: list[str]
@@ -48,6 +48,15 @@ class Header:
     versions: dict[str, str]
     tree: dict[str, Any]
     """The search's `revision` and `fingerprint`, and any `subclass` that supplied it. Without any, revision 1."""
+
+    def as_stored(self) -> dict[str, Any]:
+        return {"method" if key == "settings" else key: value for key, value in asdict(self).items()}
+
+    @classmethod
+    def from_stored(cls, stored: dict[str, Any], dataset: Dataset) -> "Header":
+        if stored["format"] > FORMAT:
+            raise ResultError(f"{dataset} has format {stored['format']}, and this everyway reads {FORMAT}; upgrade it.")
+        return msgspec.convert({**todays_header(stored), "settings": stored["method"]}, cls)
 
     @property
     def plan_file(self) -> str:
@@ -65,7 +74,7 @@ class Header:
     def question(self) -> str:
         """A key that is the same for all datasets that answer one question. The user's own code is part of that."""
         options = {name: value for name, value in self.puzzle["options"].items() if name not in self.way_options}
-        return notes.checksum([self.puzzle["kind"], options, self.versions.get("puzzle")])
+        return checksummed.checksum([self.puzzle["kind"], options, self.versions.get("puzzle")])
 
 
 @dataclass(frozen=True)
@@ -110,17 +119,17 @@ class Manifest:
     """The run that completed it found these two, so that a reader needs neither the rows nor the puzzle's code."""
 
     def write(self, dataset: Dataset, replace: bool = True) -> None:
-        content = {**asdict(self.header), "complete": self.receipts is not None}
+        content = {**self.header.as_stored(), "complete": self.receipts is not None}
         if self.receipts is not None:
             totals = {name: value for name, value in asdict(total(self.receipts)).items() if name != "task"}
             content |= {"figures": self.figures, "faults": self.faults, "totals": totals}
             content["parts"] = [asdict(part) for part in self.receipts]
-        notes.write(dataset, MANIFEST, content, replace)
+        checksummed.write(dataset, MANIFEST, content, replace)
 
     @classmethod
     def read(cls, dataset: Dataset) -> "Manifest":
-        content = notes.read(dataset, MANIFEST)
-        header = _upgraded(content, dataset)
+        content = checksummed.read(dataset, MANIFEST)
+        header = Header.from_stored(content, dataset)
         manifest = msgspec.convert({**content, "header": header, "receipts": content.get("parts")}, cls)
         if content["complete"] and [one.task for one in manifest.receipts or []] != list(range(manifest.header.tasks)):
             raise Damaged(f"{dataset}/{MANIFEST} doesn't account for each task once")
@@ -141,8 +150,8 @@ class Plan:
     def identified(self) -> "Plan":
         """This plan, with its hash filled in."""
         header = self.header
-        asked = [header.puzzle, header.mode, header.method, header.depth]
-        identity = hashlib.sha256(notes.checksum([*asked, header.tree] if header.tree else asked).encode())
+        asked = [header.puzzle, header.mode, header.settings, header.depth]
+        identity = hashlib.sha256(checksummed.checksum([*asked, header.tree] if header.tree else asked).encode())
         identity.update(self.bounds.astype("<i8").tobytes())
         identity.update(self.prefixes.tobytes())
         return replace(self, header=replace(header, plan=identity.hexdigest()[:16]))
@@ -155,15 +164,15 @@ class Plan:
             for at in range(0, len(tasks), 65536)
         )
         with dataset.publishing(self.header.plan_file, replace=replace) as upload:
-            sealed.write(upload, schema, batches, lambda: asdict(self.header))
+            sealed.write(upload, schema, batches, self.header.as_stored)
 
     @classmethod
     @looking_again
     def read(cls, dataset: Dataset, file: str = PLANS[FORMAT]) -> "Plan":
-        with sealed.opened(dataset, file) as (parquet, note, _):
-            if "prefixes" not in note:
+        with sealed.reading(dataset, file) as (parquet, description, _):
+            if "prefixes" not in description:
                 raise Damaged(f"{dataset}/{file} is not a plan")
-            header = msgspec.convert(_upgraded(note, dataset), Header)
+            header = Header.from_stored(description, dataset)
             tasks, labels = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
             for batch in parquet.iter_batches(use_threads=False):
                 tasks.append(batch["task"].to_numpy())
@@ -175,13 +184,3 @@ class Plan:
 
 def as_lists(prefixes: Rows) -> pa.ListArray:
     return pa.ListArray.from_arrays(np.arange(len(prefixes) + 1, dtype=np.int32) * prefixes.shape[1], prefixes.ravel())
-
-
-def _upgraded(stored: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
-    """The keys of a header as they are today, from those of any release."""
-    if stored["format"] > FORMAT:
-        raise ResultError(f"{dataset} has format {stored['format']}, and this everyway reads {FORMAT}; upgrade it.")
-    family = Puzzle.kinds.get(stored["puzzle"]["kind"], Puzzle)
-    known = {name: [*one[:2], "no source"] if one[2:] == ["nothing"] else one for name, one in stored["known"].items()}
-    lacking = {"way_options": dict(family.way_options), "widened": []}
-    return {**lacking, **stored, "known": known, "tree": stored.get("tree") or {}}

@@ -9,6 +9,7 @@ Running, merging, loading and auditing all work on this. They differ only in how
 | checksums | Every byte | Any other damage. Rows that are no solutions are added up too. |
 """
 
+import uuid
 from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,15 +20,14 @@ from everyway.core.errors import ResultError
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Search, Tally
 from everyway.core.protocol.source import outside_code
-from everyway.core.protocol.tree import fingerprint
 from everyway.core.text.progress import progress
-from everyway.store import notes, parts
+from everyway.store import checksummed, parts
 from everyway.store.folder import Damaged, StorageError, looking_again
 from everyway.store.layout import INCOMPLETE, MANIFEST, Dataset, Inventory
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Manifest, Plan, Receipt
 from everyway.store.parts import Part
-from everyway.store.stored_puzzle import puzzle_of, search_of
+from everyway.store.stored_puzzle import is_its_tree, puzzle_of, search_of
 
 Finding = Part | str
 """A sound part, or what is wrong with it."""
@@ -41,6 +41,7 @@ class Opened:
         """The parts that were looked into, and are sound. Those that weren't are taken at their names."""
         self.damage: dict[int, str] = {}
         self._tally, self._tallied = Tally(), set[int]()
+        self._occasion = uuid.uuid4().hex
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A header, like its puzzle, may hold a whole file of snakes, so a worker reads them from the manifest, once.
@@ -48,7 +49,7 @@ class Opened:
         Only a puzzle from outside is sent, since the worker may not be able to make it.
         """
         outside = self.puzzle if outside_code(self.puzzle) else None
-        return _arrived, (self.dataset, self.header.format, self.header.plan, outside)
+        return _arrived, (self.dataset, self.header.format, self.header.plan, self._occasion, outside)
 
     @property
     def header(self) -> Header:
@@ -62,7 +63,7 @@ class Opened:
     def search(self) -> Search:
         """The search that the plan's prefixes belong to. Raises `ResultError` if this code has another."""
         search = search_of(self.puzzle, self.header)
-        if self.header.tree and fingerprint(search) != self.header.tree["fingerprint"]:
+        if not is_its_tree(search, self.header):
             raise ResultError("its prefixes belong to another search tree than this code has")
         return search
 
@@ -104,11 +105,11 @@ class Opened:
 
         with ThreadPoolExecutor(8) as pool, progress(f"reading {self.dataset.name}", len(tasks)) as update:
             for done, (task, finding) in enumerate(zip(tasks, pool.map(look, tasks), strict=True), 1):
-                self.note(task, finding)
+                self.take_in(task, finding)
                 update(done)
         return self
 
-    def note(self, task: int, finding: Finding) -> None:
+    def take_in(self, task: int, finding: Finding) -> None:
         """Take in what was found of a part, here or on a worker. One that was just written counts as there."""
         if isinstance(finding, str):
             self.parts.pop(task, None)
@@ -147,7 +148,7 @@ class Opened:
     @property
     def fingerprint(self) -> str:
         """A hash of the very files that were looked into and are sound. A part that is computed again changes it."""
-        return notes.checksum([self.header.plan, [self.parts[task].seal for task in sorted(self.parts)]])[:16]
+        return checksummed.checksum([self.header.plan, [self.parts[task].seal for task in sorted(self.parts)]])[:16]
 
 
 @looking_again
@@ -155,7 +156,7 @@ def inspect(opened: Opened, task: int, listed: Receipt | None, checksum: bool = 
     """One task's part. `listed` is its receipt in a complete manifest. `wait` for a part that must be there."""
     dataset, header = opened.dataset.patient() if wait else opened.dataset, opened.header
     try:
-        with parts.opened(dataset, header, task, listed, checksum) as (parquet, part):
+        with parts.reading(dataset, header, task, listed, checksum) as (parquet, part):
             if not (checksum and header.needs_recount):
                 return part
             ledger = Ledger(opened.puzzle, header.mode)
@@ -166,13 +167,14 @@ def inspect(opened: Opened, task: int, listed: Receipt | None, checksum: bool = 
         return str(error)
 
 
-def _arrived(dataset: Dataset, format: int, plan: str, outside: Puzzle | None) -> Opened:
-    manifest = _manifest(dataset, format, plan)
-    return Opened(dataset, manifest, outside or _puzzle(dataset, format, plan))
+def _arrived(dataset: Dataset, format: int, plan: str, occasion: str, outside: Puzzle | None) -> Opened:
+    """What is read is kept for one `occasion`, which is one driver's opening of the dataset, and serves no other."""
+    manifest = _manifest(dataset, format, plan, occasion)
+    return Opened(dataset, manifest, outside or _puzzle(dataset, format, plan, occasion))
 
 
 @lru_cache(maxsize=4)
-def _manifest(dataset: Dataset, format: int, plan: str) -> Manifest:
+def _manifest(dataset: Dataset, format: int, plan: str, occasion: str) -> Manifest:
     """It has no receipts, since it may be kept for longer than they hold."""
     header = Manifest.read(dataset.patient()).header
     if (header.format, header.plan) != (format, plan):
@@ -181,5 +183,5 @@ def _manifest(dataset: Dataset, format: int, plan: str) -> Manifest:
 
 
 @lru_cache(maxsize=4)
-def _puzzle(dataset: Dataset, format: int, plan: str) -> Puzzle:
-    return puzzle_of(_manifest(dataset, format, plan))
+def _puzzle(dataset: Dataset, format: int, plan: str, occasion: str) -> Puzzle:
+    return puzzle_of(_manifest(dataset, format, plan, occasion))

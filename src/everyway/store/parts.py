@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from everyway.core.errors import ResultError
+from everyway.core.errors import PuzzleError, ResultError
 from everyway.core.protocol.classes import SAMPLED, SURPLUS, disagreements
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Tally
@@ -23,6 +23,7 @@ from everyway.store.layout import Dataset
 from everyway.store.ledger import Ledger
 from everyway.store.manifest import Header, Receipt, as_lists
 from everyway.store.origin import Build, Origin
+from everyway.store.releases import todays_description
 from everyway.store.spot_check import MOST_HASHES, MOST_HASHES_IN_ALL, Hashes
 
 _OF_A_TASK = [("task", pa.int32()), ("prefixes", pa.list_(pa.list_(pa.uint8())))]
@@ -65,7 +66,7 @@ class Draft:
         ledger = self.ledger
         tally = Tally() if self.header.needs_recount else ledger.tally
         if wrong := disagreements(ledger.counts, tally):
-            raise ResultError(wrong[0])
+            raise PuzzleError(wrong[0])
         first = SAMPLED if SAMPLED in ledger.counts else self.puzzle.subtotal_field.name
         counts = {first: 0, **ledger.counts, **tally}
         nodes = counts.pop("nodes", 0)
@@ -85,57 +86,64 @@ def write(dataset: Dataset, draft: Draft, batches: Iterable[Batch], build: Build
 
 def encode(upload: Upload, draft: Draft, batches: Iterable[Batch], build: Build) -> Part:
     @cache
-    def note() -> dict[str, Any]:
+    def description() -> dict[str, Any]:
         hashes = draft.ledger.check.hashes.tobytes() or None
-        note: dict[str, Any] = msgspec.to_builtins(
-            _Note(draft.header.plan, draft.receipt(), Origin.here(build), hashes, draft.header.format)
+        description: dict[str, Any] = msgspec.to_builtins(
+            _Description(draft.header.plan, draft.header.format, draft.receipt(), Origin.here(build), hashes)
         )
-        return note
+        return description
 
-    seal = _write(upload, draft.header, draft.schema, draft.rows(batches), note)
-    return _part(note(), seal)._replace(tally=draft.ledger.tally if draft.header.needs_recount else None)
+    seal = _write(upload, draft.header, draft.schema, draft.rows(batches), description)
+    return _part(description(), seal)._replace(tally=draft.ledger.tally if draft.header.needs_recount else None)
 
 
 @looking_again
 def convert(source: Dataset, theirs: Header, target: Dataset, ours: Header, task: int) -> None:
     """Copy a part into a dataset of another format."""
-    with sealed.opened(source, theirs.part(task)) as (parquet, note, _), target.publishing(ours.part(task)) as upload:
+    with (
+        sealed.reading(source, theirs.part(task)) as (parquet, description, _),
+        target.publishing(ours.part(task)) as upload,
+    ):
         schema = widths.retyped(parquet.schema_arrow, theirs.widened, pa.uint8())
-        _write(upload, ours, schema, batches(parquet, theirs), lambda: {**note, "format": ours.format})
+        _write(upload, ours, schema, batches(parquet, theirs), lambda: {**description, "format": ours.format})
 
 
 def _write(
-    upload: Upload, header: Header, schema: pa.Schema, rows: Iterable[pa.RecordBatch], note: Callable[[], Any]
+    upload: Upload, header: Header, schema: pa.Schema, rows: Iterable[pa.RecordBatch], description: Callable[[], Any]
 ) -> sealed.Seal:
     """Whole classes repeat short patterns, which zstd finds faster and better without a dictionary.
 
     The least and greatest move or cell of some rows would tell a reader nothing, so those are left out.
     """
     stored, ranged = widths.retyped(schema, header.widened, pa.int32()), set(schema.names) - set(header.widened)
-    return sealed.write(upload, stored, rows, note, use_dictionary=header.mode != "all", write_statistics=list(ranged))
+    return sealed.write(
+        upload, stored, rows, description, use_dictionary=header.mode != "all", write_statistics=list(ranged)
+    )
 
 
-class _Note(msgspec.Struct, omit_defaults=True):
+class _Description(msgspec.Struct, omit_defaults=True):
     plan: str
+    format: int
     receipt: Receipt
     origin: Origin | None = None
     hashes: bytes | None = None
-    format: int = 1
 
 
 def _part(stored: Mapping[str, Any], seal: sealed.Seal) -> Part:
-    note = msgspec.convert(stored, _Note)
-    return Part(note.receipt, note.origin, np.frombuffer(note.hashes or b"", np.uint64), *seal)
+    description = msgspec.convert(stored, _Description)
+    return Part(description.receipt, description.origin, np.frombuffer(description.hashes or b"", np.uint64), *seal)
 
 
 @contextmanager
-def opened(
+def reading(
     dataset: Dataset, header: Header, task: int, expected: Receipt | None = None, check: bool = True
 ) -> Iterator[tuple[pq.ParquetFile, Part]]:
     file = header.part(task)
-    with sealed.opened(dataset, file, check) as (parquet, note, seal):
+    with sealed.reading(dataset, file, check) as (parquet, description, seal):
         try:
-            part = _part(note, seal) if (note["plan"], note.get("format", 1)) == (header.plan, header.format) else None
+            description = todays_description(description)
+            is_ours = (description["plan"], description["format"]) == (header.plan, header.format)
+            part = _part(description, seal) if is_ours else None
         except (KeyError, TypeError, ValueError, msgspec.ValidationError):
             part = None  # It is no part, or its footer is damaged and was not checked.
         if part is None:

@@ -6,9 +6,10 @@ from contextlib import suppress
 from functools import lru_cache
 
 from everyway.core.errors import InputError, ResultError
-from everyway.store import notes
+from everyway.core.protocol.source import IN_A_SCRIPT
+from everyway.store import checksummed
 from everyway.store.layout import Dataset, Store
-from everyway.store.manifest import Manifest, total
+from everyway.store.manifest import Header, Manifest, total
 from everyway.store.opened import Opened
 
 
@@ -38,11 +39,25 @@ class Peers:
             for dataset in (dataset for dataset in group if dataset.path != opened.dataset.path):
                 with suppress(ResultError, InputError):
                     peer = Opened(dataset)
-                    if peer.manifest.receipts and peer.header.question == question:
+                    if (
+                        peer.manifest.receipts
+                        and peer.header.question == question
+                        and not _shows_an_edit(opened.header, peer.header)
+                    ):
                         yield peer
 
         question = opened.header.question
         return map(members, self._groups[question].values())
+
+
+def _shows_an_edit(ours: Header, theirs: Header) -> bool:
+    """Whether a user's class gave two trees for one request, so that it no longer asks what it did.
+
+    Another mode may have another tree anyway. But in a script, which has no files to compare, an edit is likelier.
+    """
+    name = ours.versions.get("class", "")
+    is_one_request = ours.puzzle == theirs.puzzle and (ours.mode == theirs.mode or name.startswith(IN_A_SCRIPT))
+    return bool(name) and is_one_request and ours.tree != theirs.tree
 
 
 def _keys(manifest: Manifest) -> tuple[str, str]:
@@ -50,7 +65,7 @@ def _keys(manifest: Manifest) -> tuple[str, str]:
         raise ResultError("it is not complete")
     header, totals = manifest.header, total(manifest.receipts)
     result = [header.puzzle, header.mode, totals.digest, totals.counts, manifest.figures]
-    return header.question, notes.checksum(result)
+    return header.question, checksummed.checksum(result)
 
 
 @lru_cache(maxsize=100_000)

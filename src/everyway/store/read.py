@@ -71,7 +71,7 @@ def filter_columns(filters: Filters) -> list[str]:
 def part_batches(
     dataset: Dataset, header: Header, receipt: Receipt, columns: Sequence[str] | None, filters: Filters | None
 ) -> Iterator[pa.RecordBatch]:
-    with parts.opened(dataset, header, receipt.task, receipt) as (parquet, _):
+    with parts.reading(dataset, header, receipt.task, receipt) as (parquet, _):
         yield from chosen_batches(parquet, header, columns, filters)
 
 

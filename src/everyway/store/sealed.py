@@ -1,7 +1,7 @@
-"""Parquet files that carry their own note and checksum.
+"""Parquet files that carry their own description and checksum.
 
 A checksum kept in a second file could be left beside another attempt's data when a task runs twice. So the
-footer holds both a JSON note and a *seal*: the SHA-256 of the whole file, taken with the seal's digits as zeros.
+footer holds both a JSON description and a *seal*: the SHA-256 of the whole file, taken with the seal's digits as zeros.
 """
 
 import hashlib
@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from everyway.store.folder import Damaged, Folder, StorageError, Upload
 
-_NOTE, _SEAL = b"everyway", b"everyway.seal"
+_DESCRIPTION, _SEAL = b"everyway", b"everyway.seal"
 _MARK = b"everyway-sha256:"
 _BLANK = _MARK + b"0" * 64
 GROUP_BYTES = 20 << 20
@@ -55,10 +55,10 @@ def write(
     upload: Upload,
     schema: pa.Schema,
     batches: Iterable[pa.RecordBatch],
-    note: Callable[[], Any],
+    description: Callable[[], Any],
     **options: Any,
 ) -> Seal:
-    """Write the batches with the schema's types, then the note that is known only once they are done.
+    """Write the batches with the schema's types, then the description that is known only once they are done.
 
     The `options` are those of pyarrow's writer.
     """
@@ -67,7 +67,7 @@ def write(
     try:
         for group in _groups(batches):
             writer.write_table(group.cast(schema), row_group_size=len(group))
-        writer.add_key_value_metadata({_NOTE: json.dumps(note()), _SEAL: _BLANK})
+        writer.add_key_value_metadata({_DESCRIPTION: json.dumps(description()), _SEAL: _BLANK})
     except BaseException:
         sink.ending = True  # A footer would make the rows so far look like a whole file.
         with suppress(Exception):
@@ -93,21 +93,21 @@ def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 @contextmanager
-def opened(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.ParquetFile, Any, Seal]]:
-    """The file's reader, note and seal. With `check`, raises `Damaged` unless every byte is as it was written."""
+def reading(folder: Folder, file: str, check: bool = True) -> Iterator[tuple[pq.ParquetFile, Any, Seal]]:
+    """The file's reader, description and seal. With `check`, raises `Damaged` unless every byte is as written."""
     with folder.reading(file) as source:
         with folder.failing_as(f"read {file} in"):
             seal = _seal(source, check)
         try:
             parquet = pq.ParquetFile(source, pre_buffer=False, page_checksum_verification=not check) if seal else None
-            note = parquet and json.loads(parquet.metadata.metadata[_NOTE])
+            description = parquet and json.loads(parquet.metadata.metadata[_DESCRIPTION])
         except (OSError, ValueError, KeyError, TypeError) as error:  # only an unchecked footer gets this far
             if getattr(error, "errno", None):
                 raise StorageError(f"cannot read {file} in {folder}: {error}") from error
             parquet = None
         if parquet is None or seal is None:
             raise Damaged(f"{folder}/{file} is damaged: it doesn't match its checksum")
-        yield parquet, note, seal
+        yield parquet, description, seal
 
 
 def _seal(source: IO[bytes], check: bool) -> Seal | None:

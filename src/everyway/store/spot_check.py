@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.core.errors import ResultError
+from everyway.core.errors import PuzzleError
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import CHECKED_ROWS, STRIDE, Batch
 from everyway.store import digest
+from everyway.store.widths import frame_for
 
 NODES_A_ROW = 1024
 """One more row is checked for so many nodes, so that a search whose rows are rare has all of them checked."""
@@ -50,10 +51,10 @@ class SpotCheck:
         """Hold the rows that wait against the rules."""
         waiting, self._waiting, self._size = self._waiting, [], 0
         if waiting:
-            frame = pa.Table.from_batches(waiting).to_pandas(use_threads=False)
+            frame = frame_for(self.puzzle, pa.Table.from_batches(waiting))
             if not (legal := np.asarray(self.puzzle.legal(frame))).all():
                 row = frame[self.puzzle.columns].iloc[int(legal.argmin())].tolist()
-                raise ResultError(f"the search found {row}, which breaks the rules")
+                raise PuzzleError(f"the search found {row}, which breaks the rules")
 
     def _rows(self, batch: Batch, which: slice) -> pa.RecordBatch:
         """A copy, since a search may use its arrays again."""

@@ -14,7 +14,12 @@ from everyway.core.protocol import registry
 from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode, Search, Tally
+from everyway.core.protocol.source import seen_code
+from everyway.core.protocol.tree import fingerprint
 from everyway.store.manifest import Header, Manifest
+from everyway.store.releases import may_have_made
+
+_EDITED = "the puzzle's files are not as they were"
 
 
 @dataclass(frozen=True)
@@ -60,12 +65,30 @@ def puzzle_of(manifest: Manifest) -> Puzzle:
         return Foreign(manifest, f"{family.__name__} no longer takes the options that it was stored with ({cause})")
 
 
+def other_code(puzzle: Puzzle, header: Header) -> str | None:
+    """How the puzzle's class or files are not those that made the dataset, if that can be seen."""
+    ours, theirs = seen_code(puzzle), header.versions
+    if "puzzle" not in theirs:
+        return f"it names no class of yours, and this is {ours['class']}" if ours else None
+    if not ours:
+        return f"that was {theirs.get('class', 'a class of yours')}, and this is everyway's own puzzle"
+    if "class" not in theirs:
+        return None if may_have_made(puzzle, header.mode, theirs["puzzle"]) else _EDITED
+    if ours["class"] != theirs["class"]:
+        return f"that was the class {theirs['class']}, and this is {ours['class']}"
+    return None if ours["files"] == theirs["files"] else _EDITED
+
+
 def search_of(puzzle: Puzzle, header: Header) -> Search:
     """The search of the stored revision. `Puzzle.search` is asked for one only if it isn't the current one."""
-    search, revision = puzzle.search(header.mode, **header.method), header.tree.get("revision", 1)
+    search, revision = puzzle.search(header.mode, **header.settings), header.tree.get("revision", 1)
     if (current := search.revision) != revision:
         with suppress(TypeError):  # It takes no such argument.
-            search = puzzle.search(header.mode, **header.method, revision=revision)
+            search = puzzle.search(header.mode, **header.settings, revision=revision)
     if search.revision != revision:
         raise ResultError(f"its prefixes belong to revision {revision} of the search, and this code has {current}")
     return search
+
+
+def is_its_tree(search: Search, header: Header) -> bool:
+    return not header.tree or fingerprint(search) == header.tree["fingerprint"]

@@ -79,10 +79,10 @@ def open_if_right(dataset: Dataset) -> Opened:
     return opened
 
 
-def refusal(summary: Summary) -> str:
+def refusal(summary: Summary, afresh: str = "run the command that made it with --again, and without --shard") -> str:
     """What to say of a complete dataset whose verdict is `differs`."""
     return (
-        f"{summary.name} differs: {'; '.join(summary.problems[:10])}.\nCompute it afresh with --again. To get at its "
+        f"{summary.name} differs: {'; '.join(summary.problems[:10])}.\nTo compute it afresh, {afresh}. To get at its "
         f"rows all the same, read them with pandas.read_parquet({f'{summary.path}/{summary.table}'!r})."
     )
 
@@ -116,10 +116,12 @@ def _judged(summary: Summary, opened: Opened, peers: Peers) -> Summary:
             capped = dict.fromkeys(common if worth == "second method" else (), "earlier run")
             evidence.append({name: Known(value, source, capped.get(name, worth)) for name, value in shared.items()})
     found = standings(figures, evidence, opened.puzzle.worked_out(figures))
+    is_plain = not (opened.header.needs_recount or opened.puzzle._has_symmetries)
     return replace(
         summary,
         verdict="matches" if any(one.standing != "nothing" for one in found.values()) else "no known value",
         standings=found,
+        unsaid=["classes"] if is_plain and figures.get("classes") == figures.get("solutions") else [],
         solutions_so_far=figures.get("solutions", 0),
         audits=records.present,
         notes=[*summary.notes, *records.ignored],

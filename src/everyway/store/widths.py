@@ -3,7 +3,11 @@
 from collections.abc import Collection
 from typing import TypeVar
 
+import pandas as pd
 import pyarrow as pa
+
+from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.source import outside_code
 
 Columns = TypeVar("Columns", pa.Table, pa.RecordBatch)
 
@@ -19,3 +23,9 @@ def retyped(schema: pa.Schema, columns: Collection[str], kind: pa.DataType) -> p
 def wide(rows: Columns) -> Columns:
     """The rows as users get them."""
     return rows.cast(retyped(rows.schema, byte_columns(rows.schema), pa.int32()))
+
+
+def frame_for(puzzle: Puzzle, rows: Columns) -> pd.DataFrame:
+    """The rows for a puzzle's own methods. A user's get them as `load` gives them. Ours are written for bytes."""
+    frame: pd.DataFrame = (wide(rows) if outside_code(puzzle) else rows).to_pandas(split_blocks=True, use_threads=False)
+    return frame

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from everyway.core.errors import ResultError
+from everyway.core.errors import PuzzleError
 from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Mode, Tally
@@ -31,13 +31,13 @@ def classify(rows: Rows, images: Iterable[Rows]) -> tuple[NDArray[np.bool_], NDA
         keeping += alike
         symmetries += 1
     if not keeping.all() or (symmetries % keeping).any():
-        raise ResultError("the puzzle's `images` are no group: give every symmetry once, the identity included.")
+        raise PuzzleError("the puzzle's `images` are no group: give every symmetry once, the identity included.")
     return least, symmetries // keeping
 
 
 def classified(puzzle: Puzzle, mode: Mode, batches: Iterable[Batch]) -> Iterator[Batch]:
     """Where a search calls each row a class of its own, and the puzzle declares symmetries, apply those."""
-    symmetric = type(puzzle).images is not Puzzle.images and puzzle.table == "solutions"
+    symmetric = puzzle._has_symmetries and puzzle.table == "solutions"
     width = len(puzzle.schema)
     for batch in batches:
         if not (symmetric and len(batch.columns) == width and (np.asarray(batch.columns[-1]) == 1).all()):

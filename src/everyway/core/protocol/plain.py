@@ -55,6 +55,10 @@ class PlainPuzzle(Puzzle):
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         return np.array([bool(self.check(tuple(row))) for row in frame[self.columns].to_numpy().tolist()], np.bool_)
 
+    @property
+    def _has_symmetries(self) -> bool:
+        return type(self).images is not PlainPuzzle.images or bool(list(self.symmetries()))
+
     def images(self, rows: Rows) -> Iterator[Rows]:
         # The group is known only by its orbits. Going round each until all end together meets members equally often.
         orbits = [_orbit(self, tuple(row)) for row in rows.tolist()]

@@ -85,6 +85,10 @@ class Puzzle(ABC):
         """The rows under each symmetry, the identity included."""
         yield rows
 
+    @property
+    def _has_symmetries(self) -> bool:
+        return type(self).images is not Puzzle.images
+
     def known(self) -> dict[str, Known]:
         """Values from elsewhere of `solutions`, `classes` or any other figure."""
         return {}

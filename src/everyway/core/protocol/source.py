@@ -1,21 +1,21 @@
-"""Hashes of code, to tell whether two processes, or two runs, have the same.
+"""What can be seen of code: the files that it was read from. Nothing here can see the state of a running Python.
 
 Code that can be imported is known by its files, and those of the user's other modules that they import. A class in a
 notebook has no file, and a script's file also holds lines that are no part of the puzzle, such as the call of `run`.
-Such a class is known by its compiled functions, and by all that they refer to.
+Such a class is known only by its name.
 """
 
-import copyreg
 import dis
 import hashlib
 import sys
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from types import CodeType
+
+IN_A_SCRIPT = "__main__."
+"""How the name of a class begins that was defined in a script or a notebook."""
 
 
 def _hash(*pieces: object) -> str:
@@ -54,7 +54,7 @@ def _is_library(module: str) -> bool:
 def _imports(source: bytes) -> set[str]:
     """`ast.parse` would do, but on Python 3.11 it fails if two threads call it at once."""
     with suppress(SyntaxError, ValueError):  # It is compiled code, or can't be imported anyway.
-        return _names_in(compile(source, "", "exec"), "IMPORT_NAME")
+        return _imported_in(compile(source, "", "exec"))
     return set()
 
 
@@ -67,63 +67,19 @@ def _sources(module: str) -> frozenset[str]:
     return frozenset(filter(None, map(source_hash, packages)))
 
 
-def _names_in(code: CodeType, *operations: str) -> set[str]:
-    inner = (_names_in(one, *operations) for one in code.co_consts if isinstance(one, CodeType))
-    return {step.argval for step in dis.get_instructions(code) if step.opname in operations}.union(*inner)
+def _imported_in(code: CodeType) -> set[str]:
+    inner = (_imported_in(one) for one in code.co_consts if isinstance(one, CodeType))
+    return {step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"}.union(*inner)
 
 
-def _contents(thing: Any) -> Iterable[Any]:
-    """What settles how this behaves, leaving out where it is written and where it lies in memory."""
-    if isinstance(thing, ModuleType):
-        return [thing.__name__, frozenset() if _is_library(thing.__name__) else _sources(thing.__name__)]
-    if isinstance(thing, type):
-        if _is_library(thing.__module__):
-            return [thing.__qualname__]
-        members = vars(thing).items()
-        own = {name: one for name, one in members if callable(one) or not name.startswith(("__", "_abc_"))}
-        return [thing.__bases__, own]
-    if isinstance(thing, FunctionType) and not _is_library(thing.__globals__.get("__name__") or "__main__"):
-        code, cells = thing.__code__, [cell.cell_contents for cell in thing.__closure__ or ()]
-        used = {name: thing.__globals__.get(name) for name in _names_in(code, "LOAD_GLOBAL", "LOAD_NAME")}
-        imported = {_sources(name) for name in _names_in(code, "IMPORT_NAME") if not _is_library(name)}
-        return [code, thing.__defaults__, thing.__kwdefaults__, cells, used, imported]
-    if isinstance(thing, CodeType):
-        return [thing.co_code, thing.co_consts, thing.co_names, thing.co_exceptiontable]
-    if isinstance(thing, property | cached_property):
-        return [thing.fget if isinstance(thing, property) else thing.func]
-    if hasattr(type(thing), "__get__") and hasattr(thing, "__wrapped__"):  # as by `cache`, `njit` or `staticmethod`
-        return [thing.__wrapped__]
-    if isinstance(thing, FunctionType):
-        return [thing.__qualname__]
-    try:
-        reducer = copyreg.dispatch_table.get(type(thing))
-        recipe = reducer(thing) if reducer else thing.__reduce_ex__(2)  # How pickle would make it again.
-    except Exception:
-        return [type(thing)]
-    return [recipe] if isinstance(recipe, str) else [*recipe[:3], *(list(items or ()) for items in recipe[3:5])]
-
-
-def _described(thing: Any, known: dict[int, tuple[Any, str]]) -> str:
-    """`known` has each object that was met before, so that a circle of references ends."""
-    if thing is None or type(thing) in (str, bytes, int, bool, float, complex):
-        return _hash(repr(thing))
-    if id(thing) not in known:
-        known[id(thing)] = thing, "itself"
-        if isinstance(thing, Mapping):
-            pieces = [_described(pair, known) for pair in sorted(thing.items(), key=lambda pair: str(pair[0]))]
-        elif isinstance(thing, set | frozenset):
-            pieces = sorted(_described(one, known) for one in thing)
-        else:
-            pieces = [_described(one, known) for one in (thing if type(thing) in (list, tuple) else _contents(thing))]
-        known[id(thing)] = thing, _hash(type(thing).__name__, *pieces)
-    return known[id(thing)][1]
+def _is_in_a_script(cls: type) -> bool:
+    return cls.__module__ in ("__main__", "__mp_main__")
 
 
 def note_sources(cls: type) -> None:
     """A class from outside everyway notes its files' hashes as it is defined, since they may be edited later."""
     if not cls.__module__.startswith("everyway."):
-        importable = cls.__module__ not in ("__main__", "__mp_main__") and "<locals>" not in cls.__qualname__
-        cls._sources = _sources(cls.__module__) if importable else frozenset()  # type: ignore[attr-defined]
+        cls._sources = frozenset() if _is_in_a_script(cls) else _sources(cls.__module__)  # type: ignore[attr-defined]
 
 
 def outside_code(puzzle: object) -> dict[type, frozenset[str]]:
@@ -131,14 +87,21 @@ def outside_code(puzzle: object) -> dict[type, frozenset[str]]:
     return {cls: vars(cls)["_sources"] for cls in type(puzzle).__mro__ if "_sources" in vars(cls)}
 
 
-def code_hash(puzzle: object) -> str | None:
-    """A hash of the user's code behind a puzzle. It is None for one of everyway's own."""
-    hashes = {one for cls, sources in outside_code(puzzle).items() for one in sources or [_described(cls, {})]}
-    return _hash(*sorted(hashes)) if hashes else None
+def files_hash(puzzle: object) -> str:
+    """A hash of the user's files behind a puzzle, as they were when its classes were defined."""
+    return _hash(*sorted(frozenset[str]().union(*outside_code(puzzle).values())))
 
 
-def files_hash(*things: object) -> str:
-    """A hash of just the packages or scripts that define these objects' classes, as datasets of format 1 may hold."""
+def packages_hash(*things: object) -> str:
+    """A hash of just the packages or scripts that define these objects' classes, as they are now."""
     modules = {cls.__module__ for thing in things for cls in type(thing).__mro__}
     ours = ("everyway", *sys.stdlib_module_names)
     return _hash(*sorted({str(source_hash(name)) for name in modules if name.partition(".")[0] not in ours}))
+
+
+def seen_code(puzzle: object) -> dict[str, str]:
+    """The `class` and the `files` of a puzzle from outside, and as `puzzle` a hash of both. Ours have none."""
+    if not outside_code(puzzle):
+        return {}
+    name = IN_A_SCRIPT * _is_in_a_script(type(puzzle)) + type(puzzle).__qualname__
+    return {"class": name, "files": files_hash(puzzle), "puzzle": _hash(name, files_hash(puzzle))}

@@ -28,6 +28,8 @@ class Summary:
     labels: Mapping[str, Any] = field(default_factory=dict)
     standings: Mapping[str, Standing] = field(default_factory=dict)
     """Each figure, with what it rests on."""
+    unsaid: Sequence[str] = ()
+    """The figures that only programs get: without symmetries, the classes are just the solutions again."""
     known: Mapping[str, Known] = field(default_factory=dict)
     rows: int | None = None
     digest: str | None = None
@@ -84,7 +86,7 @@ class Summary:
         if self.solutions is None:
             return "a sample, not a count"
         alike = defaultdict(list)
-        for figure in (figure for figure in figures if figure in self.standings):
+        for figure in (figure for figure in figures if figure in self.standings and figure not in self.unsaid):
             alike[str(self.standings[figure])].append(figure.replace("_", " "))
         if len(alike) == 1:
             return next(iter(alike))
@@ -94,7 +96,7 @@ class Summary:
         if not self.complete:
             return f"{self.name} is not complete: {self.tasks_done:,} of {self.tasks or 0:,} tasks are done."
         text = f"{self.name}: {self.headline}"
-        if self.classes is not None:
+        if self.classes is not None and "classes" not in self.unsaid:
             text += f" in {counted(self.classes, 'class', 'classes')}"
         text += "." if self.ok and self.solutions is None else f" ({self.rests_on('solutions', 'classes')})."
         if self.tasks_reused:
@@ -110,7 +112,7 @@ class Summary:
     def as_dict(self) -> dict[str, Any]:
         """The puzzle's labels and figures stand beside the fields, and can't hide one of those."""
         fields = {name: getattr(self, name) for name in ("name", "solutions", "classes", "complete", "ok")}
-        fields |= {name: value for name, value in vars(self).items() if name != "labels"}
+        fields |= {name: value for name, value in vars(self).items() if name not in ("labels", "unsaid")}
         fields |= {
             "known": {figure: known._asdict() for figure, known in self.known.items()},
             "standings": {figure: standing._asdict() for figure, standing in self.standings.items()},

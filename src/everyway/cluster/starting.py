@@ -22,10 +22,10 @@ from distributed import Client, Nanny, Scheduler, SpecCluster, Worker
 from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip, get_ip_interface
 
+from everyway.cluster.keys import Key
 from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
 from everyway.core.text.words import say
-from everyway.runner.keys import Key
 
 LOOPBACK = "127.0.0.1"
 FILES_A_WORKER = 20
@@ -38,6 +38,12 @@ _SETTINGS = {
     "distributed.worker.profile.enabled": False,
     # Dask closes a worker for good if it is not back 15 s after it died, and the run would then wait for ever.
     "distributed.deploy.lost-worker-timeout": "3650d",
+    # A site's limits on time would close the workers or the scheduler for good, or fail the tasks that wait.
+    "distributed.worker.lifetime.duration": None,
+    "distributed.scheduler.idle-timeout": None,
+    "distributed.scheduler.no-workers-timeout": None,
+    # Near its limit a worker would pause until it has spilled some results. It keeps none, so that would be for ever.
+    **{f"distributed.worker.memory.{name}": False for name in ("target", "spill", "pause")},
     # The dashboard needs only these. Among the others is a proxy to the workers' machines.
     "distributed.scheduler.http.routes": ["distributed.http.statics"],
 }
@@ -80,10 +86,10 @@ def own_address(interface: str | None) -> str:
     return str(get_ip())
 
 
-def scheduler_spec(key: Key, host: str, dashboard: bool = False) -> Spec:
+def scheduler_spec(key: Key, host: str, dashboard: bool = False, port: int = 0) -> Spec:
     if dashboard and not find_spec("bokeh"):
         raise InputError("--dashboard needs bokeh, which the extra `dashboard` installs.")
-    options = {"host": host, "port": 0, "protocol": "tls", "security": key.security}
+    options = {"host": host, "port": port, "protocol": "tls", "security": key.security}
     web = {"dashboard": dashboard, "dashboard_address": f"{LOOPBACK}:0", "jupyter": False}
     return {"cls": Scheduler if dashboard else SchedulerWithoutHttp, "options": options | web}
 
@@ -144,8 +150,10 @@ def configure(closing: ExitStack) -> None:
 @contextmanager
 def private_scratch() -> Iterator[None]:
     """Dask imports modules from its scratch folder, which by default is one in /tmp that any user could have made."""
+    if above := dask.config.get("temporary-directory", None):
+        os.makedirs(above, exist_ok=True)  # A fresh node may lack it, and Dask itself would make it.
     with (
-        TemporaryDirectory(dir=dask.config.get("temporary-directory"), ignore_cleanup_errors=True) as folder,
+        TemporaryDirectory(dir=above or None, ignore_cleanup_errors=True) as folder,
         dask.config.set({"temporary-directory": folder}),
     ):
         yield

@@ -12,14 +12,13 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import cloudpickle
-
-from everyway.core.errors import ResultError
+from everyway.cluster.identity import IDENTITY, MUST_AGREE
+from everyway.cluster.packing import pack
+from everyway.cluster.preflight import KILLED_FOR_MEMORY, ON_THE_WORKER, Needs, killed_for_memory
+from everyway.cluster.reaching import CONNECTING, Cluster, seconds_of
+from everyway.core.errors import PuzzleError, ResultError
 from everyway.core.text.progress import progress
-from everyway.core.text.words import say
-from everyway.runner.cluster import Cluster
-from everyway.runner.identity import IDENTITY, MUST_AGREE
-from everyway.runner.preflight import ON_THE_WORKER, Needs
+from everyway.core.text.words import clock, say
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -34,7 +33,7 @@ ATTEMPTS = 3
 Dask itself gives up on a call once four workers have died while holding it, even if it was not the cause. That is one
 attempt.
 """
-SCHEDULER_SECONDS, ROLL_CALL_SECONDS = 60, 5
+SCHEDULER_SECONDS = 60
 
 
 class Failure(NamedTuple):
@@ -58,19 +57,20 @@ def dispatch(
     """
     if not calls:
         return
-    window = _Window(cluster.client_for(seconds), needs)
+    window = _Window(cluster, cluster.client_for(seconds), needs)
     waiting, attempts, done = deque(calls), Counter[int](), 0
     try:
         with progress(label, before + len(calls), before, cluster.crew, unit) as update:
             while done < len(calls):
-                window.watch(cluster)
+                window.watch()
+                waiting.extendleft(window.stranded())
                 while some := [waiting.popleft() for _ in range(min(window.room, len(waiting)))]:
                     window.submit({task: calls[task] for task in some})
                 for task, event in window.collect():
                     status, value = event["status"], event["value"]
-                    attempts[task] += 1
-                    if status == "unfit":
-                        raise window.unfit(event)
+                    attempts[task] += status != "unfit"
+                    if status == "wrong":
+                        raise PuzzleError(value)
                     if status != "done" and attempts[task] < ATTEMPTS:
                         waiting.appendleft(task)
                     elif status == "storage":
@@ -101,63 +101,104 @@ def results(
                 due += 1
 
 
-class _Window:
-    """The calls that the scheduler knows of: enough to keep every thread busy, and no more."""
+class _Submitted(NamedTuple):
+    task: int
+    future: Future[None]
+    only_on: frozenset[str] | None
+    """The workers that may run it, if not all may."""
 
-    def __init__(self, client: Client, needs: Needs) -> None:
-        self.client, self.topic = client, f"everyway-{uuid.uuid4().hex}"
+
+class _Window:
+    """The calls that the scheduler knows of: enough to keep every fit worker's threads busy, and no more."""
+
+    def __init__(self, cluster: Cluster, client: Client, needs: Needs) -> None:
+        self.cluster, self.client, self.topic = cluster, client, f"everyway-{uuid.uuid4().hex}"
         self.terms = {
             "python": sys.version_info[:2],
             "identity": {key: IDENTITY[key] for key in MUST_AGREE},
-            "needs": cloudpickle.dumps(needs._replace(folder=needs.folder and needs.folder.patient())),
+            "needs": pack(needs._replace(folder=needs.folder and needs.folder.patient()), cluster.run),
+            "run": cluster.run,
             "topic": self.topic,
+            "has_its_own_log": not cluster.is_local,
         }
-        self.running: dict[str, tuple[int, Future[None]]] = {}
+        self.running: dict[str, _Submitted] = {}
         self.events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self.workers: dict[str, int] | None = None
+        """The threads of each worker that is not known to be unfit."""
+        self.only_on: frozenset[str] | None = None
         self.looked, self.submitted = 0.0, 0
+        self.met_a_fit_one = self.met_an_unfit_one = False
+        self.lacked_memory: set[str] = set()
         with _reaching_the_scheduler():
             client.subscribe_topic(self.topic, lambda event: self.events.put(event[1]))
 
     @property
     def room(self) -> int:
+        if self.only_on == frozenset():
+            return 0
         return min(100, 2 * sum((self.workers or {}).values()) + 2 - len(self.running))
 
-    def watch(self, cluster: Cluster) -> None:
-        """Follow the cluster's size, and notice if the scheduler is gone or the time is up."""
-        seconds = min(SCHEDULER_SECONDS, cluster.seconds_left())
+    def watch(self) -> None:
+        """Follow the cluster's size, and notice if the scheduler is gone, the time is up, or no worker is fit."""
+        cluster, unfit = self.cluster, self.cluster.unfit
+        cluster.seconds_left()
         if self.client.status != "running":
             raise ResultError(_LOST)
-        if time.monotonic() - self.looked > 2:
+        if time.monotonic() - self.looked <= 2:
+            return
+        present = self._ask(self.client.nthreads)
+        if not present and self.workers is None:
+            say("The cluster has no workers; waiting for some to join.")
+        # Others may be about to join a served run, and a fit worker that has gone may be about to come back.
+        patience = seconds_of(CONNECTING) if cluster.is_served or self.met_a_fit_one else 0
+        unfit.stop_if_all_are(present, self.met_an_unfit_one and not self.met_a_fit_one, patience)
+        unfit.announce()
+        workers = {address: threads for address, threads in present.items() if address not in unfit.reasons}
+        if (self.workers or {}).keys() - present.keys():
+            self._say_if_killed_for_memory()
+        cluster.crew.become(frozenset(workers))
+        self.workers, self.looked = workers, time.monotonic()
+        self.only_on = frozenset(workers) if len(workers) < len(present) else None
 
-            async def ask() -> Any:
-                return await self.client.nthreads()
+    def stranded(self) -> Iterator[int]:
+        """Take back the calls whose workers have all gone, and which Dask would give to no other."""
+        for key, (task, future, only_on) in list(self.running.items()):
+            if only_on is not None and only_on.isdisjoint(self.workers or ()):
+                del self.running[key]
+                future.release()
+                yield task
 
-            try:
-                workers = self.client.sync(ask, callback_timeout=seconds)
-            except Exception as error:
-                cluster.seconds_left()
-                raise ResultError(_LOST) from error
-            if not workers and self.workers is None:
-                say("The cluster has no workers; waiting for some to join.")
-            cluster.crew.become(frozenset(workers))
-            self.workers, self.looked = workers, time.monotonic()
+    def _ask(self, question: Callable[..., Any], *arguments: Any) -> Any:
+        async def ask() -> Any:
+            return await question(*arguments)
 
-    def submit(self, calls: Mapping[int, Callable[[], Any] | None], **options: Any) -> None:
+        seconds = min(SCHEDULER_SECONDS, self.cluster.seconds_left())
+        try:
+            return self.client.sync(ask, callback_timeout=seconds)
+        except Exception as error:
+            self.cluster.seconds_left()
+            raise ResultError(_LOST) from error
+
+    def _say_if_killed_for_memory(self) -> None:
+        for when, event in self._ask(self.client.get_events, KILLED_FOR_MEMORY):
+            if event["worker"] in (self.workers or {}).keys() - self.lacked_memory:
+                self.lacked_memory.add(event["worker"])
+                say(f"{clock(when)} {killed_for_memory(event)}")
+
+    def submit(self, calls: Mapping[int, Callable[[], Any]]) -> None:
         """Submit calls in one message, since a message to the scheduler costs far more than one more call in it."""
         keys = [f"everyway-{uuid.uuid4().hex}" for _ in calls]
         # As bytes, or Dask would take a key among the arguments for a dependency.
         names = [
-            {**self.terms, "key": key.encode(), "call": call and cloudpickle.dumps(call)}
+            {**self.terms, "key": key.encode(), "call": pack(call, self.cluster.run)}
             for key, call in zip(keys, calls.values(), strict=True)
         ]
         self.submitted += 1
+        options: dict[str, Any] = {"priority": -self.submitted, "workers": self.only_on and sorted(self.only_on)}
         with _reaching_the_scheduler():
-            futures = self.client.map(
-                exec, [ON_THE_WORKER] * len(keys), names, key=keys, **{"priority": -self.submitted, **options}
-            )
+            futures = self.client.map(exec, [ON_THE_WORKER] * len(keys), names, key=keys, **options)
         for task, key, future in zip(calls, keys, futures, strict=True):
-            self.running[key] = task, future
+            self.running[key] = _Submitted(task, future, self.only_on)
             future.add_done_callback(self._ended)
 
     def _ended(self, future: Future[None]) -> None:
@@ -172,26 +213,22 @@ class _Window:
             while True:
                 ready.append(self.events.get_nowait())
         for event in ready:
-            if (key := event["key"].decode()) in self.running:
-                task, future = self.running.pop(key)
-                yield task, {"status": "failed", "value": _why(future)} if "future" in event else event
-
-    def unfit(self, first: Event) -> ResultError:
-        """Ask every worker whether it is fit, to name all unfit ones and not only the first.
-
-        Busy ones are not waited for.
-        """
-        self._release()
-        answers, deadline = {first["worker"]: first}, time.monotonic() + ROLL_CALL_SECONDS
-        for address in (self.workers or {}).keys() - answers.keys():
-            self.submit({0: None}, workers=[address], priority=1)
-        while self.running and time.monotonic() < deadline:
-            answers |= {event["worker"]: event for _, event in self.collect() if event["status"] == "unfit"}
-        lines = [f"  {address} on {event['host']} {event['value']}" for address, event in sorted(answers.items())]
-        return ResultError("\n".join(["these workers can't take part:", *lines]))
+            if (submitted := self.running.pop(event["key"].decode(), None)) is None:
+                continue
+            if "future" in event:
+                self._say_if_killed_for_memory()
+                event = {"status": "failed", "value": _why(submitted.future, bool(self.lacked_memory))}
+            elif event["status"] != "unfit":
+                self.met_a_fit_one = True
+            elif event["worker"] not in self.cluster.unfit.reasons:
+                self.cluster.turn_away(event["worker"], event["host"], event["value"])
+                self.met_an_unfit_one, self.looked = True, 0
+            yield submitted.task, event
 
     def close(self) -> None:
-        self._release()
+        self.cluster.unfit.announce(held=0)
+        while self.running:
+            self.running.popitem()[1].future.release()
         with suppress(Exception):
             self.client.unsubscribe_topic(self.topic)
             if self.client.status == "running":
@@ -200,10 +237,6 @@ class _Window:
                     await self.client.run_on_scheduler(exec, _FORGET_TOPIC, {"topic": self.topic})
 
                 self.client.sync(forget, callback_timeout=1)
-
-    def _release(self) -> None:
-        while self.running:
-            self.running.popitem()[1][1].release()
 
 
 # A scheduler keeps a topic's last thousand events for ever, and offers no call that drops them.
@@ -223,10 +256,12 @@ def _reaching_the_scheduler() -> Iterator[None]:
         raise ResultError(_LOST) from error
 
 
-def _why(future: Future[None]) -> str:
+def _why(future: Future[None], lacked_memory: bool = False) -> str:
     from distributed import KilledWorker
 
     if future.status == "cancelled":
         raise ResultError(_LOST)
     error = future.exception() if future.status == "error" else "its result was lost"
-    return "each worker that ran it died" if isinstance(error, KilledWorker) else str(error)
+    if not isinstance(error, KilledWorker):
+        return str(error)
+    return "each worker that ran it died" + ", and workers were killed for their memory" * lacked_memory

@@ -10,6 +10,7 @@ import math
 import os
 import shlex
 import time
+import uuid
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -18,6 +19,8 @@ import dask
 import dask.system
 import dask.utils
 
+from everyway.cluster.unfit import Unfit
+from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
 from everyway.core.text.progress import Crew
 from everyway.core.text.words import say
@@ -26,7 +29,11 @@ from everyway.store.folder import refresh
 if TYPE_CHECKING:
     from distributed import Client
 
+    from everyway.cluster.serving import Serving
+
 MOST_WORKERS = 1024
+LEAST_BYTES = 512 << 20
+"""By default a machine gets one worker for each core, but none with less memory than this."""
 SMALL_SECONDS = 2
 """A job of less work than this is done by threads of this process, sooner than worker processes would start."""
 
@@ -41,7 +48,7 @@ def seconds_of(setting: str, default: str = "30s") -> float:
 def how_many(workers: int | None) -> int:
     if workers is not None and not 1 <= workers <= MOST_WORKERS:
         raise InputError(f"--workers must be from 1 to {MOST_WORKERS}, not {workers}.")
-    return workers or dask.system.CPU_COUNT
+    return workers or max(1, min(dask.system.CPU_COUNT, memory.limit() // LEAST_BYTES))
 
 
 class OutOfTime(Exception):
@@ -64,6 +71,7 @@ class Cluster:
         scheduler_file: str | os.PathLike[str] | None = None,
         serve: str | os.PathLike[str] | None = None,
         interface: str | None = None,
+        port: int | None = None,
         dashboard: bool = False,
         client: Client | None = None,
         time_limit: float = math.inf,
@@ -74,19 +82,27 @@ class Cluster:
             raise InputError(f"{given[0]} and {given[1]} each choose the cluster; give one of them.")
         if interface is not None and serve is None:
             raise InputError("--interface chooses the network for --serve; give that too.")
+        if port is not None and serve is None:
+            raise InputError("--port chooses the port for --serve; give that too.")
+        if port is not None and (type(port) is not int or not 1 <= port <= 65535):
+            raise InputError(f"--port must be a whole number from 1 to 65535, not {port!r}.")
         if scheduler is not None and not scheduler.strip():
             raise InputError("--scheduler is empty; give an address such as tcp://host:8786.")
         self.address = scheduler if given else dask.config.get("scheduler-address", None)
         self.file, self._client = scheduler_file, client
         if dashboard and (self.address or self.file or client):
             raise InputError("--dashboard is for a cluster that everyway starts. Your own scheduler has its own.")
-        self._serve, self._interface, self._dashboard = serve, interface, dashboard
+        self._serve, self._interface, self._port, self._dashboard = serve, interface, port or 0, dashboard
+        self._serving: Serving | None = None
         self.is_local, self.workers = not (self.address or self.file or client) and serve is None, how_many(workers)
         # A thread can't be killed when time runs out, and someone who gives --workers means processes.
         self._threads_will_do = self.is_local and workers is None and time_limit == math.inf and not dashboard
         self._threads: Client | None = None
         self._deadline = time.monotonic() + time_limit - min(time_limit / 2, 5 + time_limit / 100, 60)
         self.is_timed, self.ran_out, self.crew = time_limit < math.inf, False, Crew()
+        self.unfit, self.is_served = Unfit(), serve is not None
+        self.run = uuid.uuid4().hex
+        """What tells this command's calls from those of any other, on a worker that outlives it."""
         self._closing = ExitStack()
 
     def __enter__(self) -> Self:
@@ -111,6 +127,12 @@ class Cluster:
             raise OutOfTime
         return max(1e-3, self._deadline - time.monotonic())
 
+    def turn_away(self, address: str, host: str, reason: str) -> None:
+        """An unfit worker gets no more calls. One that joined by the served file is also closed."""
+        self.unfit.add(address, host, reason)
+        if self._serving:
+            self._serving.turn_away(address)
+
     def client_for(self, seconds: float) -> Client:
         """A Dask client that suits a job of about so many seconds of work."""
         self.seconds_left()
@@ -122,7 +144,7 @@ class Cluster:
         return self._client
 
     def _start_local(self, processes: bool) -> Client:
-        from everyway.runner import keys, starting
+        from everyway.cluster import keys, starting
 
         key, self.crew.workers = keys.Key.new(), None  # That processes replace threads is no news.
         scheduler = starting.scheduler_spec(key, starting.LOOPBACK, self._dashboard)
@@ -133,12 +155,14 @@ class Cluster:
         return starting.start(self._closing, key, scheduler, workers)
 
     def _start_serving(self, file: Path) -> Client:
-        from everyway.runner import keys, starting
+        from everyway.cluster import keys, serving, starting
 
         with suppress(InputError):  # Nothing says how many will come.
             starting.allow_open_files(MOST_WORKERS)
         key, host = keys.Key.new(), starting.own_address(self._interface)
-        client = starting.start(self._closing, key, starting.scheduler_spec(key, host, self._dashboard), [])
+        client = starting.start(self._closing, key, starting.scheduler_spec(key, host, self._dashboard, self._port), [])
+        self._serving = serving.Serving(client)
+        self._closing.callback(self._serving.end)
         address = client.scheduler_info()["address"]
         self._closing.enter_context(keys.Invitation(address, key).posted(file))
         say(f"Serving at {address}. On each machine, run: everyway worker {shlex.quote(str(file))}")
@@ -148,7 +172,7 @@ class Cluster:
     def _connect(self) -> Client:
         from distributed import Client
 
-        from everyway.runner import starting
+        from everyway.cluster import starting
 
         starting.quieten(self._closing)
         self.crew.become(frozenset())

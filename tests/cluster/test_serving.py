@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from threading import current_thread, main_thread
 
 import dask
@@ -11,10 +12,11 @@ import pytest
 from processes import EVERYWAY, REPOSITORY, free_port, wait_for
 
 from everyway import Roulette, run
+from everyway.cluster import dispatch, keys
+from everyway.cluster.keys import Invitation, Key
+from everyway.cluster.preflight import Needs
+from everyway.cluster.reaching import Cluster
 from everyway.core.errors import ResultError
-from everyway.runner import keys
-from everyway.runner.cluster import Cluster
-from everyway.runner.keys import Invitation, Key
 from everyway.store.folder import Folder
 
 SERVE = ["--serve", "run.json", "--interface", "lo"]
@@ -47,18 +49,68 @@ def test_a_worker_may_come_early_or_late_or_read_the_file_from_its_input(hand, u
     assert not hand.invitation.exists()
 
 
-def test_a_killed_worker_is_restarted_and_a_killed_driver_is_resumed_over_its_stale_file(hand, undisturbed):
-    driver, worker = hand.serve(), hand.join()
+def test_a_killed_worker_is_restarted_and_a_new_driver_gets_the_workers_of_a_killed_one(hand, undisturbed):
+    port = free_port()
+    driver, worker = hand.serve("--port", port), hand.join()
     (first,) = hand.writers()
     os.kill(first, signal.SIGKILL)
     (hand.gate / f"waiting-{first}").unlink()
     hand.let_through(2)
     driver.signal_group()
-    assert (worker.wait(), "Traceback" in worker.err, hand.invitation.exists()) == (0, False, True)
-
-    worker = hand.join()
+    wait_for(lambda: "The link to the run was lost" in worker.err)
     hand.open_gate()
-    assert (hand.serve().summary()["digest"], worker.wait()) == (undisturbed, 0)
+    assert (hand.serve("--port", port).summary()["digest"], worker.wait()) == (undisturbed, 0)
+    assert (worker.err.count(f"Joining the run at tls://127.0.0.1:{port} "), "Traceback" in worker.err) == (2, False)
+
+
+def test_a_worker_outlasts_broken_links_but_not_a_run_that_ends_without_a_word(hand):
+    def worker_after(before):
+        return wait_for(lambda: client.nthreads().keys() - before)
+
+    with Cluster(serve=hand.invitation, interface="lo") as cluster:
+        worker, client = hand.join(env={"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"}), cluster.client_for(0)
+        scheduler, serving, seen = client.cluster.scheduler, cluster._serving, worker_after(set())
+        scheduler.loop.add_callback(scheduler.stream_comms[min(seen)].comm.abort)
+        seen |= worker_after(seen)
+        scheduler.loop.add_callback(serving._links[-1].abort)
+        worker_after(seen)
+        serving._links.clear()
+    assert "its driver never said that the run is over: for 4 s, nothing has answered" in worker.failure()
+    assert ("has lost its link" in worker.err, "The run is over" in worker.err) == (True, False)
+
+
+def test_an_unfit_worker_is_turned_away_and_the_run_goes_on(hand, undisturbed):
+    (hand.folder / "other").mkdir()
+    (hand.folder / "other" / "toys.py").write_text((REPOSITORY / "tests" / "toys.py").read_text() + "# changed")
+    driver, good = hand.serve(), hand.join()
+    hand.writers()
+    bad, why = hand.join(env={"PYTHONPATH": str(hand.folder / "other")}), "runs other code than the driver (in toys)"
+    assert (bad.failure().count(why), "turned this machine's workers away" in bad.err) == (1, True), bad.err
+    hand.open_gate()
+    assert (driver.summary()["digest"], good.wait(), driver.err.count(why)) == (undisturbed, 0, 1), driver.err
+
+
+def test_too_little_memory_is_found_before_any_task(hand):
+    worker = hand.join(env={"SLURM_MEM_PER_CPU": "430"})
+    with dask.config.set(IMPATIENT), pytest.raises(ResultError, match=r"has 0\.42 GiB.*a task needs 0\.14 GiB"):
+        run(Roulette(24, method="signs"), hand.out, count=True, serve=hand.invitation, interface="lo")
+    assert "a task needs 0.14 GiB" in worker.failure()
+
+
+def test_both_sides_say_that_a_worker_was_killed_for_its_memory(hand, capfd, monkeypatch):
+    def hog():
+        held = b"x" * (400 << 20)
+        time.sleep(30)
+        return len(held)
+
+    monkeypatch.setattr(dispatch, "ATTEMPTS", 1)
+    at_once = dask.config.set({"distributed.scheduler.allowed-failures": 0})
+    with at_once, Cluster(serve=hand.invitation, interface="lo") as cluster:
+        worker = hand.join(env={"SLURM_MEM_PER_CPU": "430"})
+        cluster.client_for(0).wait_for_workers(1, timeout=90)
+        with pytest.raises(ResultError, match="died, and workers were killed for their memory"):
+            list(dispatch.results(cluster, [hog], Needs(), "hogging", 0))
+    assert ["was killed for its memory" in log for log in (worker.err, capfd.readouterr().err)] == [True, True]
 
 
 def test_a_stopped_driver_takes_its_file_and_its_workers_with_it(hand, command):
@@ -164,6 +216,8 @@ def test_the_file_of_a_live_run_is_neither_replaced_nor_removed(command, tmp_pat
     ("options", "message"),
     [
         ([*SERVE, "--workers", 2], "--workers and --serve each choose the cluster"),
+        (["--port", 8786], "--port chooses the port for --serve"),
+        ([*SERVE, "--port", 65536], "from 1 to 65535"),
         (["--interface", "lo"], "--interface chooses the network for --serve"),
         (["--serve", "run.json", "--interface", "nothing0"], "--interface: 'nothing0' is not a valid network"),
         (["--serve", "missing/run.json", "--interface", "lo"], "cannot write"),

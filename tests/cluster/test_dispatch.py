@@ -7,9 +7,9 @@ import pytest
 from distributed import Client
 
 from everyway import ResultError
-from everyway.runner import dispatch
-from everyway.runner.cluster import Cluster
-from everyway.runner.preflight import Needs
+from everyway.cluster import dispatch
+from everyway.cluster.preflight import Needs
+from everyway.cluster.reaching import Cluster
 
 
 def test_a_reading_that_fails_is_not_taken_for_a_result(client):
@@ -19,10 +19,10 @@ def test_a_reading_that_fails_is_not_taken_for_a_result(client):
 
 def test_a_connection_that_closes_is_noticed_at_the_next_step(client):
     with Client(client.scheduler.address, set_as_default=False) as own:
-        window, cluster = dispatch._Window(own, Needs()), Cluster(client=own)
-        window.watch(cluster)
+        window = dispatch._Window(Cluster(client=own), own, Needs())
+        window.watch()
     with pytest.raises(ResultError, match="scheduler was lost"):
-        window.watch(cluster)
+        window.watch()
     with pytest.raises(ResultError, match="scheduler was lost"):
         window.submit({0: int})
 
@@ -39,8 +39,8 @@ def test_a_scheduler_that_stops_answering_counts_as_lost(hand, monkeypatch):
     monkeypatch.setattr(dispatch, "SCHEDULER_SECONDS", 0.2)
     scheduler = hand.scheduler()
     with Client(hand.address, set_as_default=False) as own:
-        window = dispatch._Window(own, Needs())
+        window = dispatch._Window(Cluster(client=own), own, Needs())
         scheduler.signal_group(signal.SIGSTOP)
         with pytest.raises(ResultError, match="scheduler was lost"):
-            window.watch(Cluster(client=own))
+            window.watch()
         scheduler.signal_group(signal.SIGCONT)

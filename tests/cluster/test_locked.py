@@ -13,8 +13,8 @@ from cryptography import x509
 from processes import EVERYWAY, contents, wait_for
 from strangers import answers, assert_locked, listening, presenting, speaks_http
 
-from everyway.runner.cluster import Cluster
-from everyway.runner.keys import Invitation, Key
+from everyway.cluster.keys import Invitation, Key
+from everyway.cluster.reaching import Cluster
 
 
 def test_a_cluster_without_a_key_answers_these_strangers(hand):

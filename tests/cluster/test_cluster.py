@@ -9,32 +9,33 @@ from types import SimpleNamespace
 import dask
 import dask.system
 import pytest
-from distributed import LocalCluster
+from distributed import Client, LocalCluster
 from packaging.version import Version
-from processes import REPOSITORY, free_port, wait_for
+from processes import FORKED_WORKERS, REPOSITORY, free_port, wait_for
 
 import everyway
 from everyway import ResultError, Roulette, run
+from everyway.cluster import dispatch, reaching
+from everyway.cluster.preflight import room_for_a_task
 from everyway.core import memory
 from everyway.core.text import progress
-from everyway.runner import cluster, dispatch
 
 SMALL_JOB = ["roulette", "--json"]
 
 
 def test_a_larger_job_gets_processes_and_leaves_the_environment_as_it_was(monkeypatch):
-    monkeypatch.setattr(cluster, "SMALL_SECONDS", 0)
+    monkeypatch.setattr(reaching, "SMALL_SECONDS", 0)
     monkeypatch.setattr(dask.system, "CPU_COUNT", 1)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.delenv("PYTHONHASHSEED", raising=False)
     before = dict(os.environ)
-    with cluster.Cluster() as local:
+    with reaching.Cluster() as local:
         assert local.client_for(1).submit(os.getpid).result() != os.getpid()
     assert dict(os.environ) == before
 
 
 def test_a_local_worker_has_no_profiler_which_could_freeze_it():
-    with dask.config.set({"distributed.worker.profile.enabled": True}), cluster.Cluster() as local:
+    with dask.config.set({"distributed.worker.profile.enabled": True}), reaching.Cluster() as local:
         (timers,) = local.client_for(0).run(lambda dask_worker: list(dask_worker.periodic_callbacks)).values()
     assert "heartbeat" in timers
     assert "profile" not in timers
@@ -56,7 +57,7 @@ def test_a_worker_that_the_scheduler_cannot_connect_to_still_counts(hand, comman
 
 def test_another_python_is_refused_before_any_bytecode_reaches_it(client, tmp_path, monkeypatch):
     monkeypatch.setattr(dispatch, "sys", SimpleNamespace(version_info=(3, 99)))
-    monkeypatch.setattr(dispatch, "cloudpickle", SimpleNamespace(dumps=lambda _: b"fatal, if it were opened"))
+    monkeypatch.setattr(dispatch, "pack", lambda *_: b"fatal, if it were opened")
     with pytest.raises(ResultError, match=r"has Python 3\.\d+, and the driver has 3\.99"):
         run(Roulette(8), tmp_path, client=client)
 
@@ -79,7 +80,7 @@ def test_local_workers_that_fail_to_start_give_one_error(command, monkeypatch):
     def fail(*_, **__):
         raise RuntimeError("Cluster failed to start") from OSError("no port is free")
 
-    monkeypatch.setattr("everyway.runner.starting.SpecCluster", fail)
+    monkeypatch.setattr("everyway.cluster.starting.SpecCluster", fail)
     assert "the cluster didn't start (no port is free)" in command("roulette", "--workers", 1).err
 
 
@@ -138,7 +139,7 @@ def test_a_relative_out_is_the_drivers(compute, tmp_path):
 def test_a_worker_without_memory_for_the_tables_is_named(client, tmp_path, monkeypatch):
     monkeypatch.setattr("everyway.puzzles.roulette.search.counting.memory_needed", lambda *_: 1 << 50)
     with pytest.raises(ResultError, match="GiB for each thread, and a task needs"):
-        run(Roulette(12), tmp_path, count=True, client=client)
+        run(Roulette(10), tmp_path, count=True, client=client)
 
 
 @pytest.mark.parametrize(
@@ -194,3 +195,48 @@ def test_a_script_without_a_main_guard_is_told_so(hand, tmp_path):
     wait_for(lambda: "is itself a worker that is starting. Each worker imports the script" in script.err)
     if Version(dask.__version__) >= Version("2026.11"):  # An older Dask may then wait for that worker until Ctrl-C.
         assert (script.wait(), "must do so under" in script.err.rpartition("didn't start")[2]) == (1, True)
+
+
+def test_an_unfit_worker_of_the_users_cluster_stays_and_gets_no_tasks(hand, undisturbed):
+    """The fit one dies meanwhile, so the tasks that were meant for it alone must go to the next."""
+    (hand.folder / "other").mkdir()
+    (hand.folder / "other" / "toys.py").write_text((REPOSITORY / "tests" / "toys.py").read_text() + "# changed")
+    hand.scheduler()
+    good, bad = hand.worker(), hand.worker(env={"PYTHONPATH": str(hand.folder / "other")})
+    driver = hand.driver("--scheduler", hand.address)
+    wait_for(lambda: "(in toys). It gets no tasks." in driver.err)
+
+    def calls_of_the_unfit_one():
+        with Client(hand.address, set_as_default=False) as own:
+            return own.run(lambda dask_worker: (os.getpid(), dask_worker.state.executed_count))
+
+    (before,) = (calls for calls in calls_of_the_unfit_one().values() if calls[0] == bad.pid)
+    hand.let_through(2)
+    good.signal_group()
+    hand.open_gate()
+    hand.worker()
+    assert (driver.summary()["digest"], before in calls_of_the_unfit_one().values()) == (undisturbed, True)
+    assert bad.err.count("can't take part in the run: it runs other code") == 1
+
+
+@pytest.mark.parametrize(("limit", "threads", "room"), [(1000, 1, 600), (1000, 2, 300), (300, 1, 0)])
+def test_a_tasks_room_is_what_dask_allows_less_the_process(limit, threads, room):
+    assert room_for_a_task(limit << 20, threads) == pytest.approx(room << 20, abs=1)
+
+
+def test_a_machine_gets_no_more_workers_than_its_memory_holds(monkeypatch):
+    monkeypatch.setattr(dask.system, "CPU_COUNT", 16)
+    monkeypatch.setattr(memory, "limit", lambda: 2 << 30)
+    assert (reaching.how_many(None), reaching.how_many(8)) == (4, 8)
+
+
+def test_a_sites_settings_do_not_stop_a_local_run(command, tmp_path):
+    settings = {
+        "temporary-directory": str(tmp_path / "not" / "yet"),
+        "distributed.worker.lifetime.duration": "0.01s",
+        "distributed.scheduler.idle-timeout": "0.01s",
+        "distributed.worker.memory.pause": 0.001,
+    }
+    with dask.config.set(settings | FORKED_WORKERS):
+        done = command(*SMALL_JOB, "--workers", 1, "--time-limit", "60s")
+    assert done.status == 0, done.err
