@@ -16,7 +16,7 @@ def test_other_readers_need_nothing_of_ours(store):
     folder = store / "roulette-12" / "solutions"
     bare = pd.read_parquet(folder)
     pd.testing.assert_frame_equal(bare, load(store, "roulette-12"))
-    assert bare.dtypes.astype(str).tolist() == ["int32"] * 11 + ["bool", "int32"]
+    assert bare.dtypes.astype(str).tolist() == ["int32"] * 11 + ["bool", "int64"]
     assert duckdb.read_parquet(f"{folder}/*").count("*").fetchall() == [(3856,)]
     assert polars.read_parquet(folder).height == 3856
 
@@ -103,7 +103,7 @@ def test_plain_arithmetic_is_right_on_whatever_everyway_hands_out(store, tmp_pat
     kev = solve(Snake.parse("kev"))
     others = [games[0].roulette.pitches(), kev, kev.snake.expand(), kev.snake.tidy().drop(columns="folding")]
     for frame in (*games, *others, load(store, "survey-3x3x3")[["straights"]]):
-        assert set(map(str, frame.dtypes)) - {"bool"} == {"int32"}
+        assert set(map(str, frame.dtypes.drop("orbit_size", errors="ignore"))) - {"bool"} == {"int32"}
     assert (2 ** solve(Roulette(18), limit=1).roulette.pitches()).sum(axis=1).tolist() == [2**18 - 1]
 
 
@@ -141,7 +141,7 @@ def test_a_large_part_is_divided_and_each_piece_is_checked(tmp_path, monkeypatch
     run(Roulette(14), tmp_path, tasks=2)
     lazy, whole = load(tmp_path, "roulette-14", lazy=True), load(tmp_path, "roulette-14")
     sizes = lazy.map_partitions(len).compute(scheduler="sync")
-    assert (len(sizes) > 4, max(sizes)) == (True, (1 << 20) // 57)
+    assert (len(sizes) > 4, max(sizes)) == (True, (1 << 20) // 61)
     pd.testing.assert_frame_equal(lazy.compute(scheduler="sync"), whole)
     assert repr(lazy.roulette.show(80_000)) == repr(whole.roulette.show(80_000))
 

@@ -118,7 +118,7 @@ def test_a_figure_that_is_worked_out_takes_the_weakest_standing(tmp_path, monkey
     assert run(Roulette(14), tmp_path, count=True).standings["classes"].standing == "second method"
     monkeypatch.setattr(known, "_FIXED", {})
     classes = run(Roulette(14), tmp_path, count=True).standings["classes"]
-    assert str(classes) == "worked out from figures of which the weakest has nothing to compare with"
+    assert str(classes) == "worked out from an unconfirmed figure"
     rotations = run(Snake("?" * 14, "2x4x2"), tmp_path).standings["up_to_rotation"]
     assert (rotations.standing, rotations.worked_out_from) == ("publication", ("solutions",))
 

@@ -137,7 +137,7 @@ def test_rows_must_have_the_digest_that_their_receipt_gives(store, command, monk
 
 
 def test_a_subtotal_must_be_that_of_the_plans_prefixes(tmp_path, command, monkeypatch):
-    name, honest = run(Roulette(12), tmp_path, count=True).name, Plan.of
+    name, honest = run(Roulette(12, method="halves"), tmp_path, count=True).name, Plan.of
     with monkeypatch.context() as patch:
         patch.setattr(Plan, "of", lambda plan, task: honest(plan, task)[::-1])
         forge(Store.at(tmp_path).dataset(name), Roulette(12), lambda batch: batch)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from itertools import groupby
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from everyway.puzzles.snake.catalogue import CATALOGUE
 from everyway.puzzles.snake.showing.instructions import describe, instructions, layers
 
 CASES = json.loads(Path(__file__).with_name("as-typed.json").read_text(encoding="utf-8"))
+UNSURE = json.loads(Path(__file__).with_name("unsure-inputs.json").read_text(encoding="utf-8"))
 GREEN, ROW = CATALOGUE["cubra-green"].joints, "0 1 4 2 9 5 11 3 8 10 7 6"
 CELLS = [0, 1, 2, 5, 8, 7, 6, 15, 16, 17, 14, 11, 10, 9, 18, 19, 22, 13, 4, 3, 12, 21, 24, 25, 26, 23, 20]
 AROUND = ["{}", "{}\r\n", "\ufeff{}", "snake2 = [{}]  # 27 cubes", "val s: List[Int] = List({}); // mine", "{{{}}};"]
@@ -183,7 +185,18 @@ def test_a_snake_that_folds_only_by_an_unlikely_reading_is_not_called_unfoldable
         ),
         ("+1 +4 -2", 2, "no whole row"),
         ("A C B E G D", 2, "no whole row"),
-        ("F E C A G D Ab Db Eb Gb Bb", 1, "only 11 of the 12 notes"),
+        ("F E C A G D Ab Db Eb Gb Bb", 2, "give --ring"),
+        ("1,2,4", 2, "give --ring"),
+        ("1,3,2", 1, "ring of 4"),
+        ("1,2,4,7,8,10,3,6,12,5,9", 2, "give --ring"),
+        ("0 1 4 2 9 5 11 3 8 10 7 13", 2, "give --ring"),
+        ("60 61 64 62 69 65 71 63 68 70 67 67", 1, "repeats"),
+        ("5 8", 2, "give --ring"),
+        ("R R R R", 2, "give --box"),
+        ("R R R R R R R", 2, "give --box"),
+        ("R U L D R U L", 1, "lies where cube 0 does"),
+        (str(CELLS[:-1]), 2, "give --box"),
+        (f"{ROW}  # my row", 2, "neither a number"),
         ("A B C D E F", 1, "Read as letters"),
         ("R U L F", 2, "5 cubes are no whole folding"),
         ("king", 2, "To fold it: everyway snake king --html"),
@@ -228,13 +241,52 @@ def test_a_folding_is_held_against_a_snake(command, cells, snake, fault):
     assert not fault or fault in found["fault"]
 
 
+STEPS = "F2 U2 B2 R1 F2 D2 B2 R1 F1 U1 L2 B1 R2 U1 F2 D2"
+
+
+@pytest.mark.parametrize(
+    ("steps", "status"),
+    [
+        (STEPS, 0),
+        (STEPS.replace("2", "3").replace("1", "2"), 0),
+        (re.sub("[12]", "", STEPS), 0),
+        (STEPS.replace("F2 D2", "F2 U2"), 1),
+        (STEPS.replace("F2 U2 B2 R1", "F2 U2 B1 R2"), 2),
+        (re.sub("[12]", "", STEPS)[2:], 2),
+    ],
+)
+def test_steps_are_judged_only_if_their_segments_can_be_the_snakes(command, steps, status):
+    done = command("check", steps, "--snake", "cubra-green")
+    assert (done.status, "can't be that snake's" in done.err) == (status, status == 2), done
+
+
+@pytest.mark.parametrize(
+    "line",
+    [["1,2,4", "--ring", 12], ["F E C", "--ring", 12], [str(CELLS[:-1]), "--box", "3x3x3"], ["R R L", "--box", "1x4"]],
+)
+def test_the_option_that_is_asked_for_settles_it(command, line):
+    assert (command("check", line[0]).status, command("check", *line).status) == (2, 1)
+
+
+@pytest.mark.parametrize("case", UNSURE, ids=lambda case: case["form"])
+def test_a_text_that_could_be_taken_for_something_else(case, command, tmp_path):
+    (tmp_path / "input.txt").write_text(case.get("file", ""))
+    done = command(*case["arguments"], "--json")
+    assert all(re.search(offer, done.out + done.err) for offer in case.get("offers", ())), done
+    if done.status == 2:
+        assert case["or_refused_without"] not in done.err
+    elif "offers" not in case:
+        assert (done.status, len(done.json)) == (0, case.get("lines", 1)), done
+        assert all(done.json[0][key] == case[key] for key in ("moves", "joints") if key in case)
+
+
 def test_a_path_that_leaves_the_box(command):
     steps = "".join(ways([rules.position(cell, (3, 3, 3)) for cell in CELLS], "DUBFLR"))
     assert "cube 26 lies outside a 3x3x3 box" in command("check", steps[:-1] + "R").out
 
 
 def test_many_rows_at_once(command, tmp_path):
-    (tmp_path / "rows.txt").write_bytes(f"# mine\r\n{ROW}\r\n\r\n1,2,4\r\nnonsense\r\n{CELLS}  # green\r\n".encode())
+    (tmp_path / "rows.txt").write_bytes(f"# mine\r\n{ROW}\r\n\r\n1,3,2\r\nnonsense\r\n{CELLS}  # green\r\n".encode())
     result = command("check", "--each", "--file", "rows.txt", "--json")
     assert [(line["line"], line["is_solution"]) for line in result.json] == [
         (2, True),

@@ -45,7 +45,7 @@ def test_the_mother_chord_however_it_is_typed(command, typed):
     ],
 )
 def test_a_failing_move_is_named(command, typed, says):
-    result = command("check", typed)
+    result = command("check", typed, "--ring", 12)
     assert result.status == 1
     assert says in result.out
 
@@ -60,7 +60,7 @@ def test_a_letter_that_could_be_a_digit_or_a_note_is_asked_about(command, typed)
     result = command("check", typed)
     assert result.status == 2
     assert "--letters digits or --letters notes" in result.err
-    assert command("check", typed, "--letters", "notes").status == (1 if typed == "A B E" else 0)
+    assert command("check", typed, "--letters", "notes", "--ring", 12).status == (1 if typed == "A B E" else 0)
 
 
 @pytest.mark.parametrize("sortable_bytes", [1 << 26, 1000, 200])

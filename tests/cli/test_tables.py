@@ -117,7 +117,7 @@ def test_a_large_easy_snake_is_not_refused_among_many(each):
     ],
 )
 def test_notation_settles_the_reading(typed, notation, read_as, command):
-    assert command("check", typed, "--notation", notation, "--json").json[0]["read_as"] == read_as
+    assert command("check", typed, "--notation", notation, "--ring", 12, "--json").json[0]["read_as"] == read_as
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_an_error_in_a_start_is_in_the_notes_that_were_typed(start, says):
 
 def test_check_spells_notes_as_they_were_typed(command):
     assert "notes      F E C A G D Ab Db Eb Gb Bb B\n" in command("check", "F E C A G D Ab Db Eb Gb Bb B").out
-    assert "Db is note 3, which repeats note 2" in command("check", "C C# Db").out
+    assert "Db is note 3, which repeats note 2" in command("check", "C C# Db", "--ring", 12).out
 
 
 def test_a_pitch_is_read_alike_with_and_without_gaps():

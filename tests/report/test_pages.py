@@ -96,6 +96,7 @@ def test_the_page_has_everything_and_names_stay_text(store, command, visit):
     page = visit(store / "report.html")
     # The answers come first, and the rest is folded away.
     assert (on_first_screen(page.locator(".index b").first), page.locator(".index a").count()) == (True, 10)
+    assert on_first_screen(page.get_by_text("48 ways are just one folding, turned and mirrored"))
     assert page.evaluate("document.documentElement.scrollHeight") < 8000
     assert [table.locator("tbody tr").count() for table in page.locator(".answers").all()] == [1, 8, 1]
     page.get_by_role("link", name='snake "king" into').click()
@@ -145,7 +146,8 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
     page = visit(tmp_path / "records" / "report.html")
     *rings, _, survey = (" ".join(row.split()) for row in page.locator(".answers tbody tr").all_inner_texts())
     assert "158,606,672 Solutions: matches a publication. Classes: matches a second method." in rings[0]
-    assert "Classes: worked out from figures of which the weakest matches a second method." in rings[1]
+    assert "Classes: worked out from figures of two methods." in rings[1]
+    assert not [ring for ring in rings if "the same" in ring]
     assert re.search("3x3x4 box 8,762,892 .* Snakes that fold .*: matches an earlier run of ours", survey)
     assert ("build" in page.locator("body").inner_text().partition("Words")[0], fits_the_width(page)) == (False, True)
 
@@ -157,7 +159,13 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
 
     unfold(page)
     twenty, ours, *_, snake, _ = page.locator(".answer").all_inner_texts()
-    assert "github.com/" in twenty
+    assert "On a ring of 20, M multiplies by 3, 7 or 9." in twenty
+    links = {link.get_attribute("href") for link in page.locator(".count a").all()}
+    assert {
+        "https://github.com/QuinnArthurBaker/Constructive-Ordering-Finder",
+        "https://doi.org/10.1063/1.1423324",
+    } <= links
+    assert not re.search(r"(?<![\d,])1 (snakes|straight joints)|results/records", page.locator("body").inner_text())
     assert "roulette-22-signs-count, which counts by signs" in ours
     assert "finds as many solutions, and the same digest" in snake
     assert "Signed share, sign vectors" in page.locator("dl").inner_text()
@@ -294,9 +302,30 @@ def test_a_turned_view_survives_a_reload_and_a_phone_is_told_of_no_keys(king):
     drag(king, king.locator(".view"), 80, 10)
     king.get_by_role("button", name="Next").tap()
     turned = floor_of(king)
-    king.wait_for_function("history.state?.view.turn === view.turn")
     king.reload()
     assert (floor_of(king), "Shift" in king.locator("body").inner_text()) == (turned, False)
+
+
+def test_a_new_tab_comes_back_to_the_step_and_the_view_of_that_folding_and_end(browser, command, tmp_path):
+    for file, options in (("first", []), ("last", ["--from-end"])):
+        assert command("snake", "kev", "--html", f"{file}.html", *options).status == 0
+    command("show", "results/latest", "snake-kev", "--from-end", "--html", "shown.html")
+    assert (tmp_path / "last.html").read_text() == (tmp_path / "shown.html").read_text()
+    with browser.new_context(viewport=PHONE, offline=True) as context:
+
+        def opened(file, address=""):
+            (page := context.new_page()).goto((tmp_path / file).as_uri() + address)
+            return page
+
+        start = floor_of(page := opened("first.html"))
+        assert on_first_screen(page.get_by_text("Drag the box"))
+        for key in ("ArrowRight", "ArrowRight", "Shift+ArrowLeft"):
+            page.keyboard.press(key)
+        turned = floor_of(page)
+        page.close()
+        visits = (opened(*where) for where in (["first.html"], ["last.html"], ["first.html", "#step-7"]))
+        found = [(page.locator(".slider").input_value(), floor_of(page)) for page in visits]
+    assert found == [("3", turned), ("1", start), ("7", turned)]
 
 
 def test_the_opening_view_hides_no_cell_and_has_front_edges_and_the_strip_grows_with_the_screen(king):

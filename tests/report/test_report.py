@@ -1,8 +1,10 @@
 import csv
 
+import pytest
 from processes import REPOSITORY
 
 from everyway import Roulette, Snake, Survey, run
+from everyway.report.model import linked
 
 
 def test_the_report_recounts_the_catalogue(store, command):
@@ -62,3 +64,29 @@ def test_a_report_of_the_users_own_is_not_overwritten(store, command):
     (store / "REPORT.md").write_text("my notes")
     assert command("report", store).status == command("all", "--out", store).status == 2
     assert (store / "REPORT.md").read_text() == "my notes"
+
+
+def test_its_own_table_is_replaced_whatever_a_presenters_conventions(store, command, monkeypatch):
+    monkeypatch.setattr(Roulette.presenter, "conventions", [f"convention_{n}" for n in range(100)], raising=False)
+    assert [command("report", store, "roulette-12").status for _ in range(2)] == [0, 0]
+
+
+def test_a_line_that_was_left_out_is_named(command, tmp_path):
+    (tmp_path / "snakes.txt").write_text("kev\nnonsense\ncubra-red")
+    assert (command("snake", "--each", "snakes.txt", "--out", "out").status, command("report", "out").status) == (2, 0)
+    for file in ("REPORT.md", "counts.csv", "report.html"):
+        assert "t be read (2)" in (tmp_path / "out" / file).read_text(), file
+
+
+@pytest.mark.parametrize(
+    ("source", "addresses"),
+    [
+        ("OEIS A003752, doubled", ["https://oeis.org/A003752"]),
+        ("a survey, at example.org/a_b.htm.", ["https://example.org/a_b.htm"]),
+        ('see https://example.org/x"onclick="y (or javascript:alert(1))', ["https://example.org/x"]),
+        ("at javascript:alert(1), results/records", []),
+    ],
+)
+def test_only_a_place_on_the_web_becomes_a_link(source, addresses):
+    pieces, found = zip(*linked(source), strict=True)
+    assert ("".join(pieces), list(filter(None, found))) == (source, addresses)

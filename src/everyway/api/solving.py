@@ -41,6 +41,7 @@ def solve(puzzle: Puzzle, *, classes: bool = False, limit: int | None = None) ->
 
     With `limit`, it stops at the first so many rows that it finds, which need not be the least.
     """
+    _require_a_puzzle(puzzle)
     mode: Mode = "classes" if classes else "all"
     if limit is None:
         return _all(puzzle, mode)
@@ -53,6 +54,12 @@ def solve(puzzle: Puzzle, *, classes: bool = False, limit: int | None = None) ->
             break
     ledger.check.settle()
     return _frame(ledger, batches)
+
+
+def _require_a_puzzle(given: object) -> None:
+    if not isinstance(given, Puzzle):
+        example = f"Snake.parse({given[:70]!r})" if isinstance(given, str) else 'Roulette(12) or Snake.parse("kev")'
+        raise InputError(f"{repr(given)[:70]} is not a puzzle; give one such as {example}.")
 
 
 def _frame(ledger: Ledger, batches: list[pa.RecordBatch], faults: Sequence[str] = ()) -> pd.DataFrame:
@@ -113,6 +120,7 @@ def run(  # type: ignore[misc]
     is known to be wrong. If `shard` or `time_limit` leaves work, the summary is not `complete`, and has no counts.
     With `dry_run` the result is an `Estimate`. The stored work of a puzzle of your own is used only with `resume`.
     """
+    _require_a_puzzle(puzzle)
     request = Request(puzzle, Wanted(name, count, classes), Split(depth, tasks))
     store, seconds = Store.at(out, storage_options), seconds_in(time_limit)
     cluster = Cluster(workers, scheduler, scheduler_file, serve, interface, port, dashboard, client, seconds)

@@ -63,9 +63,9 @@ def _choices(option: Parameter | None, value: Any) -> list[Any]:
     """A list of numbers is one value for an option that takes text, such as the three sides of a box."""
     if option is None or not isinstance(value, list):
         return [value]
-    of_texts = getattr(option.about, "many", False) and not (
-        value and all(str(member).strip().isdecimal() for member in value)
-    )
+    many = getattr(option.about, "many", False)
+    are_numbers = value and all(str(member).strip().isdecimal() for member in value)
+    of_texts = (many(value) if callable(many) else many) and not are_numbers
     return value if option.takes(int) or of_texts else [value]
 
 

@@ -132,6 +132,7 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     def one(
         options: dict[str, Any],
         extra: dict[str, Any],
+        viewing: dict[str, bool],
         wanted: Wanted,
         split: Split,
         running: Running,
@@ -147,25 +148,25 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
                     f"{flag(given[0])} stores nothing, and goes with no option that says what to find or store."
                 )
             return _extra(flag(given[0]), partial(flags[given[0]], **options), running)
-        request = Request(make(**options), wanted, split)
+        request, view = Request(make(**options), wanted, split), {name: True for name in viewing if viewing[name]}
         if extra.get("first"):
-            _first(request, running, html)
+            _first(request, running, html, view)
         elif running.dry_run:
             _dry_run(running.job([request]), running)
         else:
-            _run(request, running, html)
+            _run(request, running, html, view)
         _refuse_omissions([request])
 
     one.__doc__ = make.__doc__
     offered = [
         Parameter(name, bool, False, Option((does.__doc__ or "").partition("\n")[0])) for name, does in flags.items()
     ]
-    return command(
-        one, options=parameters(make), extra=[*([] if family.presenter.first is None else [_FIRST]), *offered]
-    )
+    extra = [*([] if family.presenter.first is None else [_FIRST]), *offered]
+    viewing = [Parameter(name, bool, False, Option(help)) for name, help in family.presenter.viewing.items()]
+    return command(one, options=parameters(make), extra=extra, viewing=viewing)
 
 
-def _run(request: Request, running: Running, html: Path | None) -> None:
+def _run(request: Request, running: Running, html: Path | None, view: dict[str, bool]) -> None:
     puzzle, job = request.puzzle, running.job([request])
     stopping.advice.append(job.resuming)
     with running.cluster() as cluster:
@@ -183,11 +184,11 @@ def _run(request: Request, running: Running, html: Path | None) -> None:
         print(f"{summary}\nStored in {summary.path}{digest}")
     _end([summary], job, running, cluster)
     if summary.complete and (not running.json or summary.solutions == 0):
-        for remark in puzzle.presenter.remarks(puzzle, summary, classes):
+        for remark in puzzle.presenter.remarks(puzzle, summary, classes, **view):
             if not (html and "--html" in remark):
                 (say if running.json else print)(remark)
     if html and summary.complete:
-        _save(stored_row(Store.at(running.out).dataset(summary.name), 0) if summary.rows else None, html)
+        _save(stored_row(Store.at(running.out).dataset(summary.name), 0, **view) if summary.rows else None, html)
 
 
 def _save(shown: Shown | None, html: Path) -> None:
@@ -208,7 +209,7 @@ def _dry_run(job: Job, running: Running) -> None:
         print(f"These are for whole datasets. Each shard does about 1/{job.shard.of} of them.")
 
 
-def _first(request: Request, running: Running, html: Path | None) -> None:
+def _first(request: Request, running: Running, html: Path | None, view: dict[str, bool]) -> None:
     puzzle = request.puzzle
     if puzzle.presenter.first is None or request.mode != "all" or running.dry_run or running.shard:
         raise InputError(
@@ -221,6 +222,8 @@ def _first(request: Request, running: Running, html: Path | None) -> None:
         say(f"Stopped for the time limit of {running.time_limit}. No solution was found, but there may be one.")
         raise Exit(3) from None
     shown = puzzle.presenter.first(puzzle, row)
+    if view and row is not None:
+        shown = puzzle.presenter.show(puzzle, row, **view)._replace(fields=shown.fields)
     if running.json:
         known = {"solutions": 0 if row is None else None, "classes": None, "digest": None}  # It counted only if none.
         print_json({"name": puzzle.name, "puzzle": puzzle.kind, "ok": True, **known, **shown.fields, **puzzle.labels})

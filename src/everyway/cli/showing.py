@@ -68,7 +68,7 @@ def read_solution(text: str, options: dict[str, Any]) -> list[Shown]:
             return found[-1:]
     causes = [error for error in errors if not isinstance(error, Unrecognised)]
     if causes and all(shown.doubt == 2 for shown in found):
-        raise causes[0]
+        raise InputError("\nOr: ".join(dict.fromkeys(map(str, causes))))
     if found:
         return sorted(found, key=lambda shown: (shown.doubt, shown.fault is not None))
     forms = (str(error).partition("\n")[2] for error in errors)

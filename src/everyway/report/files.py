@@ -18,7 +18,7 @@ from everyway.report.model import Report, report_of
 from everyway.store.folder import Missing, StorageError
 from everyway.store.layout import REPORTS, Store
 
-_OUR_TABLE = b"name,verdict,solutions,.*,known_classes,"
+_OUR_TABLE = b"name,verdict,.*,known_classes,"
 
 
 def refuse_overwriting(store: Store) -> None:
@@ -28,7 +28,7 @@ def refuse_overwriting(store: Store) -> None:
         if entries[file]["type"] == "directory":
             raise InputError(f"{store}/{file} is a folder, where everyway would write a file; move it away.")
         with suppress(Missing), store.reading(file) as source:
-            if not (is_ours(beginning := source.read(1000)) or re.match(_OUR_TABLE, beginning)):
+            if not (is_ours(beginning := source.read(1 << 16)) or re.match(_OUR_TABLE, beginning)):
                 raise InputError(f"{store}/{file} was not written by everyway, and would be replaced; move it away.")
 
 

@@ -1,8 +1,8 @@
 """The report as plain values. The terminal, REPORT.md and report.html each print this, and word nothing themselves."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from everyway.audit.recount import Recount
@@ -27,6 +27,7 @@ GLOSSARY = {
 }
 ON_THE_SOLUTIONS, RESTING = "verdict on the solutions", "what they rest on"
 TEXT_HEADINGS = ("dataset", "question", "digest", "figure", "standing", "source", ON_THE_SOLUTIONS, RESTING)
+_LINK = re.compile(r"(OEIS A[0-9]{6}|(?:https?://|(?<=\bat )(?=[\w.-]+\.[a-z]{2,}/))[\w./%#?=&~+-]*[\w/])", re.ASCII)
 
 
 class Figure(NamedTuple):
@@ -52,6 +53,13 @@ class Answer(NamedTuple):
     evidence: list[str]
     """For whoever asks: the runs that agree, where their parts come from, and their audits."""
     ok: bool
+    terms: str = ""
+    """What the names of its figures mean here."""
+
+    @property
+    def caveat(self) -> str:
+        solutions = self.figures.get("solutions")
+        return "This rests on one method." if solutions and solutions.style == "earlier-run" else ""
 
     @property
     def rests_on(self) -> str:
@@ -60,7 +68,8 @@ class Answer(NamedTuple):
         for one in self.figures.values():
             alike[one.standing].append(one.figure)
         named = (f"{' and '.join(figures).capitalize()}: {standing}." for standing, figures in alike.items())
-        return " ".join(self.remarks[:1] if not alike else alike if len(alike) == 1 else named)
+        sentences = [f"{standing[:1].upper()}{standing[1:]}." for standing in alike] if len(alike) == 1 else named
+        return " ".join([*sentences, self.caveat] if alike else self.remarks[:1]).strip()
 
 
 class Section(NamedTuple):
@@ -75,12 +84,6 @@ class Section(NamedTuple):
         """Its main figures, each with its heading."""
         return {name: one.figure for answer in self.answers for name, one in answer.figures.items()}
 
-    @property
-    def resting(self) -> list[str]:
-        """What the main figures of each answer rest on, without saying a thing twice in a row."""
-        texts = [answer.rests_on for answer in self.answers]
-        return [text if text != before else "the same" for before, text in pairwise(["", *texts])]
-
 
 class Report(NamedTuple):
     ok: bool
@@ -90,6 +93,12 @@ class Report(NamedTuple):
     runs: list[dict[str, str]]
     """A table with one line for each dataset, by heading."""
     glossary: dict[str, str]
+
+    @property
+    def gist(self) -> str:
+        """What the counts are of."""
+        gists = dict.fromkeys(section.presenter.gist for section in self.sections)
+        return " ".join(["Each line counts all the solutions of one puzzle.", *filter(None, gists)])
 
     @property
     def answers(self) -> list[Answer]:
@@ -136,6 +145,13 @@ def conventions() -> list[str]:
 def main_standings(summary: Summary) -> str:
     """What the solutions and classes rest on, and any other figure with a column and a known value."""
     return summary.rests_on(*(one for one in conventions() if one in ("solutions", "classes") or one in summary.known))
+
+
+def linked(source: str) -> Iterator[tuple[str, str | None]]:
+    """The pieces of a source, each with its address if it is an entry of the OEIS or a place on the web."""
+    for at, piece in enumerate(_LINK.split(source)):
+        address = piece.replace("OEIS ", "oeis.org/")
+        yield piece, None if at % 2 == 0 else address if "://" in address else f"https://{address}"
 
 
 def by_source(summary: Summary) -> dict[str, str]:
@@ -192,7 +208,10 @@ def _answer(group: list[Recount], anchor: str) -> Answer:
     figures = _figures([found.summary for found in group], presenter)
     main = {name: figures.pop(name) for name in presenter.headline or presenter.conventions if name in figures}
     question = (presenter.question(first.puzzle) if first.puzzle else summary.labels.get("question")) or summary.name
-    return Answer(question, anchor, group, main, list(figures.values()), remarks, evidence, summary.ok)
+    if omitted := first.puzzle and presenter.left_out(first.puzzle):
+        question += f", leaving out {omitted}"
+    terms = presenter.terms(first.puzzle) if first.puzzle else ""
+    return Answer(question, anchor, group, main, list(figures.values()), remarks, evidence, summary.ok, terms)
 
 
 def _figures(summaries: Sequence[Summary], presenter: Presenter) -> dict[str, Figure]:

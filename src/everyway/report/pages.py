@@ -8,7 +8,7 @@ import numpy as np
 from everyway.core.protocol.presenter import Exhibit
 from everyway.core.text.charts import INK, WIDTH, figure, plain_log
 from everyway.core.text.templating import render, templates
-from everyway.report.model import Report, Section
+from everyway.report.model import Report, Section, linked
 
 PICTURE_BYTES = 1_500_000
 """Once its puzzle has used up its portion of these, a dataset gets no pictures."""
@@ -50,6 +50,7 @@ def report_page(report: Report) -> str:
         "report.html",
         title="Every solution, counted" if report.ok else "An unfinished or faulty count",
         report=report,
+        linked=linked,
         sections=[(section, _pictures(section, room, emblems)) for section in report.sections],
         task_times=task_times(seconds) if seconds else None,
     )

@@ -17,6 +17,7 @@ from everyway.report.model import (
     Report,
     by_source,
     conventions,
+    linked,
     main_standings,
     without_empty_columns,
 )
@@ -29,6 +30,10 @@ def _text(value: str) -> str:
     return re.sub(r"[\\`*_{}\[\]<>#!|&~$@]|(?<=www)\.", r"\\\g<0>", value)
 
 
+def _source(source: str) -> str:
+    return "".join(f"[{_text(piece)}]({address})" if address else _text(piece) for piece, address in linked(source))
+
+
 def _table(rows: Sequence[dict[str, str]], escaped: str = "") -> str:
     """The column that is `escaped` is Markdown already."""
     used = without_empty_columns(rows)
@@ -38,33 +43,37 @@ def _table(rows: Sequence[dict[str, str]], escaped: str = "") -> str:
 
 
 def _folded(answer: Answer) -> list[str]:
-    figures = [{**one._asdict(), "style": ""} for one in (*answer.figures.values(), *answer.further_figures)]
+    every = (*answer.figures.values(), *answer.further_figures)
+    figures = [{**one._asdict(), "source": _source(one.source), "style": ""} for one in every]
     opening = f'<details id="{answer.anchor}"{"" if answer.ok else " open"}>'
     return [
         f"{opening}<summary>{html.escape(answer.question)}: every figure and its evidence</summary>",
-        *([_table(figures)] if figures else []),
-        "\n".join(f"- {_text(line)}" for line in (*answer.remarks, *answer.evidence)),
+        *([_table(figures, escaped="source")] if figures else []),
+        "\n".join(f"- {_text(line)}" for line in (*answer.remarks, answer.terms, *answer.evidence) if line),
         "</details>",
     ]
 
 
 def markdown(report: Report) -> str:
     paragraphs = ["<!-- Written by everyway report, which will overwrite it. -->\n# Report", _text(report.opening)]
+    paragraphs.append(_text(report.gist))
     rows = []
     for answer in report.answers:
         count = answer.figures.get("solutions")
         value, standing = (count.value, count.standing) if count else ("", answer.rests_on)
-        rows.append(
-            {"question": f"[{_text(answer.question)}](#{answer.anchor})", "solutions": value, "standing": standing}
+        question, standing = (
+            f"[{_text(answer.question)}](#{answer.anchor})",
+            ". ".join(filter(None, [standing, answer.caveat])),
         )
+        rows.append({"question": question, "solutions": value, "standing": standing})
     paragraphs.append(_table(rows, escaped="question"))
     for section in report.sections:
         rows, columns = [], section.columns
-        for answer, resting in zip(section.answers, section.resting, strict=True):
+        for answer in section.answers:
             cells = {
                 words: answer.figures[name].value if name in answer.figures else "" for name, words in columns.items()
             }
-            rows.append({"question": answer.question, **cells, RESTING: resting})
+            rows.append({"question": answer.question, **cells, RESTING: answer.rests_on})
         paragraphs += [f"## {_text(section.title)}", _table(rows)]
         paragraphs += [paragraph for answer in section.answers for paragraph in _folded(answer)]
     words = (f"- **{_text(word)}.** {_text(meaning)}" for word, meaning in report.glossary.items())
@@ -75,10 +84,11 @@ def _options(found: Recount) -> dict[str, Any]:
     """What the puzzle was asked for with. One that is made from a file has only its labels."""
     if found.opened is None:
         return {}
+    omitted = {"left_out": found.opened.puzzle.presenter.left_out(found.opened.puzzle)}
     options = found.opened.header.puzzle["options"] if vars(type(found.puzzle)).get("from_options", True) else {}
     labels = {name: value for name, value in found.summary.labels.items() if isinstance(value, str)}
     spelt = {name: " ".join(map(str, value)) if isinstance(value, list) else value for name, value in options.items()}
-    return {name: value for name, value in (spelt | labels).items() if value not in (None, "")}
+    return {name: value for name, value in (spelt | labels | omitted).items() if value not in (None, "")}
 
 
 def counts_csv(recounts: Sequence[Recount]) -> str:

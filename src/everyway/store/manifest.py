@@ -20,7 +20,8 @@ from everyway.store.folder import Damaged, looking_again
 from everyway.store.layout import MANIFEST, PLANS, Dataset, part_name
 from everyway.store.releases import todays_header
 
-FORMAT = 2
+FORMAT = 3
+"""The newest."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Header:
     table: str
     columns: list[str]
     widened: list[str]
-    """The columns that are bytes to the puzzle and to the digest, and `int32` in the parts. Format 1 has none."""
+    """The columns that are bytes to the puzzle and to the digest, and wider in the parts. Format 1 has none."""
     depth: int
     tasks: int
     prefixes: int

@@ -115,7 +115,7 @@ def _write(
 
     The least and greatest move or cell of some rows would tell a reader nothing, so those are left out.
     """
-    stored, ranged = widths.retyped(schema, header.widened, pa.int32()), set(schema.names) - set(header.widened)
+    stored, ranged = widths.as_stored(schema, header.widened, header.format), {*schema.names} - {*header.widened}
     return sealed.write(
         upload, stored, rows, description, use_dictionary=header.mode != "all", write_statistics=list(ranged)
     )

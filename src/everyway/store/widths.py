@@ -1,4 +1,8 @@
-"""Inside everyway, moves and cells are bytes. Users get them as `int32`, since arithmetic on bytes wraps round."""
+"""Inside everyway, moves, cells and the sizes of classes are bytes. Users get wider types, since bytes wrap round.
+
+Moves and cells become `int32`. The sizes are there to be added up, which Polars does in a column's own 32 bits, so
+they become `int64`.
+"""
 
 from collections.abc import Collection
 from typing import TypeVar
@@ -10,6 +14,7 @@ from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.source import outside_code
 
 Columns = TypeVar("Columns", pa.Table, pa.RecordBatch)
+ORBIT_SIZE = "orbit_size"
 
 
 def byte_columns(schema: pa.Schema) -> list[str]:
@@ -20,9 +25,19 @@ def retyped(schema: pa.Schema, columns: Collection[str], kind: pa.DataType) -> p
     return pa.schema(field.with_type(kind) if field.name in columns else field for field in schema)
 
 
+def as_stored(schema: pa.Schema, widened: Collection[str], format: int) -> pa.Schema:
+    return retyped(retyped(schema, widened, pa.int32()), {ORBIT_SIZE} & {*widened} if format > 2 else (), pa.int64())
+
+
+def format_for(widened: Collection[str]) -> int:
+    """The oldest format that can hold a new dataset, so that as many releases as possible can read it."""
+    return 3 if ORBIT_SIZE in widened else 2
+
+
 def wide(rows: Columns) -> Columns:
     """The rows as users get them."""
-    return rows.cast(retyped(rows.schema, byte_columns(rows.schema), pa.int32()))
+    narrow = [field.name for field in rows.schema if field.type in (pa.uint8(), pa.int32())]
+    return rows.cast(as_stored(rows.schema, narrow, format_for(narrow)))
 
 
 def frame_for(puzzle: Puzzle, rows: Columns) -> pd.DataFrame:

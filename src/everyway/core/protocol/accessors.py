@@ -70,6 +70,18 @@ def as_frame(rows: NDArray[Any], index: pd.Index | None, word: str, first: int) 
     return pd.DataFrame(rows.astype(np.int32), index, columns(word, range(first, first + rows.shape[1])), copy=False)
 
 
+class _Labels(pd.Categorical):
+    """pandas compares two categoricals only if they have the same categories. These have just the labels that occur."""
+
+    def __eq__(self, other: object) -> Any:
+        if isinstance(other, pd.Categorical):
+            other = other.set_categories(self.categories, ordered=self.ordered)
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> Any:
+        return ~(self == other)
+
+
 def as_labels(rows: Rows, index: pd.Index, name: str) -> "pd.Series[str]":
     """Each row as text such as `1,2,4`, in a categorical whose categories are in the rows' own order."""
     width = rows.shape[1]
@@ -81,4 +93,4 @@ def as_labels(rows: Rows, index: pd.Index, name: str) -> "pd.Series[str]":
     ]
     text = pc.binary_join_element_wise(*(pa.array(column).cast(pa.string()) for column in distinct.T), ",")
     codes = np.argsort(order)[encoded.indices.to_numpy()]
-    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(text.to_pandas()), ordered=True), index, name=name)
+    return pd.Series(_Labels.from_codes(codes, pd.Index(text.to_pandas()), ordered=True), index, name=name)

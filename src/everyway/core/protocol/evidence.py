@@ -16,6 +16,15 @@ STANDINGS = {
     "differs": "differs",
 }
 """How far a figure can be trusted, best first, with the words for it."""
+_WEAKEST = {
+    "publication": "published figures",
+    "second method": "figures of two methods",
+    "earlier run": "figures of two runs",
+    "no source": "an unsourced figure",
+    "nothing": "an unconfirmed figure",
+    "differs": "a figure that differs",
+}
+"""The words for some figures, by the standing of the weakest."""
 
 
 class Known(NamedTuple):
@@ -42,11 +51,7 @@ class Standing(NamedTuple):
         return list(STANDINGS).index(self.standing)
 
     def __str__(self) -> str:
-        words = STANDINGS[self.standing]
-        if not self.worked_out_from:
-            return words
-        which = "a figure that" if len(self.worked_out_from) == 1 else "figures of which the weakest"
-        return f"worked out from {which} {'has ' if self.standing == 'nothing' else ''}{words}"
+        return f"worked out from {_WEAKEST[self.standing]}" if self.worked_out_from else STANDINGS[self.standing]
 
 
 def standings(

@@ -1,8 +1,9 @@
 """How a puzzle says what can be typed for it. The command line and job files are both made from these."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from everyway.core.errors import InputError
 
@@ -18,8 +19,11 @@ class Option(NamedTuple):
     """On the command line it has no flag, may be several words, and `-` is standard input."""
     field: str | None = None
     """The puzzle's field that it sets, if that has another name."""
-    many: bool = False
-    """In a job file, a list of such texts makes a dataset for each, as a list of whole numbers always does."""
+    many: bool | Callable[[list[Any]], bool] = False
+    """In a job file, a list of such texts makes a dataset for each, as a list of whole numbers always does.
+
+    Where one value may be a list too, this is a function that says whether a list holds several.
+    """
 
 
 def read_text(path: Path) -> str:

@@ -46,6 +46,8 @@ class Presenter:
     title = ""
     introduction = ""
     """The rules in a few sentences, for the report."""
+    gist = ""
+    """What a reader must know to understand the counts on the report's first screen, in a sentence or two."""
     conventions: Sequence[str] = ("solutions", "classes")
     """The figures that get a column in the report."""
     glossary: Mapping[str, str] = {}
@@ -61,6 +63,9 @@ class Presenter:
     """The values of `--notation` that `read` is for."""
     headings: Mapping[str, str | None] = {}
     """How the columns of an input begin in a table, such as `move_1`, each with the notation that this suggests."""
+
+    viewing: Mapping[str, str] = {}
+    """Flags of the puzzle's command, each with its help. `show` and `remarks` get those that are given, as keywords."""
 
     def skim(self, text: str, notation: str | None) -> Shown | None:
         """A short cut for `check --each`: the title and fields that `read` would give, if it is plainly a solution."""
@@ -83,6 +88,10 @@ class Presenter:
 
     def explain(self, figure: str) -> str:
         return figure.replace("_", " ")
+
+    def terms(self, puzzle: Any) -> str:
+        """What the names of its figures mean for this very puzzle, where the glossary can't say."""
+        return ""
 
     def chart_data(self, puzzle: Any, frame: pd.DataFrame) -> Tally:
         """What `exhibits` needs added up over the stored rows, under keys that are tuples."""

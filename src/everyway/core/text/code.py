@@ -6,11 +6,11 @@ from typing import NamedTuple
 FEW_ENTRIES, FEW_CHARACTERS = 4, 11
 """A list or string of no more entries than these, and none of them longer, is a box's sides, a type or a name."""
 _COMMENT = re.compile(
-    r"(?:(?<=[\])};])[;,]?[ \t]*|(?<!\S))(?:#(?![^ \t])|//|%|--(?![^ \t]))(?=.{0,80}?[a-z]{3}).*"
-    r"|(?<=[\])}])[;,]?[ \t]*(?:#|//|%|-- ).*|/\*.{0,80}?[a-z]{3}.*?\*/",
-    re.IGNORECASE,
+    r"^[ \t]*(?=.{0,80}?[a-z]{3})(?:(?:#(?![^ \t])|//|%|--(?![^ \t])).*|/\*.*?\*/)"
+    r"|(?<=[\])}])[;,]?[ \t]*(?:(?:#|//|%|-- ).*|/\*.*?\*/)",
+    re.IGNORECASE | re.MULTILINE,
 )
-"""One that has words in it, or that follows a list. Other such marks may be sharps, or draw a snake."""
+"""One that begins a line and has words, or that follows a closed list. Other such marks may be sharps, or a drawing."""
 _NAME_GIVEN = re.compile(
     r"\A\s*[a-z_](?:[\w .:<>\[\],*&]{0,60}?(?::=|=|<-)(?=[^=]*\Z)|[\w ]{0,20}:(?=\s[^:]*\Z))", re.IGNORECASE
 )

@@ -164,8 +164,8 @@ def _without_numbers(found: list[Line], judge: Judge) -> list[Line]:
     for headings in (0, 1):
         rows = found[headings:]
         if bare := without_numbers([row.text for row in rows]):
-            right = [sum(bool(_verdict(judge, text)) for text in texts[:5]) for texts in (bare, [r.text for r in rows])]
-            if right[0] > right[1]:
+            ours, theirs = ([_verdict(judge, text) for text in texts[:5]] for texts in (bare, [r.text for r in rows]))
+            if (ours.count(True), ours.count(False)) > (theirs.count(True), theirs.count(False)):
                 return found[:headings] + [row._replace(text=text) for row, text in zip(rows, bare, strict=True)]
     return found
 

@@ -140,7 +140,7 @@ class Games:
         least, ties = symmetry.least_images(rows, symmetry.group(ring))
         first = ~pd.DataFrame(least).duplicated().to_numpy()
         rows, is_canonical, orbit_size = symmetry.expand(least[first], ties[first])
-        return as_frame(rows, None, "move", 1).assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int32))
+        return as_frame(rows, None, "move", 1).assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int64))
 
     def _least(self, subgroup: str) -> Rows:
         rows, ring = self._rows()

@@ -73,11 +73,15 @@ class Foldings:
         steps = (pd.Categorical.from_codes(codes, pd.Index(DIRECTIONS)) for codes in box.directions(rows).T)
         return pd.DataFrame(dict(zip(columns("step", range(1, box.cells)), steps, strict=True)), self._frame.index)
 
-    def joints(self) -> "pd.Series[str]":
-        """The snake that each row is a folding of, as the letters `S` and `T`."""
+    def joints(self, as_in_survey: bool = False) -> "pd.Series[str]":
+        """The snake that each row is a folding of, as the letters `S` and `T`.
+
+        It is spelt from the first cube or, `as_in_survey`, from whichever end sorts first.
+        """
         rows, _ = self._rows()
-        letters = np.where(symmetry.straights(rows), "S", "T")
-        return pd.Series(list(map("".join, letters.tolist())), self._frame.index, name="joints", dtype=str)
+        spelt = map("".join, np.where(symmetry.straights(rows), "S", "T").tolist())
+        snakes = [min(one, one[::-1]) if as_in_survey else one for one in spelt]
+        return pd.Series(snakes, self._frame.index, name="joints", dtype=str)
 
     def ends(self) -> pd.DataFrame:
         """`first` and `last`: whether that end lies in a `corner`, `edge`, `face` or `inner` cell."""
@@ -103,7 +107,7 @@ class Foldings:
         )
         frame = as_frame(rows, None, "cell", 0)
         frame.attrs.update(self._frame.attrs)
-        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int32))
+        return frame.assign(is_canonical=is_canonical, orbit_size=orbit_size.astype(np.int64))
 
     def _least(self, convention: str) -> Rows:
         rows, box = self._rows()

@@ -31,7 +31,13 @@ from everyway.puzzles.snake.search.foldings import SnakeSearch
 from everyway.puzzles.snake.search.order import cheapest_order
 from everyway.puzzles.snake.showing.presenter import BoxOption, SnakePresenter
 
-_TYPED = Option("A catalogue name, or the snake in any notation.", "NAME|NOTATION", positional=True, field="joints")
+
+def _are_several(values: list[Any]) -> bool:
+    """One snake may be a list too, but then of numbers, of places, or of marks that repeat."""
+    return all(isinstance(value, str) for value in values) and len(set(values)) == len(values)
+
+
+_TYPED = Option("A catalogue name, or the snake in any notation.", "NAME|NOTATION", True, "joints", _are_several)
 
 
 @dataclass(frozen=True, init=False)

@@ -1,5 +1,18 @@
 // Shows the elements whose data-step is the current step, and announces it in a "step" event.
-// The step is kept in the address, as in #step-30, so that a reload or a link comes back to it.
+// The step is kept in the address, as in #step-30, so that a link comes back to it.
+
+// What the browser remembers of this page for another day. Its instructions tell it from that of any other solution,
+// or of the same one from its other end. A browser may forbid this, and the page then works without it.
+const memory = {
+  key: (what) => `everyway ${what} ${document.title} ${document.querySelector(".instruction").textContent.replace(/\s+/g, " ")}`,
+  recall(what) {
+    try { return JSON.parse(localStorage.getItem(this.key(what))); } catch { return null; }
+  },
+  keep(what, value) {
+    try { localStorage.setItem(this.key(what), JSON.stringify(value)); } catch {}
+  },
+};
+
 addEventListener("DOMContentLoaded", () => {
   const stepper = document.querySelector(".stepper");
   const slider = stepper.querySelector(".slider");
@@ -15,6 +28,7 @@ addEventListener("DOMContentLoaded", () => {
     // A disabled button would lose the keyboard's focus.
     previous.setAttribute("aria-disabled", step === 1);
     next.setAttribute("aria-disabled", step === last);
+    memory.keep("step", step);
     stepper.dispatchEvent(new CustomEvent("step", { detail: step }));
   }
 
@@ -24,7 +38,7 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   function followAddress() {
-    show(Number(location.hash.match(/^#step-(\d+)$/)?.[1] ?? 1));
+    show(Number(location.hash.match(/^#step-(\d+)$/)?.[1] ?? memory.recall("step") ?? 1));
   }
 
   previous.addEventListener("click", () => go(step - 1));

@@ -66,7 +66,8 @@ def split(text: str) -> list[str]:
     if not words:
         raise InputError("the game is empty; give moves such as 1,2,4,7,8,10,3,6,11,5,9, or a row of pitches.")
     together = "".join(words)
-    return list(together) if together in text and re.fullmatch("[0-9teab?]{3,}", together) else words
+    is_run_together = re.fullmatch("[0-9teab?]{3,}", together) or _treatments(together, None, None)
+    return list(together) if together in text and is_run_together else words
 
 
 def is_number(word: str) -> bool:
@@ -144,15 +145,8 @@ def _unrecognised(cause: str) -> typed.Unrecognised:
 
 
 def _ring(values: Moves, ring: int | None) -> int:
-    """The even ring that has so many moves or pitches; but a short list that doesn't fill one is a start on 12."""
-    if ring is not None:
-        return check_ring(ring)
-    ring = len(values) + len(values) % 2
-    from_zero = sorted(value + ring if value < 0 else value for value in values) == list(
-        range(ring - len(values), ring)
-    )
-    from_one = ring >= 6 and sorted(values) == list(range(1, ring + 1))
-    return ring if len(values) > 12 or from_zero or from_one else 12
+    """The one that is given, or else the even ring that has so many moves or pitches."""
+    return len(values) + len(values) % 2 if ring is None else check_ring(ring)
 
 
 def _row(values: Moves, ring: int, form: str, musical: bool = False, names: tuple[str, ...] = ()) -> Game:
@@ -221,31 +215,38 @@ def taken_for(given: Entries, notation: str | None = None) -> Game:
 
 def readings(text: str, ring: int | None = None, letters: str | None = None, notation: str | None = None) -> list[Game]:
     """What the text is taken for. If that is no solution, any other readings that are follow it."""
-    words = split(text)
+    with suppress(InputError):
+        if (found := _readings(split(text), ring, letters, notation))[0].is_solution:
+            return found
+    _refuse_several(text, ring, letters)
+    return _readings(split(text), ring, letters, notation)
+
+
+def _readings(words: Sequence[str], ring: int | None, letters: str | None, notation: str | None) -> list[Game]:
     if "?" in words:
         raise InputError("a row with gaps can't be checked. `everyway roulette --start` finds the rows that fill them.")
     letters = letters or {"notes": "notes", "moves": "digits"}.get(notation or "")
     spelt = _treatments(words, ring, letters) or entries(words, ring, letters)
     plain = [taken_for(given, notation) for given in spelt]
     cycles = [game for given in spelt for game in _as_cycle(given)]
-    if notation:
-        cycles = [game for game in cycles if bool(game.pitches) == bool(plain[0].pitches)]
-    solutions = [game for game in (*plain, *cycles) if game.is_solution and game.ring <= LARGEST_RING]
-    if solutions:
-        return solutions[:1]
-    game = plain[0]
-    distinct = len({value % game.ring for value in game.pitches or game.moves})
-    is_far = game.ring > LARGEST_RING or (len(words) > 13 and 4 * distinct < 3 * len(words))
-    _refuse_several(text, ring, letters, is_far)
-    if is_far:
+    games = plain + [game for game in cycles if not notation or bool(game.pitches) == bool(plain[0].pitches)]
+    games = [game for game in games if ring or _is_whole(game, spelt[0])]
+    if solution := next((game for game in games if game.is_solution), None):
+        return [solution]
+    if plain[0].ring > LARGEST_RING or (len(words) > 13 and 4 * len(set(words)) < 3 * len(words)):
         raise _unrecognised(f"these {len(words)} entries are not nearly a row of any ring up to {LARGEST_RING}.")
-    # Some moves are the start of a game, and a repeat is wrong on any ring. But a few notes may be something else.
-    is_guess = (game.musical or game.pitches) and not (ring or letters or notation) and distinct == len(words)
-    if is_guess and 4 * len(words) < 3 * (game.ring - 1):
-        raise InputError(
-            f"these {len(words)} entries are no whole row. To judge them as the start of one, give --ring."
-        )
-    return [game, *(other for other in _far_fetched(spelt[0]) if other.is_solution and not notation)]
+    if not games:
+        raise InputError(f"these {len(words)} entries are no whole row or game. To judge them as one, give --ring.")
+    return [games[0], *(other for other in _far_fetched(spelt[0]) if other.is_solution and not notation)]
+
+
+def _is_whole(game: Game, given: Entries) -> bool:
+    """Whether its length and its entries fit its ring. Pitches may lie in any octave if they are surely pitches."""
+    is_midi = game.ring == 12 and all(12 < value < 128 for value in given.values)
+    are_pitches = game.pitches and (given.spelling or is_midi or (game.ring >= 12 and game.is_solution))
+    most = game.ring - (len(given.values) - (0 in given.values) < game.ring)  # A row may be numbered from 1.
+    fits = are_pitches or max(map(abs, given.values)) <= most
+    return bool(fits) and len(game.moves) + 1 == game.ring <= LARGEST_RING and game.ring % 2 == 0
 
 
 def plain_solution(text: str, notation: str | None) -> Game | None:
@@ -258,13 +259,12 @@ def plain_solution(text: str, notation: str | None) -> Game | None:
     return game if is_plain and game.is_solution else None
 
 
-def _refuse_several(text: str, ring: int | None, letters: str | None, is_far: bool) -> None:
+def _refuse_several(text: str, ring: int | None, letters: str | None) -> None:
     groups = [group for group in re.split(r"[\n;|/()\[\]{}<>]", typed.unwrap(text)) if re.search(r"\w", group)]
-    whole = []
+    whole = 0
     for group in groups if len(groups) > 1 else []:
         with suppress(InputError):
-            game = readings(group, ring, letters)[0]
-            if len(game.moves) == game.ring - 1 > 4:
-                whole.append(game.is_solution)
-    if len(whole) > 1 and (is_far or any(whole)):
+            game = _readings(split(group), ring, letters, None)[0]
+            whole += len(game.moves) == game.ring - 1 > 2 and len(set(game.pitches or game.moves)) >= len(game.moves)
+    if whole > 1:
         raise InputError(f"this holds {len(groups)} rows. Put one on each line, and give --each.")

@@ -29,16 +29,21 @@ class RoulettePresenter(Presenter):
         "filled, and musicians know it as an all-interval row: every note once, with every interval once between "
         "neighbours."
     )
+    gist = "In Robinson Roulette, pegs must fill all the holes of a ring."
     glossary: Mapping[str, str] = {
-        "I, M, R, Q": "The four symmetries of a game. I mirrors it. M multiplies every move by a number that shares no "
-        "factor with the ring's size, going round the ring as often as that takes. R plays the game backwards. Q swaps "
-        "the parts before and after the move to the opposite hole.",
+        "I, M, R, Q": "The four symmetries of a game. I mirrors it. M multiplies every move by one of a few numbers, "
+        "going round the ring as often as that takes. Each ring's figures name those numbers. They share no factor "
+        "with the ring's size, and together with I they give all numbers that share none. R plays the game backwards. "
+        "Q swaps the parts before and after the move to the opposite hole.",
         "IQ, IM9RQ and the like": "Several symmetries, one after another. IM9RQ mirrors a game, multiplies its moves "
         "by 9, plays it backwards and swaps its parts. A game is fixed by them if it comes out as it was.",
         "Classes under IR and the like": "The number of classes if only those symmetries count.",
-        "By halves": "The usual way to count. It chooses a set of positions at which the disc stops in the first half "
+        "By cosets": "The fastest way to count, for a ring that divides by 4. It parts the even positions from the odd "
+        "ones, and multiplies tables of the ways to pass through each and to cross between them.",
+        "Coset pieces": "How many pieces a count by cosets accounted for. That must be all that there are.",
+        "By halves": "Another way to count. It chooses a set of positions at which the disc stops in the first half "
         "of a game, lists the half-games for that set and for the rest, and joins those that fit together.",
-        "By signs": "A second way to count, which is independent of the first and plays no games. It adds up all "
+        "By signs": "A third way, which is independent of the others and plays no games. It adds up all "
         "orders of the holes with plus and minus signs, chosen so that everything but the solutions cancels.",
         "Signed share, sign vectors": "What a count by signs adds up. A sign vector gives a plus or a minus to each "
         "position at which the disc can stop. The signed share is the sum over all of them, and dividing it by their "
@@ -62,8 +67,13 @@ class RoulettePresenter(Presenter):
 
     def manner(self, puzzle: Any) -> str:
         if puzzle.method in ("cosets", "signs"):
-            return f"counts by {puzzle.method} and so is independent of a count by halves"
+            return f"counts by {puzzle.method} and so is independent of a count by another method"
         return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals" if puzzle.cut else ""
+
+    def terms(self, puzzle: Any) -> str:
+        units = " or ".join(str(member.unit) for member in symmetry.group(puzzle.ring, "M")[1:])
+        does = f"multiplies by {units.replace(' or', ',', units.count(' or') - 1)}" if units else "changes nothing"
+        return f"On a ring of {puzzle.ring}, M {does}." if puzzle.whole_classes else ""
 
     def explain(self, figure: str) -> str:
         return super().explain(figure.replace("fixed_by", "games fixed by"))
@@ -71,7 +81,9 @@ class RoulettePresenter(Presenter):
     def read(
         self,
         text: str,
-        ring: Annotated[int | None, Option("Positions on the ring.  [default: by the length, else 12]")] = None,
+        ring: Annotated[
+            int | None, Option("Positions on the ring.  [default: that of which it is a whole game]")
+        ] = None,
         letters: Letters = None,
         notation: Annotated[str | None, _NOTATION] = None,
     ) -> Shown:
@@ -96,6 +108,8 @@ class RoulettePresenter(Presenter):
             }
             if found:
                 yield f"{title} {'; '.join(f'{name}: {found[name]:,}' for name in sorted(sorted(found), key=len))}."
+        if "classes_under_M" in summary.figures:
+            yield self.terms(puzzle)
 
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         return judged(Game(tuple(row), puzzle.ring))

@@ -2,10 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
-from itertools import pairwise, permutations
+from itertools import groupby, pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -44,20 +42,17 @@ def judge(text: str, box: Box | None = None, snake: str | None = None, form: str
         raise typed.Unrecognised(f"it is not nearly a path through a box.\n{KNOWN_FORMS}")
     if form is not None and form not in paths:
         raise InputError(f"this can't be read as {FORMS[form].description}; check it, or leave out --notation.")
-    verdicts = []
-    for name in [form] if form else paths:
-        for path in (paths[name], *(_stretched(paths[name], snake, box) if name == "directions" and snake else ())):
-            verdicts.append(_judged(path, name, box, snake))
-            if not verdicts[-1].fault:
-                return verdicts[-1]
-    whole = [one for one in verdicts if 4 * len(one.path.places) >= 3 * one.box.cells]
-    if not whole and not box:
-        _refuse_a_snake(text, box)
-        cause = f"these {len(verdicts[0].path.places)} cubes are no whole folding."
-        if "directions" not in paths:
-            raise typed.Unrecognised(f"{cause}\n{KNOWN_FORMS}")
-        raise InputError(cause if snake else f"{cause} If each step is a whole segment, give --snake.")
-    return (whole or verdicts)[0]
+    verdicts = [_judged(path, name, box, snake) for name, path in paths.items() if form in (None, name)]
+    if sure := [one for one in verdicts if box or snake or _is_sure(one)]:
+        return min(sure, key=lambda one: one.fault is not None)
+    _refuse_a_snake(text, box)
+    cause = f"these {len(verdicts[0].path.places)} cubes are no whole folding. To judge them as one, give --box."
+    raise InputError(cause + " If each step is a whole segment, give --snake." * verdicts[0].path.is_steps)
+
+
+def _is_sure(one: Judged) -> bool:
+    """Whether the text must be meant as a folding, though neither a box nor a snake is given."""
+    return len(one.path.places) in (cube.cells for cube in notation.CUBES) if one.fault else sorted(one.box)[1] > 1
 
 
 def plain_folding(text: str) -> tuple[list[int], Box] | None:
@@ -90,33 +85,37 @@ def _refuse_a_snake(text: str, box: Box | None) -> None:
         )
 
 
-def _stretched(path: Path, snake: str, box: Box | None) -> Iterator[Path]:
-    """If there is one step for each segment of the snake: those steps at full length, from either of its ends."""
-    with suppress(InputError):
-        lengths = [len(straights) + 1 for straights in notation.read(snake, box).joints.split("T")]
-        for some in (lengths, lengths[::-1]) if len(lengths) == len(path.steps) else ():
-            yield walked([step for step, length in zip(path.steps, some, strict=True) for _ in range(length)])
+def _as_steps_of(path: Path, joints: str) -> Path:
+    """The snake's own path, from steps that count each segment's steps, or its cubes, or nothing."""
+    runs, counts = zip(*((step, len(list(same))) for step, same in groupby(path.steps)), strict=True)
+    if len(path.joints) == len(joints) and not (_bends(path.joints, joints) and _bends(path.joints, joints[::-1])):
+        return path
+    for spelt in (joints, joints[::-1]):
+        lengths = [len(straights) + 1 for straights in spelt.split("T")]
+        if list(counts) in ([1] * len(lengths), [length + 1 for length in lengths]):
+            return walked([step for step, length in zip(runs, lengths, strict=True) for _ in range(length)])
+    ours, theirs = (" ".join(map(str, some)) for some in (counts, lengths[::-1]))
+    raise InputError(f"its segments, {ours}, can't be that snake's, which have {theirs} steps.")
 
 
 def _judged(path: Path, form: str, box: Box | None, snake: str | None) -> Judged:
-    path = _laid_flat(path, box) if box and 1 in box else path
     if len(path.places) > MOST_CELLS:
         raise InputError(f"read as {FORMS[form].description}, this has more than the limit of {MOST_CELLS} cubes.")
-    cube = next((cube for cube in notation.CUBES if abs(cube.cells - len(path.places)) <= 1), None)
+    cube = next((cube for cube in notation.CUBES if cube.cells == len(path.places)), None)
     fills = path.extent.cells == len(path.places)
     own = path.box or (path.extent if fills or not cube else cube)
     chain = None if snake is None else notation.read(snake, box or (own if fills and own != cube else None))
     box = chain.box if chain else box or own
+    path = _as_steps_of(path, chain.joints) if chain and path.is_steps else path
+    path = _laid_flat(path, box) if 1 in box else path
 
-    bends = (
-        min((_bends(path.joints, joints) for joints in (chain.joints, chain.joints[::-1])), key=_late) if chain else {}
-    )
-    faults = {**bends, **_outside(path, box), **path.faults()}
+    bends = [_bends(path.joints, joints) for joints in (chain.joints, chain.joints[::-1])] if chain else [{}]
+    faults = {**min(bends, key=_late), **_outside(path, box), **path.faults()}
     if len(path.places) < box.cells:
         faults[len(path.places)] = f"it ends after {len(path.places)} cubes, and a {box} box holds {box.cells}"
     if faults:
         return Judged(path, form, box, faults[min(faults)], False)
-    return Judged(path, form, path.extent, None, bool(chain and _bends(path.joints, chain.joints)))
+    return Judged(path, form, path.extent, None, bool(bends[0]))
 
 
 def _laid_flat(path: Path, box: Box) -> Path:

@@ -22,6 +22,7 @@ class Path(NamedTuple):
     places: Sequence[Place]
     box: Box | None = None
     """The box that it lies in, if its form says."""
+    is_steps: bool = False
 
     @property
     def steps(self) -> list[Place]:
@@ -54,7 +55,7 @@ def walked(steps: Sequence[Place]) -> Path:
     places: list[Place] = [(0, 0, 0)]
     for step in steps:
         places.append(tuple(at + way for at, way in zip(places[-1], step, strict=True)))
-    return Path(places)
+    return Path(places, is_steps=True)
 
 
 def _drawing(text: str, box: Box | None) -> Iterator[Path]:

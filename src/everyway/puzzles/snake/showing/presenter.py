@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from textwrap import shorten
 from typing import Annotated, Any
 
 import pandas as pd
@@ -12,7 +13,7 @@ from everyway.core.protocol.presenter import Exhibit, Presenter, Shown
 from everyway.core.protocol.search import Tally
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
-from everyway.core.text.words import counted
+from everyway.core.text.words import counted, ranges
 from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify, nearest, one_slip_away
@@ -24,6 +25,7 @@ from everyway.puzzles.snake.showing.instructions import describe
 from everyway.puzzles.snake.symmetry import CONVENTIONS
 
 BoxOption = Annotated[str | None, Option("The box, if it is not a cube.", "XxYxZ", many=True)]
+_FROM_END = "Fold a snake starting from its last cube."
 FEW_CLASSES = 12
 MOST_LISTED = 100
 
@@ -40,6 +42,10 @@ _GLOSSARY = {
 
 class _OfSnakes(Presenter):
     glossary = _GLOSSARY
+    gist = (
+        "A snake is a chain of small cubes that must be folded into a box. In a cubic box, every 48 ways are just one "
+        "folding, turned and mirrored."
+    )
 
     def emblem(self) -> Exhibit:
         from everyway.puzzles.snake.showing import pictures
@@ -55,6 +61,7 @@ class SnakePresenter(_OfSnakes):
         "by turning or mirroring the box are one class."
     )
     examples = 4
+    viewing: Mapping[str, str] = {"from_end": _FROM_END}
     conventions, notations = CONVENTIONS, tuple(FORMS)
     headings: Mapping[str, str | None] = {"cell_0": "cells", "step_1": "directions", "x_0 y_0 z_0": "coordinates"}
 
@@ -68,7 +75,7 @@ class SnakePresenter(_OfSnakes):
         self,
         text: str,
         box: BoxOption = None,
-        from_end: Annotated[bool, Option("Fold a snake starting from its last cube.")] = False,
+        from_end: Annotated[bool, Option(_FROM_END)] = False,
         snake: Annotated[str | None, Option("Hold a folding against this snake.", "NAME|NOTATION")] = None,
         notation: str | None = None,
     ) -> Shown:
@@ -77,7 +84,7 @@ class SnakePresenter(_OfSnakes):
         joints = None if path.faults() else path.joints
         fields: dict[str, Any] = {"joints": joints, "box": str(found.box), "folding": None, "read_as": how}
         # A short list is more often a row of pitches than a wrong, or very thin, folding.
-        thin = sorted(found.box)[1] == 1 or (1 in found.box and found.box.cells <= 12)
+        thin = 1 in found.box and found.box.cells <= 12
         wrong = found.fault and len(path.places) <= 32 and found.box != (3, 3, 3)
         doubt = 2 if (thin or wrong) and "cells" not in text else 0
         if found.fault:
@@ -107,12 +114,14 @@ class SnakePresenter(_OfSnakes):
     def show(self, puzzle: Any, row: list[Any], **options: Any) -> Shown:
         return shown(row, puzzle.box, options.get("from_end", False))
 
-    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+    def remarks(
+        self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]], from_end: bool = False
+    ) -> Iterator[str]:
         if not summary.classes:
             yield _no_folding(puzzle)
         elif summary.mode != "count" and summary.classes <= FEW_CLASSES:
             for place, folding in enumerate(classes(), 1):
-                yield f"\nClass {place} of {summary.classes}\n\n{describe(folding, puzzle.box)}"
+                yield f"\nClass {place} of {summary.classes}\n\n{describe(folding, puzzle.box, from_end)}"
         if summary.classes and summary.mode != "count":
             yield "\nWith --html FILE, this also writes a page that folds the snake step by step."
         if summary.classes and (hint := one_slip_away(puzzle.joints, puzzle.box)):
@@ -141,6 +150,7 @@ class SurveyPresenter(_OfSnakes):
 
     def explain(self, figure: str) -> str:
         return {
+            "straights_1": "snakes with 1 straight joint",
             "snakes": "snakes that fold",
             "palindromes": "snakes that are alike from both ends",
             "unique": "snakes with just one folding, up to reversal",
@@ -190,11 +200,14 @@ class ManyPresenter(_OfSnakes):
             return Shown(f"Line {row[0]}", f"{joints} has no folding.")
         return shown(found, puzzle.box_of(joints), options.get("from_end", False))
 
-    def remarks(self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]]) -> Iterator[str]:
+    def remarks(
+        self, puzzle: Any, summary: Summary, classes: Callable[[], list[list[int]]], **_: bool
+    ) -> Iterator[str]:
         yield f"Of {counted(summary.figures['snakes'], 'snake')}, {summary.figures['foldable']:,} can be folded."
 
     def left_out(self, puzzle: Any) -> str | None:
-        return f"{counted(len(puzzle.bad_lines), 'line')} that couldn't be read" if puzzle.bad_lines else None
+        which = f"{counted(len(puzzle.bad_lines), 'line')} that couldn't be read"
+        return f"{which} ({shorten(ranges(list(puzzle.bad_lines)), 60)})" if puzzle.bad_lines else None
 
 
 def histogram(tally: Mapping[Any, int], column: str) -> dict[int, int]:

@@ -3,7 +3,7 @@ const UNIT = 100;
 const START = clearestView();
 const stepper = document.querySelector(".stepper");
 const picture = document.querySelector(".view");
-let view = history.state?.view ?? { ...START };
+let view = memory.recall("view") ?? { ...START };
 let step = 1;
 
 // Gives [right, down, towards the eye].
@@ -70,12 +70,9 @@ function draw(svg, upTo, current, from) {
   svg.innerHTML = [...walls, ...solids.map((solid) => solid[1]), ...edges, ...labels].join("");
 }
 
-// The view is kept with the page's place in the history, so that a reload comes back to it. Browsers limit how often.
-let keeping = null;
 function redraw() {
   draw(picture, step, step, view);
-  clearTimeout(keeping);
-  keeping = setTimeout(() => history.replaceState({ view }, ""), 100);
+  memory.keep("view", view);
 }
 
 stepper.addEventListener("step", (event) => {
