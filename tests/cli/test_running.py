@@ -73,7 +73,7 @@ def refusal(command, tmp_path, monkeypatch):
         ("roulette --name ../up", "can't name a dataset"),
         ("roulette --name REPORT.md", "can't name a dataset"),
         ("roulette --ring 24", "Use --count, which stores no rows, or --classes"),
-        ("roulette --ring 32 --count --depth 15", "Try --depth"),
+        ("roulette --ring 30 --count --depth 14", "Try --depth"),
         ("roulette --ring 32 --count --workers 1024", "of memory"),
         ("roulette --out /dev/null/results", "cannot"),
         ("roulette --out nonsense://results", "Protocol not known"),
@@ -123,7 +123,7 @@ def test_bad_input(refusal, arguments, says):
         ("[[roulette]]\n[[roulette]]\nring = 12", "two datasets named 'roulette-12'"),
         ("[[roulette]]\n[[snake]]", "give either snake"),
         ("[[roulette]]\n[[survey]]", "missing required field `box`"),
-        ("[[roulette]]\n[[roulette]]\nring = 32\ncount = true\ndepth = 15", "too deep"),
+        ("[[roulette]]\n[[roulette]]\nring = 30\ncount = true\ndepth = 14", "too deep"),
     ],
 )
 def test_bad_job_files(refusal, tmp_path, job, says):

@@ -219,7 +219,7 @@ def test_an_unfit_worker_of_the_users_cluster_stays_and_gets_no_tasks(hand, undi
     assert bad.err.count("can't take part in the run: it runs other code") == 1
 
 
-@pytest.mark.parametrize(("limit", "threads", "room"), [(1000, 1, 600), (1000, 2, 300), (300, 1, 0)])
+@pytest.mark.parametrize(("limit", "threads", "room"), [(1000, 1, 600), (1000, 2, 300), (300, 1, 1)])
 def test_a_tasks_room_is_what_dask_allows_less_the_process(limit, threads, room):
     assert room_for_a_task(limit << 20, threads) == pytest.approx(room << 20, abs=1)
 

@@ -5,7 +5,6 @@ import re
 import shlex
 import time
 
-import cloudpickle
 import pytest
 from distributed import Client
 from processes import wait_for
@@ -124,11 +123,11 @@ def test_a_task_does_not_carry_the_file_of_snakes_and_the_scheduler_keeps_no_eve
 ):
     sizes, before = [], client.get_events().keys()
 
-    def dumps(thing):
-        sizes.append(len(pickled := cloudpickle.dumps(thing)))
+    def pack(*given, honest=dispatch.pack):
+        sizes.append(len(pickled := honest(*given)))
         return pickled
 
-    monkeypatch.setattr(dispatch, "cloudpickle", type("Measuring", (), {"dumps": dumps}))
+    monkeypatch.setattr(dispatch, "pack", pack)
     (tmp_path / "snakes.txt").write_text("\n" * 20_000 + "TTTTTT\n" * 800)
     assert compute("snake", "--each", "snakes.txt", "--json").json[0]["snakes"] == 800
     assert max(sizes) < 3000

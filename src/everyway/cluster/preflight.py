@@ -92,7 +92,7 @@ def _described(error: Exception) -> str:
 def room_for_a_task(limit: int, threads: int = 1) -> int:
     """The bytes that each thread's tables may take, before Dask kills a worker that has this limit."""
     killed_at = limit * (dask.config.get("distributed.worker.memory.terminate", 0.95) or 1)
-    return max(0, int(killed_at - PROCESS_BYTES) // threads)
+    return max(1 << 20, int(killed_at - PROCESS_BYTES) // threads)  # Smaller tables are lost in the process's own.
 
 
 def killed_for_memory(event: Mapping[str, Any]) -> str:
