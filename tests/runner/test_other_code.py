@@ -54,8 +54,7 @@ class MoveByMove(Roulette):
         return StartSearch(self.ring, Pattern(), mode)
 
 
-def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, command, monkeypatch):
-    monkeypatch.setattr("everyway.runner.reuse.CHEAP_SECONDS", 0)
+def test_a_subclass_with_its_own_search_shares_no_parts_with_its_parent(half_done, command):
     with pytest.raises(InputError, match="made by other code"):
         run(MoveByMove(12), half_done)
     with pytest.raises(InputError, match="made by other code"):

@@ -157,5 +157,5 @@ def test_status_prints_the_command_that_resumes(puzzle, options, client, tmp_pat
     parts(done.path)[0].unlink()
     resume = command("status", "my store", "--json").json[0]["resume"]
     assert f"\n  {resume}\n" in command("status", "my store").out
-    (again,) = compute(*shlex.split(resume)[1:], "--json").json
+    (again,) = compute(*shlex.split(resume)[1:], "--json", "--resume").json
     assert (again["path"], again["solutions"], again["tasks_reused"]) == (done.path, done.solutions, done.tasks - 1)

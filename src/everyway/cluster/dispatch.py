@@ -264,4 +264,4 @@ def _why(future: Future[None], lacked_memory: bool = False) -> str:
     error = future.exception() if future.status == "error" else "its result was lost"
     if not isinstance(error, KilledWorker):
         return str(error)
-    return "each worker that ran it died" + ", and workers were killed for their memory" * lacked_memory
+    return "each worker that ran it died" + (", and workers were killed for their memory" if lacked_memory else "")

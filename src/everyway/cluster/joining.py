@@ -43,7 +43,7 @@ def join(file: Path, workers: int, interface: str | None) -> None:
             starting.configure(closing)
             specs = starting.worker_processes(closing, invitation.key, workers, host, _slurms_limit(workers))
             if asyncio.run(_work(invitation, specs)):
-                return say("The run is over.")
+                return
         trouble = "the link to the run was lost, and its driver never said that the run is over"
         say(f"The link to the run was lost. Trying to join it again, for up to {seconds:g} s.")
     raise ResultError(
@@ -108,11 +108,12 @@ async def _work(invitation: Invitation, specs: list[starting.Spec]) -> bool:
         await asyncio.wait([working, listening], return_when=asyncio.FIRST_COMPLETED)
         if working.done():
             raise working.exception() or ResultError(_TURNED_AWAY)
-        if (word := listening.result()) and any(
-            one.is_turned_away or one.worker_address in word["unfit"] for one in nannies
-        ):
+        if (word := listening.result()) is None:
+            return False
+        if any(nanny.is_turned_away or nanny.worker_address in word["unfit"] for nanny in nannies):
             raise ResultError(_TURNED_AWAY)
-        return bool(word)
+        say("The run is over.")  # At once, since a batch system may end this process as soon as the driver has gone.
+        return True
     finally:
         working.cancel()
         if nannies:

@@ -105,15 +105,12 @@ class Job:
     @property
     def resuming(self) -> str:
         """What they must do to go on with a run that was stopped."""
-        changes = [f"without {'again=True' if self.is_in_python else '--again'}"] * (
-            self.again and not self.is_selective
-        )
+        what, again = ("call", "again=True") if self.is_in_python else ("command", "--again")
+        changes = [f"without {again}"] if self.again and not self.is_selective else []
         if self.is_in_python and not self.resumes and any(outside_code(one.puzzle) for one in self.requests):
             changes.append("with resume=True")
         how = f", but {' and '.join(changes)}," if changes else ""
-        return (
-            f"Finished parts are kept: run the same {'call' if self.is_in_python else 'command'} again{how} to resume."
-        )
+        return f"Finished parts are kept: run the same {what} again{how} to resume."
 
 
 _UNITS = {"s(?:ec|econd)?s?": 1, "m|min(?:ute)?s?": 60, "h|hrs?|hours?": 3600, "d|days?": 86400}

@@ -36,6 +36,7 @@ class Work(NamedTuple):
 
     tasks: int = 0
     seconds: float | None = 0
+    is_of_a_users_puzzle: bool = False
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Work":
@@ -48,11 +49,11 @@ class Work(NamedTuple):
         if not (receipts := beginning.manifest and beginning.manifest.receipts):
             parts = Opened(dataset, Manifest(beginning.header)).look_into().parts
             receipts = [part.receipt for part in parts.values()]
-        return cls(len(receipts), sum(receipt.seconds for receipt in receipts))
+        return cls(len(receipts), sum(one.seconds for one in receipts), "puzzle" in beginning.header.versions)
 
     @property
     def is_cheap(self) -> bool:
-        return self.seconds is not None and self.seconds < CHEAP_SECONDS
+        return self.is_of_a_users_puzzle and self.seconds is not None and self.seconds < CHEAP_SECONDS
 
     def __str__(self) -> str:
         took = "" if self.seconds is None else f" ({duration(self.seconds)} of one core)"

@@ -103,5 +103,5 @@ def seen_code(puzzle: object) -> dict[str, str]:
     """The `class` and the `files` of a puzzle from outside, and as `puzzle` a hash of both. Ours have none."""
     if not outside_code(puzzle):
         return {}
-    name = IN_A_SCRIPT * _is_in_a_script(type(puzzle)) + type(puzzle).__qualname__
+    name = (IN_A_SCRIPT if _is_in_a_script(type(puzzle)) else "") + type(puzzle).__qualname__
     return {"class": name, "files": files_hash(puzzle), "puzzle": _hash(name, files_hash(puzzle))}

@@ -47,7 +47,7 @@ def judge(text: str, box: Box | None = None, snake: str | None = None, form: str
         return min(sure, key=lambda one: one.fault is not None)
     _refuse_a_snake(text, box)
     cause = f"these {len(verdicts[0].path.places)} cubes are no whole folding. To judge them as one, give --box."
-    raise InputError(cause + " If each step is a whole segment, give --snake." * verdicts[0].path.is_steps)
+    raise InputError(f"{cause} If each step is a segment, give --snake." if verdicts[0].path.is_steps else cause)
 
 
 def _is_sure(one: Judged) -> bool:
