@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from distributed import Nanny
+import distributed
 from distributed.comm.core import connect
 
 from everyway.cluster import starting
@@ -84,7 +84,7 @@ def _awaited(file: Path) -> Invitation:
     return invitation
 
 
-class _Nanny(Nanny):
+class Nanny(distributed.Nanny):
     """Dask's keeper of one worker process, which here also says what became of that."""
 
     is_turned_away = False
@@ -96,12 +96,12 @@ class _Nanny(Nanny):
     def log_event(self, topic: str, msg: Any) -> None:
         if topic == KILLED_FOR_MEMORY:
             say(killed_for_memory(msg))
-        Nanny.log_event(self, topic, msg)
+        distributed.Nanny.log_event(self, topic, msg)
 
 
 async def _work(invitation: Invitation, specs: list[starting.Spec]) -> bool:
     """Keep the workers going. Returns True if the driver says that the run is over, and False if the link breaks."""
-    nannies: list[_Nanny] = []
+    nannies: list[Nanny] = []
     working: asyncio.Future[Any] = asyncio.gather(*(_keep_working(invitation, spec, nannies) for spec in specs))
     listening = asyncio.create_task(_last_word(invitation))
     try:
@@ -129,11 +129,11 @@ async def _last_word(invitation: Invitation) -> dict[str, Any] | None:
     return None
 
 
-async def _keep_working(invitation: Invitation, spec: starting.Spec, nannies: list[_Nanny]) -> None:
+async def _keep_working(invitation: Invitation, spec: starting.Spec, nannies: list[Nanny]) -> None:
     """Dask closes a worker whose link breaks, so start another. This returns only if one is turned away."""
     failures = 0
     while True:
-        nanny: Any = _Nanny(invitation.address, **spec["options"])
+        nanny: Any = Nanny(invitation.address, **spec["options"])
         nannies.append(nanny)
         try:
             await nanny
