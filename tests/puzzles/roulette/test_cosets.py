@@ -267,3 +267,8 @@ def test_halves_confirm_its_solutions_but_not_its_fixed_games(tmp_path, monkeypa
     assert [found[name] for name in ("solutions", "fixed_by_R", "classes")] == ["second method", *["earlier run"] * 2]
     run(Roulette(12), tmp_path)
     assert run(Roulette(12), tmp_path, count=True).standings["classes"].standing == "second method"
+
+
+@pytest.mark.parametrize(("method", "standing"), [("cosets", "earlier run"), ("signs", "second method")])
+def test_ring_28_rests_on_one_method_until_another_counts_it(method, standing):
+    assert Roulette(28, method=method).known()["solutions"].standing == standing

@@ -225,7 +225,7 @@ class Roulette(Puzzle):
     def known(self) -> dict[str, Known]:
         if self.fixed_by:
             return known.fixed_by(self.ring, self.fixed_by)
-        return known.of_ring(self.ring) if self.whole_classes else {}
+        return known.of_ring(self.ring, self.method == "cosets") if self.whole_classes else {}
 
     def export_forms(self) -> dict[str, Callable[[pd.DataFrame], pd.DataFrame]]:
         def cents(games: pd.DataFrame) -> pd.DataFrame:
