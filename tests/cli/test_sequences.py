@@ -84,4 +84,4 @@ def test_the_tables_of_several_stores_make_one_b_file(command, tmp_path, capfd):
         csv.DictWriter(file, header).writerows([dict(zip(header, header, strict=True)), *made_up])
     b_file([records, early], "solutions")
     out, err = capfd.readouterr()
-    assert (out.splitlines()[8:10], len(out.splitlines()), err) == (["9 9", "10 5074931072"], 13, "")
+    assert (out.splitlines()[8:10], len(out.splitlines()), err) == (["9 9", "10 5074931072"], 14, "")

@@ -50,6 +50,10 @@ def test_the_committed_records_are_whole(command):
     assert verified.status == 0
     for ring in (20, 22, 24, 26):
         assert found[f"roulette-{ring}-count"] == found[f"roulette-{ring}-signs-count"]
+    for ring in (20, 24):
+        assert found[f"roulette-{ring}-count"] == found[f"roulette-{ring}-cosets-count"]
+    (largest,) = (line for line in verified.json if line["name"].startswith("roulette-28"))
+    assert {largest["standings"][figure]["standing"] for figure in ("solutions", "classes")} == {"earlier run"}
     assert {line["verdict"] for line in verified.json} == {"matches"}
     one, other = (line for line in verified.json if line["name"].startswith("snake-five"))
     assert (one["digest"], one["nodes"] == other["nodes"]) == (other["digest"], False)
