@@ -117,7 +117,9 @@ def test_a_large_easy_snake_is_not_refused_among_many(each):
     ],
 )
 def test_notation_settles_the_reading(typed, notation, read_as, command):
-    assert command("check", typed, "--notation", notation, "--ring", 12, "--json").json[0]["read_as"] == read_as
+    ring = ["--ring", 12] if notation in ("notes", "pitches") else []  # Those two are only the start of a row.
+    checked = command("check", typed, "--notation", notation, *ring, "--json")
+    assert [line["read_as"] for line in checked.json] == [read_as], checked.err
 
 
 @pytest.mark.parametrize(
