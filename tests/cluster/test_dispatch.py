@@ -27,12 +27,18 @@ def test_a_connection_that_closes_is_noticed_at_the_next_step(client):
         window.submit({0: int})
 
 
-def test_a_call_that_dask_cancels_is_not_blamed_on_its_task(client):
-    """Dask cancels every call when it loses the scheduler."""
-    future = client.submit(int, workers=["a worker that never comes"], pure=False)
-    future.cancel()
+def test_a_call_that_dask_cancels_is_not_blamed_on_its_task(client, monkeypatch):
+    """Dask cancels every call when it loses the scheduler, and a question to that would then wait in vain."""
+    window = dispatch._Window(Cluster(client=client), client, Needs())
+    window.only_on = frozenset(["a worker that never comes"])
+    window.submit({0: int})
+    monkeypatch.setattr(window, "_ask", lambda question, *_: pytest.fail(f"it asked for {question}"))
+    (submitted,) = window.running.values()
+    submitted.future.cancel()
+    window.events.put(window.events.get(timeout=60))
     with pytest.raises(ResultError, match="scheduler was lost"):
-        dispatch._why(future)
+        list(window.collect())
+    window.close()
 
 
 def test_a_scheduler_that_stops_answering_counts_as_lost(hand, monkeypatch):

@@ -216,14 +216,26 @@ class _Window:
             if (submitted := self.running.pop(event["key"].decode(), None)) is None:
                 continue
             if "future" in event:
-                self._say_if_killed_for_memory()
-                event = {"status": "failed", "value": _why(submitted.future, bool(self.lacked_memory))}
+                event = {"status": "failed", "value": self._why(submitted.future)}
             elif event["status"] != "unfit":
                 self.met_a_fit_one = True
             elif event["worker"] not in self.cluster.unfit.reasons:
                 self.cluster.turn_away(event["worker"], event["host"], event["value"])
                 self.met_an_unfit_one, self.looked = True, 0
             yield submitted.task, event
+
+    def _why(self, future: Future[None]) -> str:
+        """Why a call ended without an outcome. A scheduler that is gone is asked nothing, since that would hang."""
+        from distributed import KilledWorker
+
+        if future.status == "cancelled":
+            raise ResultError(_LOST)
+        error = future.exception() if future.status == "error" else "its result was lost"
+        if not isinstance(error, KilledWorker):
+            return str(error)
+        self._say_if_killed_for_memory()
+        for_memory = ", and workers were killed for their memory" if self.lacked_memory else ""
+        return f"each worker that ran it died{for_memory}"
 
     def close(self) -> None:
         self.cluster.unfit.announce(held=0)
@@ -254,14 +266,3 @@ def _reaching_the_scheduler() -> Iterator[None]:
         yield
     except Exception as error:
         raise ResultError(_LOST) from error
-
-
-def _why(future: Future[None], lacked_memory: bool = False) -> str:
-    from distributed import KilledWorker
-
-    if future.status == "cancelled":
-        raise ResultError(_LOST)
-    error = future.exception() if future.status == "error" else "its result was lost"
-    if not isinstance(error, KilledWorker):
-        return str(error)
-    return "each worker that ran it died" + (", and workers were killed for their memory" if lacked_memory else "")
