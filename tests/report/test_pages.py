@@ -148,6 +148,7 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
     assert "158,606,672 Solutions: matches a publication. Classes: matches a second method." in rings[0]
     assert "Classes: worked out from figures of two methods." in rings[1]
     assert not [ring for ring in rings if "the same" in ring]
+    assert [ring for ring in rings if "This rests on one method." in ring] == [rings[4]]
     assert re.search("3x3x4 box 8,762,892 .* Snakes that fold .*: matches an earlier run of ours", survey)
     assert ("build" in page.locator("body").inner_text().partition("Words")[0], fits_the_width(page)) == (False, True)
 
@@ -174,6 +175,12 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
     assert "| snakes that fold | 8,762,892 | matches an earlier run of ours |" in markdown
     page.add_style_tag(content="html { font-size: 130%; }")
     assert fits_the_width(page)
+
+    page.reload()
+    page.set_viewport_size({"width": 794, "height": 1123})  # A4
+    page.emulate_media(media="print")
+    clipped = "all => all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.innerText)"
+    assert page.locator(".count").evaluate_all(clipped) == []
 
 
 def test_the_end_of_the_default_job_fits_a_terminal(store, command):
