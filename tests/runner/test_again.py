@@ -133,6 +133,11 @@ def test_the_command_that_status_prints_works(upgraded, command):
     assert command(*shlex.split(printed.splitlines()[-1])[1:]).status == 0
 
 
+def test_a_job_is_offered_only_options_that_it_takes(upgraded, command):
+    refusal, taken = command(*upgraded).err, command("all", "--help").out
+    assert [option for option in re.findall("--[a-z]+", refusal) if option not in taken] == [], refusal
+
+
 def test_a_shard_is_told_only_what_it_can_do(upgraded, command):
     refused = command(*upgraded, "--shard", "2/2")
     assert (refused.status, "--again" in refused.err, "folder away" in refused.err) == (2, False, True), refused.err

@@ -98,7 +98,7 @@ class Job:
     def afresh(self) -> str:
         """What this very caller must do to have a dataset computed afresh."""
         if self.is_shard:
-            return "move the dataset's folder away and run every shard again"
+            return "move each such dataset's folder away and run every shard again"
         instead = " in place of --resume" if self.resume else ""
         return f"give --again{instead}{' (in Python, again=True)' if self.is_in_python else ''}"
 

@@ -11,7 +11,7 @@ from everyway.store.folder import STAGING, Damaged, Missing, Taken
 from everyway.store.layout import MANIFEST, PLANS, Dataset, is_litter
 from everyway.store.manifest import FORMAT, Header, Manifest, Plan
 
-ELSEWHERE = "choose another --name or --out"
+ELSEWHERE = "choose another --out"
 
 
 class Orphaned(Damaged):
