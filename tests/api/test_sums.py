@@ -11,6 +11,7 @@ from processes import parts, unpack
 from everyway import InputError, Roulette, Snake, Survey, load, run, solve
 from everyway.cli.jobfile import read_job
 from everyway.runner.request import Split
+from everyway.store.layout import FORMAT
 
 
 def stored_types(dataset):
@@ -37,10 +38,10 @@ def test_a_dataset_that_was_begun_is_finished_as_it_stands(release, kind, comman
     assert str(load(dataset).orbit_size.dtype) == str(load(dataset, lazy=True).orbit_size.dtype) == "int64"
 
 
-def test_only_a_dataset_with_orbit_sizes_needs_the_new_format(tmp_path):
+def test_every_new_dataset_has_todays_format(tmp_path):
     names = [run(Roulette(8), tmp_path, count=count).name for count in (False, True)]
     names.append(run(Survey("2x2x2"), tmp_path).name)
-    assert [json.loads((tmp_path / name / "manifest.json").read_text())["format"] for name in names] == [3, 2, 2]
+    assert [json.loads((tmp_path / name / "manifest.json").read_text())["format"] for name in names] == [FORMAT] * 3
 
 
 def test_every_folding_finds_its_snake_in_a_survey():

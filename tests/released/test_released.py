@@ -12,7 +12,7 @@ from everyway import Puzzle, load, run
 HERE = Path(__file__).parent
 RELEASES = {}
 """What each archive's datasets must give."""
-for _release in ("format-1", "7284739", "09f7022", "ea98aad"):
+for _release in ("format-1", "7284739", "09f7022", "ea98aad", "f116fbd"):
     with tarfile.open(HERE / f"{_release}.tar.gz") as _archive:
         RELEASES[_release] = json.load(_archive.extractfile(f"{_release}/expected.json"))
 DATASETS = [(release, name) for release, expected in RELEASES.items() for name in expected]

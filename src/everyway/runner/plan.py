@@ -21,6 +21,7 @@ from everyway.core.protocol.source import seen_code
 from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
 from everyway.runner.request import MOST_TASKS
 from everyway.store import widths
+from everyway.store.layout import FORMAT
 from everyway.store.manifest import Header, Plan
 
 MOST_PREFIXES = 2_000_000
@@ -115,15 +116,14 @@ def describe(puzzle: Puzzle) -> dict[str, Any]:
 def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
     first = next(cls for cls in type(puzzle).__mro__ if {"kind", "search"} & vars(cls).keys())
     subclass = None if "kind" in vars(first) else first.__name__  # Such a class is stored under its parent's kind.
-    widened = [] if mode == "count" else widths.byte_columns(puzzle.schema)
     return Header(
-        format=widths.format_for(widened),
+        format=FORMAT,
         puzzle=describe(puzzle),
         mode=mode,
         settings=search.settings,
         table="subtotals" if mode == "count" else puzzle.table,
         columns=list(puzzle.columns),
-        widened=widened,
+        widened=[] if mode == "count" else widths.byte_columns(puzzle.schema),
         depth=0,
         tasks=1,
         prefixes=1,

@@ -8,8 +8,8 @@ from everyway.core.errors import InputError, ResultError
 from everyway.core.text.words import say
 from everyway.store import sealed
 from everyway.store.folder import STAGING, Damaged, Missing, Taken
-from everyway.store.layout import MANIFEST, PLANS, Dataset, is_litter
-from everyway.store.manifest import FORMAT, Header, Manifest, Plan
+from everyway.store.layout import FORMAT, MANIFEST, PLANS, Dataset, is_litter
+from everyway.store.manifest import Header, Manifest, Plan
 
 ELSEWHERE = "choose another --out"
 

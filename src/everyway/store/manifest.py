@@ -17,11 +17,8 @@ from everyway.core.protocol.search import Mode
 from everyway.core.protocol.tree import Rows
 from everyway.store import checksummed, digest, sealed
 from everyway.store.folder import Damaged, looking_again
-from everyway.store.layout import MANIFEST, PLANS, Dataset, part_name
+from everyway.store.layout import FORMAT, MANIFEST, PLANS, Dataset, part_name
 from everyway.store.releases import todays_header
-
-FORMAT = 3
-"""The newest."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
 from everyway.core.protocol.source import files_hash, outside_code, packages_hash
 
-RELEASED = ("b2d0bc41907102ea", "716e831a3d93d382", "07e515d80fe0e996", "3f7f8a5cc177b83b")
+RELEASED = ("b2d0bc41907102ea", "716e831a3d93d382", "07e515d80fe0e996", "3f7f8a5cc177b83b", "269aaf7904c7ff1a")
 """These builds count as the running one, because the tests finish their datasets."""
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.source import outside_code
+from everyway.store.layout import FORMAT
 
 Columns = TypeVar("Columns", pa.Table, pa.RecordBatch)
 ORBIT_SIZE = "orbit_size"
@@ -29,15 +30,10 @@ def as_stored(schema: pa.Schema, widened: Collection[str], format: int) -> pa.Sc
     return retyped(retyped(schema, widened, pa.int32()), {ORBIT_SIZE} & {*widened} if format > 2 else (), pa.int64())
 
 
-def format_for(widened: Collection[str]) -> int:
-    """The oldest format that can hold a new dataset, so that as many releases as possible can read it."""
-    return 3 if ORBIT_SIZE in widened else 2
-
-
 def wide(rows: Columns) -> Columns:
     """The rows as users get them."""
     narrow = [field.name for field in rows.schema if field.type in (pa.uint8(), pa.int32())]
-    return rows.cast(as_stored(rows.schema, narrow, format_for(narrow)))
+    return rows.cast(as_stored(rows.schema, narrow, FORMAT))
 
 
 def frame_for(puzzle: Puzzle, rows: Columns) -> pd.DataFrame:
