@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 import psutil
 
 from everyway.runner import task
-from everyway.runner.prepared import Prepared
+from everyway.runner.pending import Pending
 from everyway.runner.request import Request
 from everyway.store.layout import Store
 from everyway.store.manifest import Receipt, total
@@ -108,7 +108,8 @@ class Bench:
         return total([part.receipt for part in parts]), sorted(Path(opened.dataset.path).glob("*/part-*.parquet"))
 
     def begun(self, request: Request) -> Opened:
-        return Prepared(request, Store.at(self.fresh()).dataset(request.name)).begin()
+        with Markers() as markers:
+            return Pending(request, Store.at(self.fresh()).dataset(request.name)).begin(markers)
 
     def command(self, *arguments: object, env: Mapping[str, str] | None = None) -> Watched:
         peaks: dict[int, float] = {}

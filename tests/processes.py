@@ -18,6 +18,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+import everyway
+
 REPOSITORY = Path(__file__).parent.parent
 LARGE = json.loads((REPOSITORY / "benchmarks" / "large-snakes.json").read_text())
 EVERYWAY = [sys.executable, "-m", "_everyway_launch"]
@@ -212,3 +214,10 @@ class HandCluster:
 
 def contents(folder):
     return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def another_everyway(folder):
+    """The environment of a process whose everyway has one more comment."""
+    other = shutil.copytree(Path(everyway.__file__).parent, folder / "other" / "everyway")
+    (other / "core" / "errors.py").write_text((other / "core" / "errors.py").read_text() + "# changed\n")
+    return {"PYTHONPATH": str(other.parent)}

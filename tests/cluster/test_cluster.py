@@ -1,9 +1,7 @@
 import os
 import pty
-import shutil
 import sys
 from contextlib import redirect_stderr, suppress
-from pathlib import Path
 from types import SimpleNamespace
 
 import dask
@@ -11,13 +9,14 @@ import dask.system
 import pytest
 from distributed import Client, LocalCluster
 from packaging.version import Version
-from processes import FORKED_WORKERS, REPOSITORY, free_port, wait_for
+from processes import FORKED_WORKERS, REPOSITORY, another_everyway, free_port, wait_for
 
 import everyway
 from everyway import ResultError, Roulette, run
 from everyway.cluster import dispatch, reaching
 from everyway.cluster.preflight import room_for_a_task
 from everyway.core import memory
+from everyway.core.own_code.packing import Packed
 from everyway.core.text import progress
 
 SMALL_JOB = ["roulette", "--json"]
@@ -57,7 +56,7 @@ def test_a_worker_that_the_scheduler_cannot_connect_to_still_counts(hand, comman
 
 def test_another_python_is_refused_before_any_bytecode_reaches_it(client, tmp_path, monkeypatch):
     monkeypatch.setattr(dispatch, "sys", SimpleNamespace(version_info=(3, 99)))
-    monkeypatch.setattr(dispatch, "pack", lambda *_: b"fatal, if it were opened")
+    monkeypatch.setattr(dispatch, "pack", lambda *_: Packed(b"fatal, if it were opened", {}))
     with pytest.raises(ResultError, match=r"has Python 3\.\d+, and the driver has 3\.99"):
         run(Roulette(8), tmp_path, client=client)
 
@@ -105,20 +104,15 @@ def test_dasks_own_configuration_gives_the_address_and_tls(hand):
 
 def test_every_unfit_worker_is_named_with_its_reason(hand, command):
     """The scheduler has no everyway, and neither has one of the workers."""
-    other = shutil.copytree(Path(everyway.__file__).parent, hand.folder / "other" / "everyway")
-    for folder in ("bare", "toys"):
-        (hand.folder / folder).mkdir()
+    (hand.folder / "bare").mkdir()
     (hand.folder / "bare" / "everyway.py").write_text("raise ImportError('not installed')")
-    for file in (other / "core" / "errors.py", shutil.copy(REPOSITORY / "tests" / "toys.py", hand.folder / "toys")):
-        Path(file).write_text(Path(file).read_text() + "# changed\n")
-    hand.scheduler(env={"PYTHONPATH": str(hand.folder / "bare")})
-    for folder in ("bare", "other", "toys"):
-        hand.worker(env={"PYTHONPATH": str(hand.folder / folder)})
+    hand.scheduler(env=(bare := {"PYTHONPATH": str(hand.folder / "bare")}))
+    for env in (bare, another_everyway(hand.folder)):
+        hand.worker(env=env)
     refused = command(*hand.job, "--out", hand.out, "--scheduler", hand.address)
     assert refused.status == 1
     assert "cannot import everyway (not installed)" in refused.err
     assert "runs other code than the driver (source" in refused.err
-    assert "runs other code than the driver (in toys)" in refused.err
     assert not hand.parts()
 
 
@@ -199,12 +193,10 @@ def test_a_script_without_a_main_guard_is_told_so(hand, tmp_path):
 
 def test_an_unfit_worker_of_the_users_cluster_stays_and_gets_no_tasks(hand, undisturbed):
     """The fit one dies meanwhile, so the tasks that were meant for it alone must go to the next."""
-    (hand.folder / "other").mkdir()
-    (hand.folder / "other" / "toys.py").write_text((REPOSITORY / "tests" / "toys.py").read_text() + "# changed")
     hand.scheduler()
-    good, bad = hand.worker(), hand.worker(env={"PYTHONPATH": str(hand.folder / "other")})
+    good, bad = hand.worker(), hand.worker(env=another_everyway(hand.folder))
     driver = hand.driver("--scheduler", hand.address)
-    wait_for(lambda: "(in toys). It gets no tasks." in driver.err)
+    wait_for(lambda: "). It gets no tasks." in driver.err)
 
     def calls_of_the_unfit_one():
         with Client(hand.address, set_as_default=False) as own:

@@ -9,7 +9,7 @@ from threading import current_thread, main_thread
 
 import dask
 import pytest
-from processes import EVERYWAY, REPOSITORY, free_port, wait_for
+from processes import EVERYWAY, REPOSITORY, another_everyway, free_port, wait_for
 
 from everyway import Roulette, run
 from everyway.cluster import dispatch, keys
@@ -80,11 +80,9 @@ def test_a_worker_outlasts_broken_links_but_not_a_run_that_ends_without_a_word(h
 
 
 def test_an_unfit_worker_is_turned_away_and_the_run_goes_on(hand, undisturbed):
-    (hand.folder / "other").mkdir()
-    (hand.folder / "other" / "toys.py").write_text((REPOSITORY / "tests" / "toys.py").read_text() + "# changed")
     driver, good = hand.serve(), hand.join()
     hand.writers()
-    bad, why = hand.join(env={"PYTHONPATH": str(hand.folder / "other")}), "runs other code than the driver (in toys)"
+    bad, why = hand.join(env=another_everyway(hand.folder)), "runs other code than the driver (source"
     assert (bad.failure().count(why), "turned this machine's workers away" in bad.err) == (1, True), bad.err
     hand.open_gate()
     assert (driver.summary()["digest"], good.wait(), driver.err.count(why)) == (undisturbed, 0, 1), driver.err

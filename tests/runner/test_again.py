@@ -9,8 +9,8 @@ from processes import contents, parts
 from everyway import InputError, Roulette, Snake, run
 from everyway.cluster.identity import IDENTITY
 from everyway.runner import task
-from everyway.runner.prepare import prepare
 from everyway.runner.request import Job, Request
+from everyway.runner.resume_or_redo import prepare
 from everyway.store.layout import Store
 from everyway.store.markers import Markers
 from everyway.store.shards import Shard
@@ -160,7 +160,9 @@ def test_of_two_drivers_that_plan_it_again_the_second_removes_nothing(upgraded, 
     (late,) = prepare(Job([request], Store.at("out"), Shard(2, 2)))
     command("roulette", "--ring", 14, "--out", "out")
     before = contents(tmp_path)
-    assert (late.begin().complete, contents(tmp_path)) == (True, before)
+    with Markers() as markers:
+        begun = late.begin(markers)
+    assert (begun.complete, contents(tmp_path)) == (True, before)
 
 
 @pytest.mark.parametrize(("again", "says"), [([], "command again to"), (["--again"], "again, but without --again, to")])

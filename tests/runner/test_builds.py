@@ -10,6 +10,7 @@ from queens import Queens
 
 from everyway import Puzzle, ResultError, load, run
 from everyway.cluster.identity import IDENTITY
+from everyway.core.own_code.source import Sources
 from everyway.runner import builds, merge
 from everyway.store.folder import StorageError
 
@@ -123,7 +124,7 @@ def test_shards_merge_without_the_puzzles_code_unless_that_differs(tmp_path, com
     for shard in (1, 2):
         run(Queens(6), tmp_path / str(shard), shard=(shard, 2))
     with monkeypatch.context() as patch:
-        patch.setattr(Queens, "_sources", frozenset(["edited"]))
+        patch.setattr(Queens, "_sources", Sources(frozenset(["edited"])))
         run(Queens(6), tmp_path / "other", shard="2/2")
     monkeypatch.delitem(Puzzle.kinds, Queens.kind)
     assert command("merge", "one", 1, 2, "--json").json[0]["solutions"] == 4

@@ -39,7 +39,7 @@ def test_the_range_follows_the_real_work_and_not_the_constants(tmp_path, monkeyp
     class Dear(Waiting):
         def batches(self, prefixes):
             for batch in super().batches(prefixes):
-                clock.now += batch.counts["solutions"] / 100
+                forecast.time.now += batch.counts["solutions"] / 100
                 yield batch
 
     monkeypatch.setattr(Gated, "search", lambda *_: Dear(""))
@@ -53,7 +53,7 @@ def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch
     class Endless(Waiting):
         def batches(self, prefixes):
             for batch in [next(super().batches(prefixes))] * 24 * 60:
-                clock.now += 60
+                forecast.time.now += 60
                 yield batch
 
     monkeypatch.setattr(Gated, "search", lambda *_: Endless(""))

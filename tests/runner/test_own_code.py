@@ -1,6 +1,7 @@
 """A user's own puzzle never gets a stale answer, wherever it is written and however it is changed."""
 
 import json
+import os
 import re
 import sys
 from contextlib import nullcontext
@@ -18,7 +19,7 @@ from everyway.cluster.dispatch import results
 from everyway.cluster.preflight import Needs
 from everyway.cluster.reaching import Cluster
 from everyway.core.protocol.evidence import Audit
-from everyway.runner import reuse
+from everyway.runner import stored_work
 from everyway.store import audits
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest
@@ -80,7 +81,7 @@ def cell(monkeypatch):
 @pytest.fixture
 def dear(monkeypatch):
     """Any stored work counts as too dear to do again unasked."""
-    monkeypatch.setattr(reuse, "CHEAP_SECONDS", 0)
+    monkeypatch.setattr(stored_work, "CHEAP_SECONDS", 0)
 
 
 def test_a_file_that_is_edited_between_two_shards_or_afterwards(command, tmp_path, dear):
@@ -89,10 +90,10 @@ def test_a_file_that_is_edited_between_two_shards_or_afterwards(command, tmp_pat
     command(*job, "--shard", "1/2")
     for reused in (2, 4):
         file.write_text(SOURCE + "# Even this counts.")
-        refused = command(*job)
+        refused = command(*job, "--resume")
         assert (refused.status, "made by other code" in refused.err, "--again" in refused.err) == (2, True, True)
         file.write_text(SOURCE)
-        (line,) = command(*job).json
+        (line,) = command(*job, "--resume").json
         assert (line["solutions"], line["tasks_reused"]) == (26, reused)
     file.write_text(SOURCE.replace(*EDIT))
     assert command(*job, "--name", "beside").json[0]["verdict"] == "no known value"  # It is another question.
@@ -100,12 +101,13 @@ def test_a_file_that_is_edited_between_two_shards_or_afterwards(command, tmp_pat
 
 
 def test_a_module_that_the_file_imports_counts_too(command, tmp_path, monkeypatch, dear):
-    monkeypatch.syspath_prepend(tmp_path)
+    """It lies beside the file, and on no path."""
+    monkeypatch.setattr(sys, "path", [*sys.path])
     monkeypatch.delitem(sys.modules, "my_limits", raising=False)
     (tmp_path / "bits.py").write_text(SOURCE + "from my_limits import MOST\n")
     for most, status in ((3, 0), (2, 2)):
         (tmp_path / "my_limits.py").write_text(f"MOST = {most}")
-        assert command("--puzzle", "bits.py", "bits").status == status
+        assert command("--puzzle", "bits.py", "bits", "--resume").status == status
 
 
 @pytest.mark.parametrize("is_dear", [False, True])
@@ -205,14 +207,15 @@ def test_dear_work_is_reused_in_python_only_at_the_users_word(cell, tmp_path, de
 
 @pytest.mark.parametrize(
     ("seconds", "options", "reused"),
-    [(2.49, [], 0), (2.5, [], 4), (0, ["--resume"], 4), (0, ["--time-limit", "1h"], 4), (0, ["--shard", "1/2"], 4)],
+    [(2.49, [], 0), (2.5, [], None), (0, ["--resume"], 4), (0, ["--time-limit", "1h"], 0), (0, ["--shard", "1/2"], 4)],
 )
 def test_work_of_under_ten_seconds_is_done_again(command, tmp_path, seconds, options, reused):
     job = ["langford", "--pairs", 4, "--tasks", 4, "--json"]
     dataset = Store.at("results/latest").dataset(command(*job).json[0]["name"])
     manifest = Manifest.read(dataset)
     replace(manifest, receipts=[replace(one, seconds=seconds) for one in manifest.receipts]).write(dataset)
-    assert command(*job, *options).json[0]["tasks_reused"] == reused
+    again = command(*job, *options)
+    assert (again.json[0]["tasks_reused"] if again.status == 0 else None) == reused, again.err
 
 
 def test_a_plan_without_parts_is_not_trusted_either(cell, tmp_path, dear):
@@ -228,7 +231,8 @@ def test_two_datasets_of_a_script_are_compared_unless_their_trees_show_an_edit(c
 
 
 def test_a_worker_whose_tree_is_another_gets_no_task(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(Waiting, "height", 2)
+    driver = os.getpid()
+    monkeypatch.setattr(Waiting, "height", property(lambda _: 2 + (os.getpid() != driver)))
     monkeypatch.setattr(Gated, "columns", ["a", "b"])
     with pytest.raises(ResultError, match="gets another search tree than the driver"):
         run(Gated(), tmp_path, client=client)

@@ -1,10 +1,7 @@
 """Things that go wrong between two steps of a run, or that another driver does meanwhile."""
 
 import errno
-import gc
 import shutil
-import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import dask
@@ -14,7 +11,6 @@ from processes import parts
 from everyway import InputError, ResultError, Roulette, run
 from everyway.cluster import dispatch
 from everyway.cluster.reaching import Cluster
-from everyway.core.protocol import source
 from everyway.runner import execute, first, merge, plan
 from everyway.store import opened
 from everyway.store import parts as stored_parts
@@ -116,22 +112,7 @@ def test_a_split_that_turns_out_larger_than_estimated_is_refused(monkeypatch):
 def test_tries_are_taken_in_order_and_one_that_fails_is_no_answer(monkeypatch):
     outcomes = [(1, "second"), (0, "first"), (2, dispatch.Failure("on purpose"))]
     monkeypatch.setattr(dispatch, "dispatch", lambda *_, **__: (one for one in outcomes))
-    catches = first._in_order(Cluster(), print, [4, 5, 6, 7])
+    catches = first._in_order(Cluster(), None, print, [4, 5, 6, 7])
     assert [next(catches), next(catches)] == ["first", "second"]
     with pytest.raises(ResultError, match="failed: on purpose"):
         next(catches)
-
-
-def test_threads_may_read_a_users_imports_at_once():
-    """Each thread of a worker does that when it is sent a puzzle's class. A collection lets another thread in."""
-
-    def imports(depth, text):
-        return imports(depth - 1, text) if depth else source._imports(text)
-
-    texts = [f"import helper_{number}\n".encode() + b"x = [y]\n" * 300 for number in range(8)]
-    gc.callbacks.append(lambda *_: time.sleep(0.001))
-    try:
-        with ThreadPoolExecutor(8) as pool:
-            assert list(pool.map(imports, range(8), texts)) == [{f"helper_{number}"} for number in range(8)]
-    finally:
-        gc.callbacks.pop()

@@ -124,7 +124,7 @@ def test_a_task_does_not_carry_the_file_of_snakes_and_the_scheduler_keeps_no_eve
     sizes, before = [], client.get_events().keys()
 
     def pack(*given, honest=dispatch.pack):
-        sizes.append(len(pickled := honest(*given)))
+        sizes.append(len((pickled := honest(*given)).content))
         return pickled
 
     monkeypatch.setattr(dispatch, "pack", pack)
@@ -170,7 +170,7 @@ def test_each_run_of_a_job_of_many_datasets_gains_ground(command, client, tmp_pa
         return self.ran_out
 
     monkeypatch.setattr(reaching.Cluster, "is_late", is_late)
-    monkeypatch.setattr(reaching.Cluster, "client_for", lambda self, _: self.seconds_left() and client)
+    monkeypatch.setattr(reaching.Cluster, "client_for", lambda self, *_: self.seconds_left() and client)
     for allowed, begun in ((2, 4), (4, 7), (99, 7)):
         done = command("all", "--job", "job.toml", "--out", "out", "--time-limit", "1h")
         assert (done.status, len(list(tmp_path.glob("out/*/manifest.json")))) == (3 * (allowed < 99), begun)

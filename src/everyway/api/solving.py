@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, overload
@@ -23,8 +24,9 @@ from everyway.core.protocol.tree import ROOT
 from everyway.core.text.words import say
 from everyway.runner.forecast import Estimate, forecasts
 from everyway.runner.job import run_job
-from everyway.runner.prepare import prepare, shortage, too_long
 from everyway.runner.request import Job, Request, Split, Wanted, seconds_in
+from everyway.runner.resume_or_redo import Refused, prepare
+from everyway.runner.shortage import shortage, too_long
 from everyway.store.layout import DEFAULT_OUT, Location, Store
 from everyway.store.ledger import Ledger
 from everyway.store.shards import Shard
@@ -124,8 +126,7 @@ def run(  # type: ignore[misc]
     request = Request(puzzle, Wanted(name, count, classes), Split(depth, tasks))
     store, seconds = Store.at(out, storage_options), seconds_in(time_limit)
     cluster = Cluster(workers, scheduler, scheduler_file, serve, interface, port, dashboard, client, seconds)
-    # A dry run uses nothing that is stored, so it needs the user's word no more than the command does.
-    job = Job([request], store, Shard.parse(shard), again, resume, cluster.is_timed, is_in_python=not dry_run)
+    job = Job([request], store, Shard.parse(shard), again, resume, is_in_python=True)
     if dry_run:
         return estimates(job, cluster)[0]
     with cluster:
@@ -138,7 +139,11 @@ def run(  # type: ignore[misc]
 
 
 def estimates(job: Job, cluster: Cluster) -> list[Estimate]:
-    datasets = prepare(job)
+    """A dry run uses no stored result, so it needs no word from the user on those."""
+    try:
+        datasets = prepare(job := job.with_copies())
+    except Refused:
+        datasets = prepare(replace(job, resume=True))
     if problem := shortage(datasets, job, cluster):
         say(f"A real run would be refused: {problem}")
     return forecasts(datasets)

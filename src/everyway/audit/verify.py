@@ -13,9 +13,10 @@ from everyway.audit.scan import repeats, stores_orbits
 from everyway.cluster.dispatch import results
 from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError, ResultError
+from everyway.core.own_code.packing import copies
+from everyway.core.own_code.source import BY_NAME_ALONE, outside_code
 from everyway.core.protocol.evidence import Audit
 from everyway.core.protocol.search import Search
-from everyway.core.protocol.source import IN_A_SCRIPT
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
 from everyway.runner.builds import running_build
@@ -56,6 +57,8 @@ def verify(
     except (ResultError, InputError) as error:
         unrecorded = [f"Nothing is recorded, since nothing says which parts {dataset.name} has."] if record else []
         return replace(unreadable(dataset, error), notes=unrecorded), []
+    if outside_code(opened.puzzle):
+        (opened.puzzle,) = copies([opened.puzzle])
     tasks = range(opened.header.tasks)
     if unknown := [task for task in named if task not in tasks]:
         raise InputError(f"{dataset.name} has the tasks 0 to {len(tasks) - 1}, so there is no task {unknown[0]}.")
@@ -84,8 +87,8 @@ def _doubt(opened: Opened) -> str | None:
     """Why the puzzle's code at hand may not be that which made the dataset."""
     if isinstance(opened.puzzle, Foreign):
         return None
-    if opened.header.versions.get("class", "").startswith(IN_A_SCRIPT):
-        return "it was made in a script or a notebook, so nothing shows that this is the same code"
+    if opened.header.versions.get("class", "").startswith(BY_NAME_ALONE):
+        return "its class is known by no file, as in a notebook, so nothing shows that this is the same code"
     other = other_code(opened.puzzle, opened.header)
     return other and f"it was made by other code ({other})"
 

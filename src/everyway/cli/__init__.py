@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from everyway.cli import inspecting, resuming, running, showing
+from everyway.cli import inspecting, running, showing
 from everyway.cli.ending import plain_errors
-from everyway.cli.options import command, maker, parameters
+from everyway.cli.options import command, maker, parameters, puzzle_files
 from everyway.cli.stopping import StopOnSignals
 from everyway.cluster.identity import IDENTITY
 from everyway.core.errors import InputError
@@ -62,14 +62,14 @@ def _load_puzzles(arguments: list[str]) -> list[str]:
     It stands before the command. It may also follow `all` or `report`, since the scripts in jobs/ begin with those.
     """
     others: list[str] = []
-    resuming.puzzle_files.clear()
+    puzzle_files.clear()
     while arguments and (not others or others[0] in ("all", "report")):
         flag, _, file = (word := arguments.pop(0)).partition("=")
         if flag != "--puzzle":
             others.append(word)
         elif file or arguments:
-            resuming.puzzle_files.append(Path(file or arguments.pop(0)).expanduser().absolute())
-            registry.load_file(resuming.puzzle_files[-1])
+            puzzle_files.append(Path(file or arguments.pop(0)).expanduser().absolute())
+            registry.load_file(puzzle_files[-1])
         else:
             raise InputError("--puzzle needs a file, such as langford.py.")
     if any(word.partition("=")[0] == "--puzzle" for word in arguments) and not _has_an_option_puzzle(others[0]):

@@ -128,7 +128,7 @@ def status(directory: Directory = DEFAULT_OUT, json: Json = False) -> None:
             if way.obstacle:
                 print(way.obstacle)
             verb = "compute afresh" if way.obstacle else "mend" if stopped[name].state == "damaged" else "resume"
-            by_command[f"{way.command} --again" if way.is_refused else way.command].append((verb, name))
+            by_command[way.words].append((verb, name))
         for resume, named in by_command.items():
             verbs = dict.fromkeys(verb for verb, _ in named)
             aims = (f"{verb} {', '.join(name for same, name in named if same == verb)}" for verb in verbs)

@@ -27,6 +27,13 @@ Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="On
 Interface = Annotated[str | None, Option("The network interface to listen on, such as ib0.", "NAME")]
 REQUIRED = inspect.Parameter.empty
 
+puzzle_files: list[Path] = []
+"""The files of this command's `--puzzle`."""
+
+
+def naming_puzzle_files() -> list[str]:
+    return [word for file in puzzle_files for word in ("--puzzle", str(file))]
+
 
 @dataclass(frozen=True)
 class Where:
@@ -56,18 +63,19 @@ class Running(Where):
     again: Annotated[bool, Option("Compute the dataset afresh. Of a job, only those that are refused or differ.")] = (
         False
     )
-    resume: Annotated[bool, Option("Keep the stored work of a puzzle of your own, however little it is.")] = False
+    resume: Annotated[bool, Option("Use the stored work of a puzzle of your own: it still means the same.")] = False
     dry_run: Annotated[bool, Option("Time a little of the work, print estimates, and store nothing.")] = False
     json: Json = False
 
     def cluster(self) -> Cluster:
         return Cluster(**self._chosen, time_limit=seconds_in(self.time_limit))
 
-    def job(self, requests: Sequence[Request], *typed: str) -> Job:
-        """`typed` are the words of `all`, if it is a job file's."""
-        store, shard, is_timed = Store.at(self.out), Shard.parse(self.shard), self.time_limit is not None
-        words = [*typed, *self.to_resume()]
-        return Job(requests, store, shard, self.again, self.resume, is_timed, is_selective=bool(typed), typed=words)
+    def job(self, requests: Sequence[Request], *typed: str, is_selective: bool = False) -> Job:
+        """`typed` are the command's words, before these options, if the manifests don't tell them."""
+        store, shard = Store.at(self.out), Shard.parse(self.shard)
+        job = Job(requests, store, shard, self.again, self.resume, is_selective=is_selective)
+        words = [*naming_puzzle_files(), *typed, *self.to_resume(), *(["--resume"] if job.needs_a_word else [])]
+        return dataclasses.replace(job, typed=words)
 
     def to_resume(self) -> list[str]:
         """The options that the user would type again. Without `--shard`, the command does all that is left."""

@@ -1,32 +1,26 @@
 """The command that resumes a dataset, made from its manifest and the options that its last run kept."""
 
 import json
+import os
 import re
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from everyway.cli.options import Parameter, flag, maker, parameters
+from everyway.cli.options import Parameter, as_typed, flag, maker, naming_puzzle_files, parameters, puzzle_files
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol import registry
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.source import outside_code
 from everyway.runner.request import Request, Wanted
-from everyway.runner.reuse import Obstacle, Work, accepted
+from everyway.runner.stored_work import Obstacle, Work, accepted
 from everyway.store.beginning import Beginning
 from everyway.store.layout import Dataset, Store
 from everyway.store.manifest import Header
 from everyway.store.markers import kept_options
 from everyway.store.opened import Opened
 from everyway.store.stored_puzzle import Foreign
-
-puzzle_files: list[Path] = []
-"""The files of this command's `--puzzle`.
-
-They are never kept in a store, which must not choose the code that is run.
-"""
 
 
 class WayOn(NamedTuple):
@@ -35,14 +29,21 @@ class WayOn(NamedTuple):
     command: str | None = None
     obstacle: str | None = None
     """Why its stored work would be refused, if it would."""
+    is_a_job: bool = False
     is_refused: bool = False
     """Whether the command would be, for this dataset or for another of its job, unless it is given `--again`."""
+
+    @property
+    def words(self) -> str | None:
+        """The command, as it must be typed. Only a job takes both of those options."""
+        if not (self.command and self.is_refused):
+            return self.command
+        return f"{self.command if self.is_a_job else self.command.removesuffix(' --resume')} --again"
 
 
 def ways_to_resume(store: Store, names: Sequence[str]) -> dict[str, WayOn]:
     datasets = [Dataset(store.fs, f"{store.path}/{name}") for name in names]
-    commands = {dataset: _command(store, dataset) for dataset in datasets}
-    ways = {dataset.name: WayOn(command, command and _obstacle(dataset)) for dataset, command in commands.items()}
+    ways = {dataset.name: _way_on(store, dataset) for dataset in datasets}
     refused = {way.command for way in ways.values() if way.obstacle}
     return {name: way._replace(is_refused=way.command in refused) for name, way in ways.items()}
 
@@ -54,32 +55,41 @@ def _obstacle(dataset: Dataset) -> str | None:
             wanted = Wanted(count=opened.header.mode == "count", classes=opened.header.mode == "classes")
             accepted(Request(opened.puzzle, wanted), dataset, opened.manifest)
     except Obstacle as obstacle:
-        work = Work.of(dataset)
-        is_redone_anyway = work.is_cheap and outside_code(opened.puzzle) and "--time-limit" not in kept_options(dataset)
-        if work.tasks and not is_redone_anyway:
+        if (work := Work.of(dataset)).tasks:
             return f"{obstacle}; computing it afresh loses {work}. To keep that, {obstacle.remedy}."
     except (InputError, ResultError):  # Its manifest is damaged, and a rerun mends that.
         pass
     return None
 
 
-def _command(store: Store, dataset: Dataset) -> str | None:
-    """The command that resumes the dataset.
-
-    It is None if only a script can do that, or nothing says what the dataset is.
-    """
+def _way_on(store: Store, dataset: Dataset) -> WayOn:
+    """It has no command if only a script can resume the dataset, or nothing says what that is."""
     try:
-        kept = kept_options(dataset)
-        header = Beginning.read(dataset).header
-        if not header or not (family := registry.family(header.puzzle["kind"])):
-            return None
-        words = [] if kept[:1] == ["all"] else _one_dataset(dataset, header, family)
+        kept, header, files = kept_options(dataset), Beginning.read(dataset).header, list[str]()
+        while kept[:1] == ["--puzzle"] and kept[1:]:
+            files, kept = [*files, *kept[:2]], kept[2:]
+        if not header or any(word.startswith("--puzzle") for word in kept):
+            return WayOn()
+        is_whole = bool(kept) and not kept[0].startswith("-")
+        if family := registry.family(header.puzzle["kind"]):
+            words = [] if is_whole else _one_dataset(dataset, header, family)
+        else:
+            words = [] if is_whole and files else None
     except (InputError, ResultError):
-        return None
-    if words is None or any(word.startswith("--puzzle") for word in kept):
-        return None
-    files = [word for file in puzzle_files for word in ("--puzzle", str(file))]
-    return " ".join(map(_quoted, ["everyway", *files, *words, *kept, "--out", str(store)]))
+        return WayOn()
+    if not puzzle_files and not all(map(_is_the_users, files[1::2])):
+        words = None
+    if words is None:
+        return WayOn()
+    resume = ["--resume"] if "--resume" in kept or "puzzle" in header.versions else []
+    words += [word for word in kept if word != "--resume"]
+    words = ["everyway", *(naming_puzzle_files() or files), *words, "--out", str(store), *resume]
+    return WayOn(" ".join(map(_quoted, words)), _obstacle(dataset), kept[:1] == ["all"])
+
+
+def _is_the_users(file: str) -> bool:
+    """Whoever can write to a store must not be able to have a file of theirs named in a command."""
+    return os.path.isfile(file) and (sys.platform == "win32" or os.stat(file).st_uid == os.getuid())
 
 
 def _quoted(word: str) -> str:
@@ -92,10 +102,15 @@ def _quoted(word: str) -> str:
 def _one_dataset(dataset: Dataset, header: Header, family: type[Puzzle]) -> list[str] | None:
     if family.kind not in registry.kinds() or header.tree.get("subclass"):
         return None
-    words = [family.kind]
-    for one in parameters(maker(family)):
-        words += _typed(one, header.puzzle["options"].get(one.about.field or one.name))
-    return [*words, *([] if header.mode == "all" else [flag(header.mode)]), "--name", dataset.name]
+    stored = {one.name: header.puzzle["options"].get(one.about.field or one.name) for one in parameters(maker(family))}
+    return asking_for(family, stored, Wanted(dataset.name, header.mode == "count", header.mode == "classes"))
+
+
+def asking_for(family: type[Puzzle], options: Mapping[str, Any], wanted: Wanted) -> list[str]:
+    """The words of a puzzle's command."""
+    words = [word for one in parameters(maker(family)) for word in _typed(one, options[one.name])]
+    modes = [flag(mode) for mode in ("count", "classes") if getattr(wanted, mode)]
+    return [family.kind, *words, *modes, *as_typed({"name": wanted.name})]
 
 
 def _typed(one: Parameter, value: Any) -> list[str]:
@@ -103,6 +118,8 @@ def _typed(one: Parameter, value: Any) -> list[str]:
         return []
     if one.takes(bool):
         return [] if value == one.default else [flag(one.name if value else f"no_{one.name}")]
+    if isinstance(value, Path):
+        return as_typed({one.name: value})
     text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
     text = text.strip("[]") if isinstance(value, list) and one.takes(str) else text
     return [text] if one.about.positional else [flag(one.name), text]

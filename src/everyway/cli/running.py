@@ -12,8 +12,9 @@ from everyway.api.solving import estimates
 from everyway.cli import stopping
 from everyway.cli.inspecting import report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
-from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters
+from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters, puzzle_files
 from everyway.cli.printing import print_json, print_table
+from everyway.cli.resuming import asking_for
 from everyway.cli.showing import stored_row
 from everyway.cluster.dispatch import results
 from everyway.cluster.preflight import Needs
@@ -44,7 +45,7 @@ _FIRST = Parameter("first", bool, False, Option("Print one solution, and store n
 def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, running: Running) -> None:
     """Run a job of several datasets, then write the report."""
     requests = read_job(job or DEFAULT_JOB, split)
-    whole = running.job(requests, "all", *as_typed({"job": job, **vars(split)}))
+    whole = running.job(requests, "all", *as_typed({"job": job, **vars(split)}), is_selective=True)
     if running.dry_run:
         return _dry_run(whole, running)
     files.refuse_overwriting(store := whole.store)
@@ -154,7 +155,8 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
         elif running.dry_run:
             _dry_run(running.job([request]), running)
         else:
-            _run(request, running, html, view)
+            typed = [*asking_for(family, options, wanted), *as_typed(vars(split))] if puzzle_files else []
+            _run(running.job([request], *typed), running, html, view)
         _refuse_omissions([request])
 
     one.__doc__ = make.__doc__
@@ -166,8 +168,8 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     return command(one, options=parameters(make), extra=extra, viewing=viewing)
 
 
-def _run(request: Request, running: Running, html: Path | None, view: dict[str, bool]) -> None:
-    puzzle, job = request.puzzle, running.job([request])
+def _run(job: Job, running: Running, html: Path | None, view: dict[str, bool]) -> None:
+    puzzle = job.requests[0].puzzle
     stopping.advice.append(job.resuming)
     with running.cluster() as cluster:
         (summary,) = run_job(job, cluster)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 import queue
 import sys
 import time
@@ -13,10 +12,10 @@ from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from everyway.cluster.identity import IDENTITY, MUST_AGREE
-from everyway.cluster.packing import pack
 from everyway.cluster.preflight import KILLED_FOR_MEMORY, ON_THE_WORKER, Needs, killed_for_memory
 from everyway.cluster.reaching import CONNECTING, Cluster, seconds_of
 from everyway.core.errors import PuzzleError, ResultError
+from everyway.core.own_code.packing import pack, unpack
 from everyway.core.text.progress import progress
 from everyway.core.text.words import clock, say
 
@@ -34,6 +33,8 @@ Dask itself gives up on a call once four workers have died while holding it, eve
 attempt.
 """
 SCHEDULER_SECONDS = 60
+SMALL_PARCEL = 1 << 15
+"""A larger parcel is sent only with a call that has come back for want of it."""
 
 
 class Failure(NamedTuple):
@@ -57,7 +58,7 @@ def dispatch(
     """
     if not calls:
         return
-    window = _Window(cluster, cluster.client_for(seconds), needs)
+    window = _Window(cluster, cluster.client_for(seconds, needs.is_a_users), needs)
     waiting, attempts, done = deque(calls), Counter[int](), 0
     try:
         with progress(label, before + len(calls), before, cluster.crew, unit) as update:
@@ -68,7 +69,7 @@ def dispatch(
                     window.submit({task: calls[task] for task in some})
                 for task, event in window.collect():
                     status, value = event["status"], event["value"]
-                    attempts[task] += status != "unfit"
+                    attempts[task] += status not in ("unfit", "not received")
                     if status == "wrong":
                         raise PuzzleError(value)
                     if status != "done" and attempts[task] < ATTEMPTS:
@@ -77,7 +78,7 @@ def dispatch(
                         raise ResultError(value)
                     else:
                         done += 1
-                        yield task, pickle.loads(value) if status == "done" else Failure(value)
+                        yield task, unpack(value) if status == "done" else Failure(value)
                 update(done)
     finally:
         window.close()
@@ -113,10 +114,12 @@ class _Window:
 
     def __init__(self, cluster: Cluster, client: Client, needs: Needs) -> None:
         self.cluster, self.client, self.topic = cluster, client, f"everyway-{uuid.uuid4().hex}"
+        self.needs = pack(needs._replace(folder=needs.folder and needs.folder.patient()))
+        self.came_back: set[int] = set()
         self.terms = {
             "python": sys.version_info[:2],
             "identity": {key: IDENTITY[key] for key in MUST_AGREE},
-            "needs": pack(needs._replace(folder=needs.folder and needs.folder.patient()), cluster.run),
+            "needs": self.needs.content,
             "run": cluster.run,
             "topic": self.topic,
             "has_its_own_log": not cluster.is_local,
@@ -188,11 +191,13 @@ class _Window:
     def submit(self, calls: Mapping[int, Callable[[], Any]]) -> None:
         """Submit calls in one message, since a message to the scheduler costs far more than one more call in it."""
         keys = [f"everyway-{uuid.uuid4().hex}" for _ in calls]
-        # As bytes, or Dask would take a key among the arguments for a dependency.
-        names = [
-            {**self.terms, "key": key.encode(), "call": pack(call, self.cluster.run)}
-            for key, call in zip(keys, calls.values(), strict=True)
-        ]
+        names = []
+        for key, (task, call) in zip(keys, calls.items(), strict=True):
+            content, its_parcels = pack(call)
+            every = (self.needs.parcels | its_parcels).items()
+            parcels = {name: parcel for name, parcel in every if task in self.came_back or len(parcel) < SMALL_PARCEL}
+            # The key as bytes, or Dask would take it for a dependency.
+            names.append({**self.terms, "key": key.encode(), "call": content, "parcels": parcels})
         self.submitted += 1
         options: dict[str, Any] = {"priority": -self.submitted, "workers": self.only_on and sorted(self.only_on)}
         with _reaching_the_scheduler():
@@ -217,6 +222,8 @@ class _Window:
                 continue
             if "future" in event:
                 event = {"status": "failed", "value": self._why(submitted.future)}
+            elif event["status"] == "not received":
+                self.came_back.add(submitted.task)
             elif event["status"] != "unfit":
                 self.met_a_fit_one = True
             elif event["worker"] not in self.cluster.unfit.reasons:

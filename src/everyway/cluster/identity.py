@@ -7,7 +7,7 @@ import numba
 import numpy
 import pyarrow
 
-from everyway.core.protocol.source import source_hash
+from everyway.core.own_code.modules import source_hash
 
 # Taken at import, so that it describes the code in memory even if the files are upgraded later.
 IDENTITY = {

@@ -1,23 +1,23 @@
 """What a worker runs for every call: first prove that it is fit, then do the work, then say how it went."""
 
-import importlib
-import pickle
 import socket
+import threading
 import traceback
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import dask
 
-from everyway.cluster.packing import pack
 from everyway.core import memory
 from everyway.core.errors import InputError, PuzzleError, ResultError
+from everyway.core.own_code.packing import NotReceived, OtherCode, pack, unpack
 from everyway.store.folder import Folder, StorageError
 
 Outcome = tuple[str, bytes | str]
-"""`done` and a pickled result; or `unfit`, `storage`, `wrong` or `failed`, and a message."""
+"""`done` and a pickled result; or `unfit`, `storage`, `wrong`, `failed` or `not received`, and a message."""
 
 KILLED_FOR_MEMORY = "worker-restart-memory"
 """The topic under which Dask records that. It says so only in a log, which everyway silences."""
@@ -49,7 +49,7 @@ except RuntimeError as error:
     status, value = "unfit", str(error)
 else:
     from everyway.cluster.preflight import attempt
-    status, value = attempt(run, topic, needs, call)
+    status, value = attempt(topic, needs, call, parcels)
 if status == "unfit" and has_its_own_log and getattr(worker, "unfit_for", None) != run:
     worker.unfit_for = run
     print(f"everyway: the worker {worker.address} can't take part in the run: it {value}.", file=sys.stderr, flush=True)
@@ -66,14 +66,27 @@ class Needs(NamedTuple):
     lack: Callable[[], str | None] | None = None
     """The worker calls this to find what else it lacks."""
     memory: int = 0
+    is_a_users: bool = False
+    """The calls run a user's code."""
+    one_at_a_time: bool = False
+    """That code is installed, so all the threads of a process have the same copy."""
 
 
-def attempt(run: str, topic: str, needs: bytes, call: bytes) -> Outcome:
+_turn = threading.Lock()
+
+
+def attempt(topic: str, needs: bytes, call: bytes, parcels: Mapping[str, bytes]) -> Outcome:
     """Failures are returned, not raised, so that the driver says what they mean and no log fills with tracebacks."""
     try:
-        if lack := _lack(topic, needs):
-            return "unfit", lack
-        return "done", pack(pickle.loads(call)(), run)
+        opened: Needs = unpack(needs, parcels)
+        with _turn if opened.one_at_a_time else nullcontext():
+            if lack := _lack(topic, needs):
+                return "unfit", lack
+            return "done", pack(unpack(call)(), is_a_result=True).content
+    except NotReceived:
+        return "not received", ""
+    except OtherCode as error:
+        return "unfit", str(error)
     except StorageError as error:
         return "storage", f"{error} (on {socket.gethostname()})"
     except (PuzzleError, InputError) as error:
@@ -107,12 +120,9 @@ def _lack(topic: str, pickled: bytes) -> str | None:
     """The answer is kept for the calls of one `topic`. By the next run, what was lacking may be there."""
     from distributed import get_worker
 
-    importlib.invalidate_caches()
+    needs: Needs = unpack(pickled)
     try:
-        needs: Needs = pickle.loads(pickled)
         lack = needs.lack and needs.lack()
-    except (ImportError, AttributeError) as error:
-        return f"lacks code that the driver has ({error})"
     except Exception as error:  # The driver ran the same code without one.
         return f"can't run the puzzle's code ({_described(error)})"
     if lack:

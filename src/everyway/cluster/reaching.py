@@ -133,25 +133,29 @@ class Cluster:
         if self._serving:
             self._serving.turn_away(address)
 
-    def client_for(self, seconds: float) -> Client:
-        """A Dask client that suits a job of about so many seconds of work."""
+    def client_for(self, seconds: float, is_a_users: bool = False) -> Client:
+        """A Dask client that suits a job of about so many seconds of work.
+
+        A small job of a user's code gets one thread, since each would compile that code for itself.
+        """
         self.seconds_left()
         if self._client is None and self._threads_will_do and seconds < SMALL_SECONDS:
-            self._threads = self._threads or self._start_local(processes=False)
+            self._threads = self._threads or self._start_local(threads=1 if is_a_users else min(self.workers, 8))
             return self._threads
         if self._client is None:
-            self._client = self._start_local(processes=True) if self.is_local else self._connect()
+            self._client = self._start_local() if self.is_local else self._connect()
         return self._client
 
-    def _start_local(self, processes: bool) -> Client:
+    def _start_local(self, threads: int = 0) -> Client:
+        """Worker processes, or else so many `threads` of this one."""
         from everyway.cluster import keys, starting
 
         key, self.crew.workers = keys.Key.new(), None  # That processes replace threads is no news.
         scheduler = starting.scheduler_spec(key, starting.LOOPBACK, self._dashboard)
-        if processes:
-            workers = starting.worker_processes(self._closing, key, self.workers, starting.LOOPBACK)
+        if threads:
+            workers = starting.worker_threads(key, threads)
         else:
-            workers = starting.worker_threads(key, min(self.workers, 8))
+            workers = starting.worker_processes(self._closing, key, self.workers, starting.LOOPBACK)
         return starting.start(self._closing, key, scheduler, workers)
 
     def _start_serving(self, file: Path) -> Client:

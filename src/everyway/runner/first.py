@@ -11,8 +11,11 @@ from everyway.cluster.dispatch import results
 from everyway.cluster.preflight import Needs
 from everyway.cluster.reaching import SMALL_SECONDS, Cluster
 from everyway.core.errors import ResultError
+from everyway.core.own_code.packing import copies
+from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.hunt import WHOLE, Catch, Try, hunt, pieces_to
 from everyway.core.protocol.puzzle import Puzzle, known_values
+from everyway.runner.needs import needs_to_run
 from everyway.store.widths import frame_for
 
 
@@ -21,7 +24,10 @@ def first_row(puzzle: Puzzle, cluster: Cluster) -> list[Any] | None:
 
     Either answer is held against what the puzzle says without its search: the rules, or a known count.
     """
-    row = hunt(puzzle.tries() or partial(_whole_tree, puzzle, cluster), partial(_in_order, cluster))
+    attempt = puzzle.tries()
+    if outside_code(puzzle):
+        puzzle, attempt = copies([puzzle])[0], attempt and copies([partial(attempt)])[0]
+    row = hunt(attempt or partial(_whole_tree, puzzle, cluster), partial(_in_order, cluster, needs_to_run(puzzle)))
     if row is None:
         if (known := known_values(puzzle).get("solutions")) and known.value:
             raise ResultError(f"the search found no solution, but the known count is {known.value:,} ({known.source}).")
@@ -41,8 +47,8 @@ def _whole_tree(puzzle: Puzzle, cluster: Cluster, _: int) -> Catch:
     return Catch(None, True)
 
 
-def _in_order(cluster: Cluster, attempt: Try, regions: Sequence[int]) -> Iterator[Catch]:
+def _in_order(cluster: Cluster, needs: Needs, attempt: Try, regions: Sequence[int]) -> Iterator[Catch]:
     if regions == [WHOLE]:  # Most puzzles are done before a worker could start.
         return map(attempt, regions)
     label = f"looking for one solution, round {1 + len(pieces_to(regions[0]))}"
-    return results(cluster, [partial(attempt, region) for region in regions], Needs(), label, SMALL_SECONDS)
+    return results(cluster, [partial(attempt, region) for region in regions], needs, label, SMALL_SECONDS)

@@ -23,8 +23,8 @@ from everyway.core import memory
 from everyway.core.protocol.search import Batch, Search
 from everyway.core.protocol.tree import ROOT, Rows, Step, estimate_size, thinned
 from everyway.core.text.words import number
+from everyway.runner.pending import Pending
 from everyway.runner.plan import unsplit_header
-from everyway.runner.prepared import Prepared
 from everyway.store import parts
 from everyway.store.folder import Upload
 from everyway.store.manifest import Header
@@ -127,30 +127,30 @@ class _Timing(NamedTuple):
     solutions: float | None = None
 
 
-def forecasts(job: Sequence[Prepared]) -> list[Estimate]:
+def forecasts(job: Sequence[Pending]) -> list[Estimate]:
     """The small datasets come first, and leave the time that they don't need to the large."""
     end, found = time.monotonic() + TIMING_SECONDS, {}
-    for done, prepared in enumerate(sorted(job, key=lambda prepared: prepared.sizing.seconds)):
-        found[prepared] = _estimate(prepared, _time(prepared, (end - time.monotonic()) / (len(job) - done)))
-    return [found[prepared] for prepared in job]
+    for done, pending in enumerate(sorted(job, key=lambda pending: pending.sizing.seconds)):
+        found[pending] = _estimate(pending, _time(pending, (end - time.monotonic()) / (len(job) - done)))
+    return [found[pending] for pending in job]
 
 
-def _estimate(prepared: Prepared, timing: _Timing) -> Estimate:
-    seconds, model, depth, tasks, prefixes = prepared.sizing
+def _estimate(pending: Pending, timing: _Timing) -> Estimate:
+    seconds, model, depth, tasks, prefixes = pending.sizing
     # Rare solutions are better found by the planner's beam, which goes all the way down.
     solutions = timing.solutions if timing.solutions is not None else model.solutions or None
     rows = disk = None
     if model.rows and model.solutions == 0:  # `--sample` stores rows, but counts no solutions.
         solutions, rows, disk = None, model.rows, model.disk_bytes
-    elif prepared.request.mode == "count" or solutions == 0:
+    elif pending.request.mode == "count" or solutions == 0:
         rows = disk = 0.0
     elif solutions is not None:
-        unit = prepared.search.output(1)
+        unit = pending.search.output(1)
         rows, disk = (amount * solutions / (unit.solutions or 1) for amount in (unit.rows, unit.disk_bytes))
-    if prepared.puzzle.table != "solutions" and model.solutions is None:  # Its rows don't follow from those.
+    if pending.puzzle.table != "solutions" and model.solutions is None:  # Its rows don't follow from those.
         rows, disk = model.rows, model.disk_bytes
     return Estimate(
-        prepared.dataset.name,
+        pending.dataset.name,
         solutions=None if solutions is None else round(solutions),
         rows=None if rows is None else round(rows),
         disk_bytes=None if disk is None else round(disk + 2000 * tasks),  # with each part's footer and receipt
@@ -160,19 +160,17 @@ def _estimate(prepared: Prepared, timing: _Timing) -> Estimate:
         depth=depth,
         tasks=tasks,
         prefixes=prefixes,
-        labels=prepared.puzzle.labels,
+        labels=pending.puzzle.labels,
     )
 
 
-def _time(prepared: Prepared, budget: float) -> _Timing:
-    end, search = time.monotonic() + budget, prepared.search.stand_in()
+def _time(pending: Pending, budget: float) -> _Timing:
+    end, search = time.monotonic() + budget, pending.search.stand_in()
     if not search.root().size:
         return _Timing(0, 0, 0, 0)
     if search.memory > memory.available() / 4 or search.leaf_seconds > TIMING_SECONDS / 4:
         return _Timing()
-    compute = partial(
-        _compute, prepared, unsplit_header(prepared.puzzle, prepared.request.mode, prepared.search), search
-    )
+    compute = partial(_compute, pending, unsplit_header(pending.puzzle, pending.request.mode, pending.search), search)
     width = int(np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, 1 << 15))
     depth = _depth(search, width, TIMING_SECONDS / width)
     beams = [_beam(search, depth, width, which) for which in range(BEAMS)]
@@ -202,7 +200,7 @@ def _time(prepared: Prepared, budget: float) -> _Timing:
     return _Timing(seconds, low, high, solutions if solutions or everything else None)
 
 
-def _compute(prepared: Prepared, header: Header, search: Search, prefixes: Rows, deadline: float) -> _Group:
+def _compute(pending: Pending, header: Header, search: Search, prefixes: Rows, deadline: float) -> _Group:
     """Compute some prefixes as a task would, but write no file."""
 
     def in_time() -> Iterator[Batch]:
@@ -211,9 +209,9 @@ def _compute(prepared: Prepared, header: Header, search: Search, prefixes: Rows,
             if time.monotonic() > deadline:
                 raise _Overran
 
-    began, draft, finished = time.monotonic(), parts.Draft(header, prepared.puzzle, 0, prefixes), False
+    began, draft, finished = time.monotonic(), parts.Draft(header, pending.puzzle, 0, prefixes), False
     with suppress(_Overran), open(os.devnull, "wb") as nowhere:
-        parts.encode(Upload(prepared.dataset, nowhere), draft, in_time(), build_of(header.versions))
+        parts.encode(Upload(pending.dataset, nowhere), draft, in_time(), build_of(header.versions))
         finished = True
     return _Group(time.monotonic() - began, draft.ledger.counts["solutions"], finished)
 

@@ -1,7 +1,7 @@
 """A job from start to end. Read this first, to follow a run:
 
 puzzle ──split──▶ prefixes ──pack──▶ tasks ──Dask──▶ Parquet parts ──add up──▶ manifest ──▶ verdict
-       prepare.py, plan.py                  execute.py, task.py      completing.py      store/verdict.py
+       pending.py, plan.py                  execute.py, task.py      completing.py      store/verdict.py
 """
 
 import random
@@ -14,8 +14,9 @@ from everyway.core.protocol.summary import Summary
 from everyway.core.text.words import duration, say
 from everyway.runner.completing import DatasetError
 from everyway.runner.execute import execute
-from everyway.runner.prepare import Refused, prepare, shortage
 from everyway.runner.request import Job, Request
+from everyway.runner.resume_or_redo import Refused, prepare, wait_until_alone
+from everyway.runner.shortage import shortage
 from everyway.store.folder import StorageError
 from everyway.store.layout import Store
 from everyway.store.markers import Markers, is_begun, keep_options, sweep
@@ -32,7 +33,7 @@ def run_job(job: Job, cluster: Cluster) -> Iterator[Summary]:
 
     One whose tasks fail doesn't stop the rest; the error comes last.
     """
-    failures, peers = [], None
+    job, failures, peers = job.with_copies(), [], None
     with Markers(cluster.crew) as markers:
         for opened, seconds in _in_turn(job, cluster, markers):
             try:
@@ -87,14 +88,17 @@ def _advice(next_in_turn: Request, job: Job) -> str:
 
 def _begin(job: Job, cluster: Cluster, markers: Markers) -> list[tuple[Opened, float]]:
     """Refuse what can be refused, and then store every plan. Each dataset comes with the estimate for them all."""
-    prepared = prepare(job)
+    pending = prepare(job)
     try:
-        if problem := shortage(prepared, job, cluster):
+        if problem := shortage(pending, job, cluster):
             raise InputError(problem)
-        for one in prepared:
+        for one in pending:
             if one.opened is None and one.sizing.seconds > 5:
                 say(f"{one.dataset.name}: an estimated {duration(one.sizing.seconds)} on one core.")
-        seconds, datasets = sum(one.sizing.seconds for one in prepared if one.left), [one.begin() for one in prepared]
+            one.plan  # noqa: B018 (planning may fail, and nothing must be removed then)
+        wait_until_alone(pending, job, cluster, markers)
+        seconds = sum(one.sizing.seconds for one in pending if one.left)
+        datasets = [one.begin(markers) for one in pending]
         for opened in (opened for opened in datasets if opened.manifest.receipts is None):
             markers.place(opened.dataset, queued=True)  # This proves that it can be written to, and shows it as queued.
             keep_options(opened.dataset, job.typed)

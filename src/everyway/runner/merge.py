@@ -51,11 +51,13 @@ def merge(out: Store, sources: Sequence[Store], cluster: Cluster) -> Iterator[Su
             copies[out.dataset(dataset.name)].append(dataset)
     joins = [_examined(target, found) for target, found in copies.items()]
     # Every dataset is begun before any is completed, so a merge that is broken off can't look whole.
-    for join in joins:
-        _begin(join)
-    peers = Peers(out)
-    for join in joins:
-        yield _joined(join, cluster, peers)
+    with Markers() as markers:
+        for join in joins:
+            markers.place(join.target.dataset, queued=True)
+            _begin(join)
+        peers = Peers(out)
+        for join in joins:
+            yield _joined(join, cluster, peers, markers)
 
 
 def _place(folder: Folder) -> Path:
@@ -128,13 +130,13 @@ def _begin(join: _Join) -> None:
             say(f"Not merged: {stray}.")
 
 
-def _joined(join: _Join, cluster: Cluster, peers: Peers) -> Summary:
+def _joined(join: _Join, cluster: Cluster, peers: Peers, markers: Markers) -> Summary:
     target, dataset = join.target, join.target.dataset
-    with Markers() as markers:
-        markers.place(dataset)
-        _copy_parts(target, join.chosen)
-        check(target, cluster, join.chosen)
-        complete(target, cluster, _AFRESH)
+    markers.place(dataset)
+    _copy_parts(target, join.chosen)
+    check(target, cluster, join.chosen)
+    complete(target, cluster, _AFRESH)
+    markers.lift(dataset)
     if target.complete:
         sweep(dataset)
         peers.add(target)

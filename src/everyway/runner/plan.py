@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 
 from everyway.cluster.identity import IDENTITY
 from everyway.core.errors import InputError
+from everyway.core.own_code.source import seen_code
 from everyway.core.protocol.puzzle import Puzzle, known_values
 from everyway.core.protocol.search import Mode, Output, Search
-from everyway.core.protocol.source import seen_code
 from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
 from everyway.runner.request import MOST_TASKS
 from everyway.store import widths

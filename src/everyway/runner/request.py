@@ -4,15 +4,16 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Annotated
 
 from everyway.core.errors import InputError
+from everyway.core.own_code.packing import copies
+from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.options import Option
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
-from everyway.core.protocol.source import outside_code
 from everyway.store.layout import Store
 from everyway.store.shards import Shard
 
@@ -71,20 +72,34 @@ class Job:
     again: bool = False
     resume: bool = False
     """The user says that their own puzzle is what it was."""
-    is_timed: bool = False
     is_in_python: bool = False
     is_selective: bool = False
     """It is a job file's. Then `again` redoes only the datasets that would be refused, or that differ."""
     typed: Sequence[str] = ()
-    """The options of the command, which are kept for `status` to resume with."""
+    """The words of the command, which are kept for `status` to resume with."""
 
     def __post_init__(self) -> None:
         if twice := [name for name, times in Counter(one.name for one in self.requests).items() if times > 1]:
             raise InputError(f"the job has two datasets named {twice[0]!r}; give one of them a name of its own.")
         if self.again and self.is_shard:
             raise InputError("--again doesn't go with --shard, since each shard would remove the others' parts.")
-        if self.again and self.resume:
+        if self.again and self.resume and not self.is_selective:
             raise InputError("--again computes afresh, and --resume keeps what is stored; choose one of them.")
+
+    def with_copies(self) -> "Job":
+        """The driver works on copies of the user's puzzles too, so that it has just the code that the workers get."""
+        theirs = [one.puzzle for one in self.requests if outside_code(one.puzzle)]
+        copy_of = dict(zip(map(id, theirs), copies(theirs), strict=True)) if theirs else {}
+        requests = [replace(one, puzzle=copy_of.get(id(one.puzzle), one.puzzle)) for one in self.requests]
+        return replace(self, requests=requests)
+
+    def spelt(self, option: str) -> str:
+        return f"{option}=True" if self.is_in_python else f"--{option}"
+
+    @property
+    def needs_a_word(self) -> bool:
+        """Whether it has a puzzle whose stored work is used only with `resume`."""
+        return any(outside_code(one.puzzle) for one in self.requests)
 
     @property
     def is_shard(self) -> bool:
@@ -99,16 +114,15 @@ class Job:
         """What this very caller must do to have a dataset computed afresh."""
         if self.is_shard:
             return "move each such dataset's folder away and run every shard again"
-        instead = " in place of --resume" if self.resume else ""
+        instead = " in place of --resume" if self.resume and not self.is_selective else ""
         return f"give --again{instead}{' (in Python, again=True)' if self.is_in_python else ''}"
 
     @property
     def resuming(self) -> str:
         """What they must do to go on with a run that was stopped."""
-        what, again = ("call", "again=True") if self.is_in_python else ("command", "--again")
-        changes = [f"without {again}"] if self.again and not self.is_selective else []
-        if self.is_in_python and not self.resumes and any(outside_code(one.puzzle) for one in self.requests):
-            changes.append("with resume=True")
+        what, is_unvouched = "call" if self.is_in_python else "command", self.needs_a_word and not self.resumes
+        changes = [f"without {self.spelt('again')}"] if self.again and not self.is_selective else []
+        changes += [f"with {self.spelt('resume')}"] if is_unvouched else []
         how = f", but {' and '.join(changes)}," if changes else ""
         return f"Finished parts are kept: run the same {what} again{how} to resume."
 

@@ -12,6 +12,7 @@ from everyway.store import checksummed
 from everyway.store.folder import Damaged
 from everyway.store.layout import AUDITS, Dataset
 from everyway.store.manifest import Header, Receipt, total
+from everyway.store.markers import Markers
 from everyway.store.opened import Opened
 
 _DISMISS = " (delete that file only if you know that the audit itself was at fault)"
@@ -32,7 +33,9 @@ def mark(header: Header, receipt: Receipt) -> str:
 def write(dataset: Dataset, audit: Audit) -> str:
     """Store an audit, and return the file's name. Each has a file of its own, so two at once can't lose each other."""
     file = f"{AUDITS}/{audit.ended[:10]}-{uuid.uuid4().hex[:8]}.json"
-    checksummed.write(dataset, file, asdict(audit))
+    with Markers() as markers:
+        markers.place(dataset)
+        checksummed.write(dataset, file, asdict(audit))
     return file
 
 

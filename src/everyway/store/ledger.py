@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 
+from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.classes import classified
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Mode, Tally
-from everyway.core.protocol.source import outside_code
 from everyway.store import digest
 from everyway.store.spot_check import SpotCheck
 from everyway.store.widths import frame_for

@@ -94,10 +94,10 @@ class Markers:
                         self._write(dataset)
 
 
-def drivers(dataset: Dataset) -> list[Driver]:
+def drivers(dataset: Dataset, but: Markers | None = None) -> list[Driver]:
     """The drivers that are working on the dataset now, or will in its turn."""
     alive = []
-    for name in sorted(dataset.entries(STAGING)):
+    for name in sorted(dataset.entries(STAGING).keys() - {but and but.file.rpartition("/")[2]}):
         if marker := re.fullmatch("driver-[0-9a-f]{32}-([0-9]+)-(.*)", name):
             with suppress(FileNotFoundError, Missing), dataset.failing_as("look in"):
                 age = time.time() - dataset.fs.modified(f"{dataset.path}/{STAGING}/{name}").timestamp()
@@ -130,10 +130,13 @@ def kept_options(dataset: Dataset) -> list[str]:
         return []
 
 
-def sweep(dataset: Dataset) -> None:
-    """Tidy a complete dataset of what shards and killed processes left, unless another driver may be using it."""
+def sweep(dataset: Dataset, by: Markers | None = None) -> None:
+    """Remove what shards and killed processes left, unless another driver may be using it.
+
+    Whoever writes a draft has placed a marker before. So the drafts are listed first, and the markers afterwards.
+    """
     ours = r"[0-9a-f]{32}\.tmp|driver-[0-9a-f]{32}-.*|shard-[0-9]+-of-[0-9]+|options\.json"
-    left = [name for name in dataset.entries(STAGING) if re.fullmatch(ours, name)]
-    if left and not drivers(dataset):
-        for name in left:
-            dataset.tidy(f"{STAGING}/{name}")
+    left = [f"{STAGING}/{name}" for name in dataset.entries(STAGING) if re.fullmatch(ours, name)]
+    if left and not drivers(dataset, but=by):
+        for file in {*left} - {by and by.file}:
+            dataset.tidy(file)

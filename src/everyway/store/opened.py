@@ -17,9 +17,9 @@ from functools import cached_property, lru_cache
 from typing import Any, Self
 
 from everyway.core.errors import ResultError
+from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Search, Tally
-from everyway.core.protocol.source import outside_code
 from everyway.core.text.progress import progress
 from everyway.store import checksummed, parts
 from everyway.store.folder import Damaged, StorageError, looking_again
@@ -103,7 +103,8 @@ class Opened:
         def look(task: int) -> Finding:
             return inspect(self, task, self.listed(task), checksums)
 
-        with ThreadPoolExecutor(8) as pool, progress(f"reading {self.dataset.name}", len(tasks)) as update:
+        threads = 1 if checksums and self.header.needs_recount and outside_code(self.puzzle) else 8  # It is not copied.
+        with ThreadPoolExecutor(threads) as pool, progress(f"reading {self.dataset.name}", len(tasks)) as update:
             for done, (task, finding) in enumerate(zip(tasks, pool.map(look, tasks), strict=True), 1):
                 self.take_in(task, finding)
                 update(done)

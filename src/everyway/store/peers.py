@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from everyway.core.errors import InputError, ResultError
-from everyway.core.protocol.source import IN_A_SCRIPT
+from everyway.core.own_code.source import BY_NAME_ALONE
 from everyway.store import checksummed
 from everyway.store.layout import Dataset, Store
 from everyway.store.manifest import Header, Manifest, total
@@ -53,10 +53,10 @@ class Peers:
 def _shows_an_edit(ours: Header, theirs: Header) -> bool:
     """Whether a user's class gave two trees for one request, so that it no longer asks what it did.
 
-    Another mode may have another tree anyway. But in a script, which has no files to compare, an edit is likelier.
+    Another mode may have another tree anyway. But in a notebook, which has no files to compare, an edit is likelier.
     """
     name = ours.versions.get("class", "")
-    is_one_request = ours.puzzle == theirs.puzzle and (ours.mode == theirs.mode or name.startswith(IN_A_SCRIPT))
+    is_one_request = ours.puzzle == theirs.puzzle and (ours.mode == theirs.mode or name.startswith(BY_NAME_ALONE))
     return bool(name) and is_one_request and ours.tree != theirs.tree
 
 

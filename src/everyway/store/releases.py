@@ -1,10 +1,13 @@
 """What older releases stored, turned into what this one stores. docs/architecture.md names what can't be done here."""
 
+import sys
+from collections.abc import Mapping
 from typing import Any
 
+from everyway.core.own_code.modules import source_hash
+from everyway.core.own_code.source import outside_code, seen_code, short_hash
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode
-from everyway.core.protocol.source import files_hash, outside_code, packages_hash
 
 RELEASED = ("b2d0bc41907102ea", "716e831a3d93d382", "07e515d80fe0e996", "3f7f8a5cc177b83b", "269aaf7904c7ff1a")
 """These builds count as the running one, because the tests finish their datasets."""
@@ -23,11 +26,22 @@ def todays_description(stored: dict[str, Any]) -> dict[str, Any]:
     return {"format": 1, **stored}
 
 
-def may_have_made(puzzle: Puzzle, mode: Mode, code: str) -> bool:
-    """Whether this may be the user's code of which a header has only a hash, and no class.
+def made_by_a_release(puzzle: Puzzle, mode: Mode, versions: Mapping[str, str]) -> bool:
+    """Whether a released build may have stored these `versions` for the user's code at hand.
 
-    Of a class that can't be imported, that is a hash of what can no longer be compared.
+    The oldest name no class. Of a class that can't be imported, they have a hash of what can no longer be compared.
     """
-    if "<locals>" in type(puzzle).__qualname__ or not all(outside_code(puzzle).values()):
+    if versions["source"] not in RELEASED:
+        return False
+    seen, code = seen_code(puzzle, whole=True), versions["puzzle"]
+    if "class" in versions:
+        return code == seen["puzzle"]
+    if "<locals>" in type(puzzle).__qualname__ or not all(one.whole for one in outside_code(puzzle).values()):
         return True
-    return code == files_hash(puzzle) or code == packages_hash(puzzle, puzzle.search(mode))
+    return code in (seen["files"], _packages_hash(puzzle, puzzle.search(mode)))
+
+
+def _packages_hash(*things: object) -> str:
+    modules = {cls.__module__ for thing in things for cls in type(thing).__mro__}
+    ours = ("everyway", *sys.stdlib_module_names)
+    return short_hash(*sorted({str(source_hash(name)) for name in modules if name.partition(".")[0] not in ours}))

@@ -10,16 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError, ResultError
+from everyway.core.own_code.source import seen_code
 from everyway.core.protocol import registry
 from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Mode, Search, Tally
-from everyway.core.protocol.source import seen_code
 from everyway.core.protocol.tree import fingerprint
 from everyway.store.manifest import Header, Manifest
-from everyway.store.releases import may_have_made
-
-_EDITED = "the puzzle's files are not as they were"
+from everyway.store.releases import made_by_a_release
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,11 @@ def other_code(puzzle: Puzzle, header: Header) -> str | None:
         return f"it names no class of yours, and this is {ours['class']}" if ours else None
     if not ours:
         return f"that was {theirs.get('class', 'a class of yours')}, and this is everyway's own puzzle"
-    if "class" not in theirs:
-        return None if may_have_made(puzzle, header.mode, theirs["puzzle"]) else _EDITED
-    if ours["class"] != theirs["class"]:
+    if made_by_a_release(puzzle, header.mode, theirs):
+        return None
+    if ours["class"] != theirs.get("class", ours["class"]):
         return f"that was the class {theirs['class']}, and this is {ours['class']}"
-    return None if ours["files"] == theirs["files"] else _EDITED
+    return None if ours["files"] == theirs.get("files") else "the puzzle's files are not as they were"
 
 
 def search_of(puzzle: Puzzle, header: Header) -> Search:

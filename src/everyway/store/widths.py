@@ -10,8 +10,8 @@ from typing import TypeVar
 import pandas as pd
 import pyarrow as pa
 
+from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.source import outside_code
 from everyway.store.layout import FORMAT
 
 Columns = TypeVar("Columns", pa.Table, pa.RecordBatch)

@@ -15,11 +15,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
+from everyway.core.own_code.source import note_sources
 from everyway.core.protocol.evidence import STANDINGS, Known
 from everyway.core.protocol.hunt import Try
 from everyway.core.protocol.presenter import Presenter, Shown
 from everyway.core.protocol.search import Batch, Mode, Search, Tally
-from everyway.core.protocol.source import note_sources
 from everyway.core.protocol.tree import ROOT, Rows
 
 _MAY_BE_FIELDS = ("name", "kind", "length", "whole_classes")

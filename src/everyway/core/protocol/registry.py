@@ -8,8 +8,6 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 
-import cloudpickle
-
 from everyway.core.errors import InputError
 from everyway.core.protocol.options import read_text
 from everyway.core.protocol.puzzle import Puzzle
@@ -40,18 +38,19 @@ def family(kind: str) -> type[Puzzle] | None:
 
 
 def load_file(file: Path) -> None:
-    """Run a file that the user names, to make its puzzles known. Workers are sent its code, and need no copy."""
+    """Run a file that the user names, to make its puzzles known. Like a script, it can import the modules beside it."""
     source, before = read_text(file), dict(Puzzle.kinds)
     name = "everyway_file_" + re.sub(r"\W", "_", file.stem)
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(file)
+    sys.path.insert(0, str(file.resolve().parent))
     try:
         exec(compile(source, file, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
         cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         raise InputError(f"{file}{f', line {lines[-1]},' if lines else ''} fails: {cause}") from error
-    cloudpickle.register_pickle_by_value(module)
+    sys.modules[name] = sys.modules.pop(name)  # After the modules that it has imported, as an import would leave it.
     for kind, earlier in before.items():
         if Puzzle.kinds[kind] is not earlier and earlier.__module__.startswith("everyway."):
             Puzzle.kinds[kind] = earlier

@@ -3,22 +3,21 @@
 from functools import cached_property
 from typing import Literal
 
-from everyway.core.errors import InputError
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Search
 from everyway.core.text.words import say
 from everyway.runner import plan as planning
 from everyway.runner.request import Request
-from everyway.runner.reuse import Obstacle, accepted, hold_to_its_tree, other_ways
-from everyway.store import markers
+from everyway.runner.stored_work import Obstacle, accepted, hold_to_its_tree, other_ways
 from everyway.store.beginning import Beginning, Orphaned, sealed_parts, store_manifest
 from everyway.store.folder import Taken
 from everyway.store.layout import MANIFEST, Dataset
 from everyway.store.manifest import Header, Manifest, Plan
+from everyway.store.markers import Markers, sweep
 from everyway.store.opened import Opened
 
 
-class Prepared:
+class Pending:
     """A request, set against what the store already holds. Making one writes nothing.
 
     It goes on with what is stored, or raises `Obstacle`; unless it is `replacing` a plan that has no parts, or all.
@@ -27,11 +26,9 @@ class Prepared:
     def __init__(self, request: Request, dataset: Dataset, replacing: Literal["plan", "all"] | None = None) -> None:
         self.request, self.dataset = request, dataset
         self.opened: Opened | None = None
-        self._beginning, self._replacing = Beginning(), replacing
-        self._old_header: Header | None = None
-        self._old_parts: list[str] = []
+        self._beginning, self.replacing = Beginning(), replacing
         if replacing:
-            self._find_own_files()
+            self._own_files()  # It refuses a folder that holds something else.
         else:
             self._take_up()
         if self.left:
@@ -59,9 +56,20 @@ class Prepared:
         """The fraction of its tasks that have no part."""
         return 1 - len(self.opened.done) / self.opened.header.tasks if self.opened else 1
 
-    def begin(self) -> Opened:
+    @cached_property
+    def plan(self) -> Plan:
+        if self._beginning.plan:
+            return self._beginning.plan
+        stored = self._beginning.header
+        header = stored or planning.unsplit_header(self.puzzle, self.request.mode, self.search)
+        tasks = stored.tasks if stored else self.request.split.tasks or self.sizing.tasks
+        return planning.make_plan(header, self.search, self.sizing.depth, tasks)
+
+    def begin(self, markers: Markers) -> Opened:
         """Store the plan and the manifest, where they are lacking."""
-        plan = self._beginning.plan or self._store_plan()
+        if not (self._beginning.plan and self._beginning.manifest):
+            markers.place(self.dataset, queued=True)
+        plan = self._beginning.plan or self._store_plan(markers)
         manifest = self._beginning.manifest or store_manifest(self.dataset, plan.header)
         opened = self.opened or Opened(self.dataset, manifest, self.puzzle)
         opened.plan, opened.manifest = plan, manifest
@@ -75,39 +83,32 @@ class Prepared:
         if not (header := self._beginning.header):
             return
         self.opened = accepted(self.request, self.dataset, self._beginning.manifest or Manifest(header))
-        if not self._beginning.plan and self._new_plan.header.plan != header.plan:
+        if self.plan.header.plan != header.plan:
             raise Obstacle(f"{self.dataset}/{header.plan_file} is lost and can't be made again", is_damage=True)
 
-    def _find_own_files(self) -> None:
+    def _own_files(self) -> tuple[Header | None, list[str]]:
+        """The header of what is to be replaced, and the parts that go with it."""
         dataset = self.dataset
-        if self._replacing == "all" and (drivers := markers.drivers(dataset)):
-            raise InputError(f"{dataset} is in use by {drivers[0].name}; stop that before you give --again.")
         try:
-            header = self._old_header = Beginning.read(dataset).header
+            header = Beginning.read(dataset).header
         except Orphaned:
-            self._old_parts = sealed_parts(dataset)
-            return
+            return None, sealed_parts(dataset)
         if header:
             other_ways(self.request, dataset, header, self.puzzle)
-        if header and self._replacing == "all":
-            self._old_parts = list(map(header.part, dataset.inventory(header.table, header.tasks).sizes))
+        if header and self.replacing == "all":
+            return header, list(map(header.part, dataset.inventory(header.table, header.tasks).sizes))
+        return header, []
 
-    @cached_property
-    def _new_plan(self) -> Plan:
-        stored = self._beginning.header
-        header = stored or planning.unsplit_header(self.puzzle, self.request.mode, self.search)
-        tasks = stored.tasks if stored else self.request.split.tasks or self.sizing.tasks
-        return planning.make_plan(header, self.search, self.sizing.depth, tasks)
-
-    def _store_plan(self) -> Plan:
-        dataset, plan, old = self.dataset, self._new_plan, self._old_header
+    def _store_plan(self, markers: Markers) -> Plan:
+        dataset, plan = self.dataset, self.plan
+        old, old_parts = self._own_files() if self.replacing else (None, [])
         if is_lost := self.opened is not None:
             say(f"{dataset}/{plan.header.plan_file} is missing or damaged; writing it again.")
-        if clears := bool(old or self._old_parts) and not self._is_planned_so(plan.header):
+        if clears := bool(old or old_parts) and not self._is_planned_so(plan.header):
             dataset.bar(plan.header.table)
-            for file in (*self._old_parts, MANIFEST):  # In this order, no part is ever there without its manifest.
+            for file in (*old_parts, MANIFEST):  # In this order, no part is ever there without its manifest.
                 dataset.remove(file)
-            markers.sweep(dataset)
+            sweep(dataset, by=markers)
         try:
             plan.write(dataset, replace=is_lost or clears)
         except Taken:  # Another driver was first.
@@ -120,7 +121,7 @@ class Prepared:
     def _is_planned_so(self, header: Header) -> bool:
         """Several drivers may replace one plan at once, and the first may be at work already."""
         return (
-            self._replacing == "plan"
+            self.replacing == "plan"
             and (plan := Beginning.read(self.dataset).plan) is not None
             and plan.header == header
         )

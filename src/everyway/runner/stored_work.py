@@ -5,8 +5,8 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from everyway.core.errors import InputError, ResultError
+from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.puzzle import Puzzle
-from everyway.core.protocol.source import outside_code
 from everyway.core.text.words import counted, duration
 from everyway.runner.builds import mixture, running_build
 from everyway.runner.plan import describe
@@ -53,7 +53,8 @@ class Work(NamedTuple):
 
     @property
     def is_cheap(self) -> bool:
-        return self.is_of_a_users_puzzle and self.seconds is not None and self.seconds < CHEAP_SECONDS
+        is_little = self.seconds is not None and self.seconds < CHEAP_SECONDS
+        return not self.tasks or (self.is_of_a_users_puzzle and is_little)
 
     def __str__(self) -> str:
         took = "" if self.seconds is None else f" ({duration(self.seconds)} of one core)"

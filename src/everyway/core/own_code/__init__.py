@@ -1,0 +1,1 @@
+"""The code that users write: which modules are theirs, how a change to those is seen, and how they reach a worker."""
