@@ -23,7 +23,7 @@ from everyway.core.protocol import registry
 from everyway.puzzles.roulette.known import SOLUTIONS
 from everyway.runner.request import Request, Wanted
 
-GUIDE = Path(__file__).parent.parent / "docs" / "new-puzzle.md"
+GUIDE = Path(__file__).parent.parent / "docs" / "overriding.md"
 COUNT, CLASSES = Wanted(count=True), Wanted(classes=True)
 
 
@@ -121,7 +121,7 @@ def survey(bench: Bench) -> Iterator[Line]:
 
 def queens(bench: Bench) -> Iterator[Line]:
     """The manual's own example, from a file as `--puzzle` loads it."""
-    example = re.findall(r"^```python\n(.*?)^```", GUIDE.read_text(), re.DOTALL | re.MULTILINE)[1]
+    example = re.findall(r"^```python\n(.*?)^```", GUIDE.read_text(), re.DOTALL | re.MULTILINE)[0]
     (file := bench.fresh() / "queens.py").write_text(example)
     registry.load_file(file)
     family, plain = Puzzle.kinds["queens"], bench.baseline("queens_plain", 15)

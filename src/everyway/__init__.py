@@ -3,6 +3,7 @@
 from everyway.api.frames import datasets, load
 from everyway.api.solving import run, solve
 from everyway.core.errors import InputError, ResultError
+from everyway.core.protocol.compiled import CompiledPuzzle
 from everyway.core.protocol.evidence import Known
 from everyway.core.protocol.hunt import Catch
 from everyway.core.protocol.options import Option
@@ -23,6 +24,7 @@ from everyway.runner.forecast import Estimate
 __all__ = [
     "Batch",
     "Catch",
+    "CompiledPuzzle",
     "Estimate",
     "Exhibit",
     "Foldings",

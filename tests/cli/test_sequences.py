@@ -2,6 +2,7 @@
 
 import csv
 import runpy
+import sys
 
 import pytest
 from processes import REPOSITORY
@@ -85,3 +86,43 @@ def test_the_tables_of_several_stores_make_one_b_file(command, tmp_path, capfd):
     b_file([records, early], "solutions")
     out, err = capfd.readouterr()
     assert (out.splitlines()[8:10], len(out.splitlines()), err) == (["9 9", "10 5074931072"], 14, "")
+
+
+@pytest.mark.parametrize("typed", ["4..6", " 4 .. 6", "4...6", "4…6"])
+def test_a_range_of_rings_ends_with_a_table_of_terms(command, typed):
+    lines = command("roulette", "--ring", typed).out.splitlines()
+    assert [line.split()[:3] for line in lines[-3:]] == [["4", "2", "1"], ["5", "0", "0"], ["6", "4", "1"]], lines
+
+
+@pytest.mark.parametrize(
+    ("line", "says"),
+    [
+        ("--ring 4-6", "a range such as 4..12"),
+        ("--ring 6..4", "must rise"),
+        ("--ring 4..6 --first", "a dataset for each value"),
+        ("--ring 2..40", "32"),
+        ("--ring 1..200 --cut 1..200", "the limit is 10,000"),
+    ],
+)
+def test_a_bad_range_is_one_error(command, line, says, tmp_path):
+    refused = command("roulette", *line.split())
+    assert (refused.status, says in refused.err, list(tmp_path.iterdir())) == (2, True, []), refused.err
+
+
+def test_a_job_file_takes_a_range_too(tmp_path):
+    (tmp_path / "job.toml").write_text('[[roulette]]\nring = "4..6"')
+    assert [one.puzzle.ring for one in read_job(tmp_path / "job.toml", Split())] == [4, 5, 6]
+
+
+def test_a_b_file_of_any_puzzle_needs_just_one_option_to_vary(command, hand):
+    def b_file():
+        script = REPOSITORY / "jobs" / "b_file.py"
+        process = hand.start([sys.executable, script, "results/latest/counts.csv", "solutions", "--puzzle", "roulette"])
+        return process.wait(), process.out + process.err
+
+    command("roulette", "--ring", "4..5")
+    assert b_file()[1].startswith("4 2\n5 0\n")
+    command("roulette", "--ring", "4..5", "--cut", "1..1", "--count")
+    command("report")
+    status, text = b_file()
+    assert (status, "here cut and ring could" in text) == (2, True), text

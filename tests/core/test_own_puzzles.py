@@ -294,3 +294,32 @@ def test_a_puzzle_may_have_an_option_of_that_name(command, tmp_path, monkeypatch
     monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
     (tmp_path / "bits.py").write_text(ONE_FILE.replace("length: int = 5", "length: int = 5\n    puzzle: int = 0"))
     assert command("--puzzle", "bits.py", "test-bits", "--puzzle", 1).status == 0
+
+
+def test_a_state_may_be_a_list(tmp_path, monkeypatch):
+    monkeypatch.setattr(Necklaces, "start", lambda self: [])
+    monkeypatch.setattr(Necklaces, "children", lambda self, beads: [beads + [c] for c in (0, 1) if len(beads) < 6])  # noqa: RUF005
+    monkeypatch.setattr(Necklaces, "check", lambda self, beads: beads != [1] * 6)
+    monkeypatch.setattr(Necklaces, "symmetries", lambda self: [lambda beads: beads[1:] + [beads[0]]])  # noqa: RUF005
+    assert len(solve(Necklaces(), classes=True)) == run(Necklaces(), tmp_path).classes == 13
+
+
+@pytest.mark.parametrize(
+    ("family", "member", "wrong", "says"),
+    [
+        (Necklaces, "children", lambda self, beads: [(*beads, (0, 1))] * (len(beads) < 6), "must be whole numbers"),
+        (Necklaces, "children", lambda self, beads: [(*beads, [0, 1])] * (len(beads) < 6), "must be whole numbers"),
+        (Waiting, "advance", lambda self, depth, boards: backwards(boards), "not in the order of their parents"),
+    ],
+)
+def test_other_slips_get_plain_errors_from_solve_and_from_run(family, member, wrong, says, tmp_path, monkeypatch):
+    monkeypatch.setattr(family, member, wrong)
+    puzzle = Necklaces() if family is Necklaces else Gated()
+    for action in (lambda: solve(puzzle), lambda: run(puzzle, tmp_path)):
+        with pytest.raises(InputError, match=says):
+            action()
+
+
+def backwards(boards):
+    labels, parents = np.nonzero(np.ones((2, boards.shape[1])))
+    return Step(parents, labels, boards[:, parents])

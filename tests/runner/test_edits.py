@@ -170,7 +170,7 @@ from everyway.runner import plan
 from unittest.mock import patch
 old = {{"class": "__main__.Derangements", "files": source.short_hash(), "source": "269aaf7904c7ff1a"}}
 old["puzzle"] = source.short_hash(old["class"], old["files"])
-with patch.object(plan, "seen_code", lambda *_: old):
+with patch.object(plan, "code_of", lambda *_: old):
     run(Derangements(6), shard="1/2")
 print(run(Derangements(6), resume=True).digest)
 """)

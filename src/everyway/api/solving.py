@@ -44,6 +44,7 @@ def solve(puzzle: Puzzle, *, classes: bool = False, limit: int | None = None) ->
     With `limit`, it stops at the first so many rows that it finds, which need not be the least.
     """
     _require_a_puzzle(puzzle)
+    puzzle = puzzle._as_it_is_now()
     mode: Mode = "classes" if classes else "all"
     if limit is None:
         return _all(puzzle, mode)

@@ -13,9 +13,9 @@ from everyway.audit.scan import repeats, stores_orbits
 from everyway.cluster.dispatch import results
 from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError, ResultError
-from everyway.core.own_code.packing import copies
-from everyway.core.own_code.source import BY_NAME_ALONE, outside_code
+from everyway.core.own_code.source import BY_NAME_ALONE
 from everyway.core.protocol.evidence import Audit
+from everyway.core.protocol.puzzle import copies_for_a_run
 from everyway.core.protocol.search import Search
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import Rows
@@ -57,8 +57,7 @@ def verify(
     except (ResultError, InputError) as error:
         unrecorded = [f"Nothing is recorded, since nothing says which parts {dataset.name} has."] if record else []
         return replace(unreadable(dataset, error), notes=unrecorded), []
-    if outside_code(opened.puzzle):
-        (opened.puzzle,) = copies([opened.puzzle])
+    (opened.puzzle,) = copies_for_a_run([opened.puzzle])
     tasks = range(opened.header.tasks)
     if unknown := [task for task in named if task not in tasks]:
         raise InputError(f"{dataset.name} has the tasks 0 to {len(tasks) - 1}, so there is no task {unknown[0]}.")

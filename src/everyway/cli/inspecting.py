@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -31,6 +31,7 @@ from everyway.store.peers import Peers
 from everyway.store.status import Status, statuses
 from everyway.store.verdict import refusal
 
+Table = Callable[[Sequence[Summary]], None]
 _FORMS = "For games: moves, pitches, cents or notes. For foldings: cells, coordinates or directions."
 
 
@@ -42,7 +43,19 @@ def report(*, directory: Directory = DEFAULT_OUT, names: Names = None, where: Wh
         raise Exit(0 if report_on(store, names or [], cluster, json, {}) else 1)
 
 
-def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, reused: Mapping[str, int]) -> bool:
+def print_in_brief(summaries: Sequence[Summary]) -> None:
+    print_table(list(map(in_brief, summaries)), TEXT_HEADINGS)
+    print("\nThe report has every other figure, and what each rests on.")
+
+
+def report_on(
+    store: Store,
+    names: Sequence[str],
+    cluster: Cluster,
+    json: bool,
+    reused: Mapping[str, int],
+    table: Table = print_in_brief,
+) -> bool:
     """Print and write the report. Returns whether every dataset is whole and agrees with what is known."""
     peers = Peers(store)
     recounts = [recount(dataset, cluster, peers) for dataset in store.datasets(names)]
@@ -53,10 +66,9 @@ def report_on(store: Store, names: Sequence[str], cluster: Cluster, json: bool, 
         for problem in summary.problems[:10]:
             say(f"error: {summary.name}: {problem}")
     report = files.write_reports(store, recounts)
-    if not json:
-        print_table(list(map(in_brief, summaries)), TEXT_HEADINGS)
-        print("\nThe report has every other figure, and what each rests on.")
     say(f"Wrote {', '.join(REPORTS)} in {store}.")
+    if not json:
+        table(summaries)
     return report.ok
 
 

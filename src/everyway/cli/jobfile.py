@@ -2,14 +2,13 @@
 
 import tomllib
 from dataclasses import replace
-from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from everyway.cli.options import REQUIRED, Parameter, maker, parameters
+from everyway.cli.sequences import each_choice, whole_numbers
 from everyway.core.errors import InputError
 from everyway.core.protocol import registry
 from everyway.core.protocol.options import read_text
@@ -17,7 +16,6 @@ from everyway.core.protocol.puzzle import Puzzle
 from everyway.runner.request import Request, Split, Wanted
 
 DEFAULT_JOB = Path(__file__).with_name("default.toml")
-MOST_A_TABLE = 10_000
 
 
 def read_job(path: Path, split: Split) -> list[Request]:
@@ -54,13 +52,14 @@ def _expanded(family: type[Puzzle], entry: dict[str, Any]) -> list[dict[str, Any
     choices = {key: _choices(options.get(key.lower().replace("-", "_")), value) for key, value in entry.items()}
     if empty := [key for key, values in choices.items() if not values]:
         raise InputError(f"the list of {empty[0]} is empty, so this table would make no dataset.")
-    if (datasets := prod(map(len, choices.values()))) > MOST_A_TABLE:
-        raise InputError(f"this table makes {datasets:,} datasets, and the limit is {MOST_A_TABLE:,}.")
-    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+    return each_choice(choices)
 
 
 def _choices(option: Parameter | None, value: Any) -> list[Any]:
     """A list of numbers is one value for an option that takes text, such as the three sides of a box."""
+    if option and option.takes(int) and isinstance(value, str) and ".." in value:
+        numbers = whole_numbers(option.name, value)
+        return [numbers] if isinstance(numbers, int) else list(numbers)
     if option is None or not isinstance(value, list):
         return [value]
     many = getattr(option.about, "many", False)

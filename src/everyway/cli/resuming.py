@@ -9,7 +9,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
+
 from everyway.cli.options import Parameter, as_typed, flag, maker, naming_puzzle_files, parameters, puzzle_files
+from everyway.cli.sequences import RANGE
 from everyway.core.errors import InputError, ResultError
 from everyway.core.protocol import registry
 from everyway.core.protocol.puzzle import Puzzle
@@ -81,10 +84,12 @@ def _way_on(store: Store, dataset: Dataset) -> WayOn:
         words = None
     if words is None:
         return WayOn()
-    resume = ["--resume"] if "--resume" in kept or "puzzle" in header.versions else []
+    needs_a_word = "puzzle" in header.versions and "search" not in header.versions
+    is_a_job = kept[:1] == ["all"] or any(re.fullmatch(RANGE, word) for word in kept)
+    resume = ["--resume"] if "--resume" in kept or needs_a_word else []
     words += [word for word in kept if word != "--resume"]
     words = ["everyway", *(naming_puzzle_files() or files), *words, "--out", str(store), *resume]
-    return WayOn(" ".join(map(_quoted, words)), _obstacle(dataset), kept[:1] == ["all"])
+    return WayOn(" ".join(map(_quoted, words)), _obstacle(dataset), is_a_job)
 
 
 def _is_the_users(file: str) -> bool:
@@ -118,8 +123,10 @@ def _typed(one: Parameter, value: Any) -> list[str]:
         return []
     if one.takes(bool):
         return [] if value == one.default else [flag(one.name if value else f"no_{one.name}")]
+    if isinstance(value, range):
+        return [flag(one.name), f"{value[0]}..{value[-1]}"]
     if isinstance(value, Path):
         return as_typed({one.name: value})
-    text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+    text = value if isinstance(value, str) else json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
     text = text.strip("[]") if isinstance(value, list) and one.takes(str) else text
     return [text] if one.about.positional else [flag(one.name), text]

@@ -10,11 +10,12 @@ from typer import Argument, Exit
 from everyway.api.frames import load
 from everyway.api.solving import estimates
 from everyway.cli import stopping
-from everyway.cli.inspecting import report_on
+from everyway.cli.inspecting import Table, print_in_brief, report_on
 from everyway.cli.jobfile import DEFAULT_JOB, read_job
 from everyway.cli.options import Interface, Parameter, Running, as_typed, command, flag, maker, parameters, puzzle_files
 from everyway.cli.printing import print_json, print_table
 from everyway.cli.resuming import asking_for
+from everyway.cli.sequences import as_text, each_choice, print_terms, read_ranges
 from everyway.cli.showing import stored_row
 from everyway.cluster.dispatch import results
 from everyway.cluster.preflight import Needs
@@ -46,6 +47,10 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
     """Run a job of several datasets, then write the report."""
     requests = read_job(job or DEFAULT_JOB, split)
     whole = running.job(requests, "all", *as_typed({"job": job, **vars(split)}), is_selective=True)
+    _run_and_report(whole, running, print_in_brief)
+
+
+def _run_and_report(whole: Job, running: Running, table: Table) -> None:
     if running.dry_run:
         return _dry_run(whole, running)
     files.refuse_overwriting(store := whole.store)
@@ -59,11 +64,11 @@ def everything(*, job: Annotated[Path | None, _JOB] = None, split: Split, runnin
         except DatasetError as error:
             failure = error
         summaries = [one if cluster.ran_out else _if_completed(store, one) for one in summaries]
-        right = _report(store, [request.name for request in requests], summaries, cluster, running.json)
+        right = _report(store, [request.name for request in whole.requests], summaries, cluster, running.json, table)
     if failure:
         raise failure
     _end(summaries, whole, running, cluster, right)
-    _refuse_omissions(requests)
+    _refuse_omissions(whole.requests)
 
 
 def worker(
@@ -85,11 +90,13 @@ def _if_completed(store: Store, summary: Summary) -> Summary:
     return summarise(opened, Peers(store)) if opened.complete else summary
 
 
-def _report(store: Store, names: Sequence[str], summaries: Sequence[Summary], cluster: Cluster, json: bool) -> bool:
+def _report(
+    store: Store, names: Sequence[str], summaries: Sequence[Summary], cluster: Cluster, json: bool, table: Table
+) -> bool:
     """Write the report if the job is complete and time is left. Returns False if that finds a fault."""
     if all(summary.complete for summary in summaries) and not cluster.ran_out:
         try:
-            return report_on(store, names, cluster, json, {one.name: one.tasks_reused for one in summaries})
+            return report_on(store, names, cluster, json, {one.name: one.tasks_reused for one in summaries}, table)
         except OutOfTime:
             say("The job is complete, but there was no time for its report. `everyway report` writes that.")
     for summary in summaries if json else []:
@@ -141,6 +148,18 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
             Path | None, Option("Also write the first solution as a page that works offline.", "FILE")
         ] = None,
     ) -> None:
+        options = read_ranges(parameters(make), options)
+        typed = [*asking_for(family, options, wanted), *as_typed(vars(split))]
+        if ranges := {name: value for name, value in options.items() if isinstance(value, range)}:
+            if html or wanted.name or any(extra.values()):
+                raise InputError(
+                    "a range makes a dataset for each value, so it goes with no --name, --html or --first."
+                )
+            choices = each_choice(ranges)
+            requests = [Request(make(**options | choice), wanted, split) for choice in choices]
+            return _run_and_report(
+                running.job(requests, *typed, is_selective=True), running, partial(print_terms, choices)
+            )
         if html and (wanted.count or running.dry_run or running.shard or any(extra[name] for name in flags)):
             raise InputError("--html shows a solution; it doesn't go with an option that finds none, such as --count.")
         if given := [name for name in flags if extra[name]]:
@@ -155,8 +174,7 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
         elif running.dry_run:
             _dry_run(running.job([request]), running)
         else:
-            typed = [*asking_for(family, options, wanted), *as_typed(vars(split))] if puzzle_files else []
-            _run(running.job([request], *typed), running, html, view)
+            _run(running.job([request], *(typed if puzzle_files else [])), running, html, view)
         _refuse_omissions([request])
 
     one.__doc__ = make.__doc__
@@ -165,7 +183,7 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
     ]
     extra = [*([] if family.presenter.first is None else [_FIRST]), *offered]
     viewing = [Parameter(name, bool, False, Option(help)) for name, help in family.presenter.viewing.items()]
-    return command(one, options=parameters(make), extra=extra, viewing=viewing)
+    return command(one, options=list(map(as_text, parameters(make))), extra=extra, viewing=viewing)
 
 
 def _run(job: Job, running: Running, html: Path | None, view: dict[str, bool]) -> None:

@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import html
 import io
+import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -80,14 +81,22 @@ def markdown(report: Report) -> str:
     return "\n\n".join([*paragraphs, "## The runs", _table(report.runs), "## Words", "\n".join(words)]) + "\n"
 
 
+def _asked_with(found: Recount) -> dict[str, Any]:
+    """A puzzle that is made from a file has no options to speak of."""
+    has_some = vars(type(found.puzzle)).get("from_options", True)
+    return found.opened.header.puzzle["options"] if found.opened and has_some else {}
+
+
 def _options(found: Recount) -> dict[str, Any]:
-    """What the puzzle was asked for with. One that is made from a file has only its labels."""
+    """What the puzzle was asked for with, and its labels, each as a column."""
     if found.opened is None:
         return {}
     omitted = {"left_out": found.opened.puzzle.presenter.left_out(found.opened.puzzle)}
-    options = found.opened.header.puzzle["options"] if vars(type(found.puzzle)).get("from_options", True) else {}
     labels = {name: value for name, value in found.summary.labels.items() if isinstance(value, str)}
-    spelt = {name: " ".join(map(str, value)) if isinstance(value, list) else value for name, value in options.items()}
+    spelt = {
+        name: " ".join(map(str, value)) if isinstance(value, list) else value
+        for name, value in _asked_with(found).items()
+    }
     return {name: value for name, value in (spelt | labels | omitted).items() if value not in (None, "")}
 
 
@@ -103,6 +112,7 @@ def counts_csv(recounts: Sequence[Recount]) -> str:
     fields += [field.name for family in ours for field in dataclasses.fields(family) if not field.kw_only]  # type: ignore[arg-type]
     fields += [option for found in recounts for option in _options(found)]
     fields += [figure for found in recounts for figure in found.summary.standings]
+    fields.append("options")
     out = io.StringIO()
     writer = csv.DictWriter(out, list(dict.fromkeys(fields)), extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
@@ -111,5 +121,6 @@ def counts_csv(recounts: Sequence[Recount]) -> str:
         known = {f"known_{figure}": one.value for figure, one in summary.known.items()}
         sources = "; ".join(f"{source} ({figures})" for source, figures in by_source(summary).items())
         row = {**_options(found), **summary.as_dict(), **known, "source": sources, "standing": main_standings(summary)}
+        row["options"] = json.dumps(_asked_with(found)) if found.opened else ""
         writer.writerow({field: safe(cell) for field, cell in row.items()})
     return out.getvalue()

@@ -14,7 +14,7 @@ from everyway.core.errors import ResultError
 from everyway.core.own_code.packing import copies
 from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.hunt import WHOLE, Catch, Try, hunt, pieces_to
-from everyway.core.protocol.puzzle import Puzzle, known_values
+from everyway.core.protocol.puzzle import Puzzle, copies_for_a_run, known_values
 from everyway.runner.needs import needs_to_run
 from everyway.store.widths import frame_for
 
@@ -24,9 +24,9 @@ def first_row(puzzle: Puzzle, cluster: Cluster) -> list[Any] | None:
 
     Either answer is held against what the puzzle says without its search: the rules, or a known count.
     """
-    attempt = puzzle.tries()
-    if outside_code(puzzle):
-        puzzle, attempt = copies([puzzle])[0], attempt and copies([partial(attempt)])[0]
+    attempt, (puzzle,) = puzzle.tries(), copies_for_a_run([puzzle])
+    if attempt and outside_code(puzzle):
+        (attempt,) = copies([partial(attempt)])
     row = hunt(attempt or partial(_whole_tree, puzzle, cluster), partial(_in_order, cluster, needs_to_run(puzzle)))
     if row is None:
         if (known := known_values(puzzle).get("solutions")) and known.value:

@@ -171,7 +171,9 @@ def _time(pending: Pending, budget: float) -> _Timing:
     if search.memory > memory.available() / 4 or search.leaf_seconds > TIMING_SECONDS / 4:
         return _Timing()
     compute = partial(_compute, pending, unsplit_header(pending.puzzle, pending.request.mode, pending.search), search)
-    width = int(np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, 1 << 15))
+    width = int(
+        np.clip(budget / 400 / search.node_seconds / max(1, search.height), 256, min(1 << 15, 16 * search.beam))
+    )
     depth = _depth(search, width, TIMING_SECONDS / width)
     beams = [_beam(search, depth, width, which) for which in range(BEAMS)]
     group, size = _Group(0, 0, True), 1

@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from everyway.cluster.identity import IDENTITY
 from everyway.core.errors import InputError
-from everyway.core.own_code.source import seen_code
-from everyway.core.protocol.puzzle import Puzzle, known_values
+from everyway.core.protocol.puzzle import Puzzle, code_of, known_values
 from everyway.core.protocol.search import Mode, Output, Search
 from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
 from everyway.runner.request import MOST_TASKS
@@ -130,7 +129,7 @@ def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
         plan="",
         known=known_values(puzzle),
         way_options=dict(puzzle.way_options),
-        versions=IDENTITY | seen_code(puzzle),
+        versions=IDENTITY | code_of(puzzle),
         tree={"revision": search.revision, "fingerprint": fingerprint(search), "subclass": subclass},
     )
 

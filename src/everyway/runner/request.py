@@ -9,10 +9,8 @@ from datetime import timedelta
 from typing import Annotated
 
 from everyway.core.errors import InputError
-from everyway.core.own_code.packing import copies
-from everyway.core.own_code.source import outside_code
 from everyway.core.protocol.options import Option
-from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.puzzle import Puzzle, copies_for_a_run, needs_a_word
 from everyway.core.protocol.search import Mode
 from everyway.store.layout import Store
 from everyway.store.shards import Shard
@@ -87,10 +85,8 @@ class Job:
             raise InputError("--again computes afresh, and --resume keeps what is stored; choose one of them.")
 
     def with_copies(self) -> "Job":
-        """The driver works on copies of the user's puzzles too, so that it has just the code that the workers get."""
-        theirs = [one.puzzle for one in self.requests if outside_code(one.puzzle)]
-        copy_of = dict(zip(map(id, theirs), copies(theirs), strict=True)) if theirs else {}
-        requests = [replace(one, puzzle=copy_of.get(id(one.puzzle), one.puzzle)) for one in self.requests]
+        puzzles = copies_for_a_run([one.puzzle for one in self.requests])
+        requests = [replace(one, puzzle=puzzle) for one, puzzle in zip(self.requests, puzzles, strict=True)]
         return replace(self, requests=requests)
 
     def spelt(self, option: str) -> str:
@@ -99,7 +95,7 @@ class Job:
     @property
     def needs_a_word(self) -> bool:
         """Whether it has a puzzle whose stored work is used only with `resume`."""
-        return any(outside_code(one.puzzle) for one in self.requests)
+        return any(needs_a_word(one.puzzle) for one in self.requests)
 
     @property
     def is_shard(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from everyway.cluster.reaching import Cluster
 from everyway.core.errors import InputError, ResultError
 from everyway.core.own_code.source import outside_code
+from everyway.core.protocol.puzzle import needs_a_word
 from everyway.core.text.words import counted, say
 from everyway.runner.pending import Pending
 from everyway.runner.request import Job, Request
@@ -53,7 +54,7 @@ def _decided(request: Request, dataset: Dataset, job: Job) -> Pending:
     """Go on with what is stored, or start afresh. Raises `Obstacle` if that is for the user to say."""
     if job.again and not job.is_selective:
         return _afresh(request, dataset)
-    is_unvouched = bool(outside_code(request.puzzle)) and not job.resumes
+    is_unvouched = needs_a_word(request.puzzle) and not job.resumes
     if is_unvouched and Work.of(dataset).is_cheap:
         return Pending(request, dataset, "all")
     try:
@@ -64,10 +65,12 @@ def _decided(request: Request, dataset: Dataset, job: Job) -> Pending:
                 f"same. If it does, give {job.spelt('resume')}."
             )
     except Obstacle:
-        if not Work.of(dataset).tasks:  # Another driver may have planned it again just now.
+        if not (work := Work.of(dataset)).tasks:  # Another driver may have planned it again just now.
             return Pending(request, dataset, None if markers.drivers(dataset) else "plan")
         if job.again:
             return _afresh(request, dataset)
+        if work.is_cheap and outside_code(request.puzzle) and not job.resumes:
+            return Pending(request, dataset, "all")
         raise
     return pending
 

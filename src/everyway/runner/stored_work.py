@@ -5,8 +5,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from everyway.core.errors import InputError, ResultError
-from everyway.core.own_code.source import outside_code
-from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.puzzle import Puzzle, needs_a_word
 from everyway.core.text.words import counted, duration
 from everyway.runner.builds import mixture, running_build
 from everyway.runner.plan import describe
@@ -74,7 +73,7 @@ def accepted(request: Request, dataset: Dataset, manifest: Manifest) -> Opened:
     if why := other_code(puzzle, header):
         raise _by_other_code(dataset, why)
     opened = Opened(dataset, manifest, puzzle)
-    if outside_code(puzzle):
+    if needs_a_word(puzzle):
         hold_to_its_tree(opened)
     if manifest.receipts is None and build_of(header.versions) != running_build(header):
         footers = Opened(dataset, manifest, puzzle).look_into()

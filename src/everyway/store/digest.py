@@ -7,15 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from everyway.core.compiled import kernel
-from everyway.core.compiled.instructions import shift_down
+from everyway.core.compiled import kernel_or_python
 
 Bytes = NDArray[np.uint8]
 """Shape (bytes of a row, rows)."""
 
-_STEP, _FIRST, _SECOND = (
-    constant - (1 << 64) for constant in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
-)
+_STEP, _FIRST, _SECOND = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))
 
 
 def row_bytes(batch: pa.RecordBatch, columns: Sequence[str]) -> Bytes:
@@ -32,25 +29,26 @@ def row_bytes(batch: pa.RecordBatch, columns: Sequence[str]) -> Bytes:
     return np.vstack(parts)
 
 
-@kernel
+@kernel_or_python
 def _hash(values: NDArray[Any], hashes: NDArray[Any]) -> None:
     """Eight bytes at a time: add them, and stir with the SplitMix64 finaliser."""
     for first in range(0, len(values), 8):
         for byte in range(first, min(first + 8, len(values))):
-            shift = 8 * (byte - first)
+            shift = np.uint64(8 * (byte - first))
             for row in range(len(hashes)):
-                hashes[row] += np.int64(values[byte, row]) << shift
+                hashes[row] += np.uint64(values[byte, row]) << shift
         for row in range(len(hashes)):
             h = hashes[row] + _STEP
-            h = (h ^ shift_down(h, 30)) * _FIRST
-            h = (h ^ shift_down(h, 27)) * _SECOND
-            hashes[row] = h ^ shift_down(h, 31)
+            h = (h ^ h >> np.uint64(30)) * _FIRST
+            h = (h ^ h >> np.uint64(27)) * _SECOND
+            hashes[row] = h ^ h >> np.uint64(31)
 
 
 def hashes(values: Bytes) -> NDArray[np.uint64]:
-    found = np.zeros(values.shape[1], np.int64)
-    _hash(np.require(values, np.uint8, ["C", "W"]), found)
-    return found.view(np.uint64)
+    found = np.zeros(values.shape[1], np.uint64)
+    with np.errstate(over="ignore"):
+        _hash(np.require(values, np.uint8, ["C", "W"]), found)
+    return found
 
 
 def total(values: Bytes) -> int:

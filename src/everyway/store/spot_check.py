@@ -36,16 +36,20 @@ class SpotCheck:
         for batch in batches:
             self._allowed += batch.counts.get("nodes", 0) / NODES_A_ROW
             if batch.columns and (rows := len(batch.columns[0])):
-                every = min(rows, int(self._allowed))
-                self._allowed -= every
-                self._waiting += [self._rows(batch, slice(every)), self._rows(batch, slice(every, None, STRIDE))]
-                self._size += every + rows // STRIDE
+                if not self.puzzle._exact_code:  # A compiled search checks its own rows, at a pace that suits it.
+                    self._choose(batch, rows)
                 if self.keep:
                     self._note_hashes(self._rows(batch, slice(None)))
                 if self._size >= _TOGETHER:
                     self.settle()
             yield batch
         self.settle()
+
+    def _choose(self, batch: Batch, rows: int) -> None:
+        every = min(rows, int(self._allowed))
+        self._allowed -= every
+        self._waiting += [self._rows(batch, slice(every)), self._rows(batch, slice(every, None, STRIDE))]
+        self._size += every + rows // STRIDE
 
     def settle(self) -> None:
         """Hold the rows that wait against the rules."""

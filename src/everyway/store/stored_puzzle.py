@@ -10,10 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError, ResultError
-from everyway.core.own_code.source import seen_code
 from everyway.core.protocol import registry
 from everyway.core.protocol.evidence import Known
-from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.protocol.puzzle import Puzzle, code_of
 from everyway.core.protocol.search import Mode, Search, Tally
 from everyway.core.protocol.tree import fingerprint
 from everyway.store.manifest import Header, Manifest
@@ -65,11 +64,14 @@ def puzzle_of(manifest: Manifest) -> Puzzle:
 
 def other_code(puzzle: Puzzle, header: Header) -> str | None:
     """How the puzzle's class or files are not those that made the dataset, if that can be seen."""
-    ours, theirs = seen_code(puzzle), header.versions
+    ours, theirs = code_of(puzzle), header.versions
     if "puzzle" not in theirs:
         return f"it names no class of yours, and this is {ours['class']}" if ours else None
     if not ours:
         return f"that was {theirs.get('class', 'a class of yours')}, and this is everyway's own puzzle"
+    if "search" in ours.keys() | theirs.keys():
+        changed = "its moves, a value that they read, its first board, its symmetries or its columns have changed"
+        return None if ours["puzzle"] == theirs["puzzle"] else changed
     if made_by_a_release(puzzle, header.mode, theirs):
         return None
     if ours["class"] != theirs.get("class", ours["class"]):

@@ -51,7 +51,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def _not_compiled(*_: Any) -> None:
-    raise InputError("NUMBA_DISABLE_JIT is set, but everyway's kernels only run compiled; unset it.")
+    raise InputError("NUMBA_DISABLE_JIT is set, but the kernels of the built-in puzzles only run compiled; unset it.")
 
 
 def kernel(function: F) -> F:
@@ -63,6 +63,11 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
         compiled._cache = _Cache(function)
     return cast(F, compiled)
+
+
+def kernel_or_python(function: F) -> F:
+    """A kernel that a user's puzzle needs too, and that so must run while Numba is switched off for a debugger."""
+    return function if numba.config.DISABLE_JIT else kernel(function)
 
 
 def inline(function: F) -> F:

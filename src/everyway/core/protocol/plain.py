@@ -1,23 +1,18 @@
 """A puzzle in plain Python, on tuples (docs/new-puzzle.md)."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
-from math import lcm
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Mode, Output, Search
-from everyway.core.protocol.tree import Boards, Rows, Step, as_bytes, walk
+from everyway.core.protocol.tree import Boards, Rows, Step, walk
+from everyway.core.protocol.tuples import State, TuplePuzzle, as_rows
 
-State = tuple[Any, ...]
 
-
-class PlainPuzzle(Puzzle):
+class PlainPuzzle(TuplePuzzle):
     """The solutions are the states of full `length`, reached from `start` by `children`, that pass `check`."""
 
     @abstractmethod
@@ -27,14 +22,6 @@ class PlainPuzzle(Puzzle):
     @abstractmethod
     def children(self, state: State) -> Iterable[State]:
         """The states one choice further. No state may be reached in two ways."""
-
-    @abstractmethod
-    def check(self, state: State) -> bool:
-        """Whether a state of full length is a solution, by the rules alone."""
-
-    def symmetries(self) -> Iterable[Callable[[State], State]]:
-        """Functions that map solutions to solutions. Their combinations are found for you."""
-        return ()
 
     @property
     def length(self) -> int:
@@ -52,38 +39,9 @@ class PlainPuzzle(Puzzle):
     def search(self, mode: Mode, **settings: Any) -> Search:
         return _PlainSearch(self)
 
-    def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
-        return np.array([bool(self.check(tuple(row))) for row in frame[self.columns].to_numpy().tolist()], np.bool_)
-
     @property
-    def _has_symmetries(self) -> bool:
-        return type(self).images is not PlainPuzzle.images or bool(list(self.symmetries()))
-
-    def images(self, rows: Rows) -> Iterator[Rows]:
-        # The group is known only by its orbits. Going round each until all end together meets members equally often.
-        orbits = [_orbit(self, tuple(row)) for row in rows.tolist()]
-        for turn in range(lcm(*map(len, orbits))):
-            yield _rows([orbit[turn % len(orbit)] for orbit in orbits], rows.shape[1])
-
-
-def _orbit(puzzle: PlainPuzzle, solution: State) -> list[State]:
-    orbit, symmetries = [solution], list(puzzle.symmetries())
-    for member in orbit:
-        for image in (tuple(symmetry(member)) for symmetry in symmetries):
-            if image not in orbit:
-                if len(image) != len(solution) or not puzzle.check(image):
-                    raise InputError(f"a symmetry maps the solution {member} to {image}, which is none.")
-                orbit.append(image)
-        if len(orbit) > 255:
-            raise InputError(f"an orbit's size is stored in one byte, and the class of {solution} is larger than 255.")
-    return orbit
-
-
-def _rows(solutions: list[State], length: int) -> Rows:
-    values: NDArray[Any] = np.array(solutions).reshape(-1, length)
-    if solutions and values.dtype.kind not in "biu":
-        raise InputError(f"a solution's entries must be whole numbers from 0 to 255, unlike those of {solutions[0]}.")
-    return as_bytes(values, "a solution's entry")
+    def _as_given(self) -> Callable[[Sequence[Any]], Any]:
+        return list if isinstance(self.start(), list) else tuple
 
 
 class _Solved(State):
@@ -98,8 +56,8 @@ class _PlainSearch(Search):
 
     def __init__(self, puzzle: PlainPuzzle) -> None:
         self.puzzle, self.length, self.height = puzzle, puzzle.length, puzzle.length + 1
-        start = tuple(puzzle.start())
-        if start and len(start) != self.length and {len(tuple(one)) for one in puzzle.children(start)} == {len(start)}:
+        self.given, start = puzzle._as_given, tuple(puzzle.start())
+        if start and len(start) != self.length and {*map(len, self._children(start))} == {len(start)}:
             raise InputError(
                 f"the states of {type(puzzle).__name__} have {len(start)} entries, but its `length` is {self.length}. "
                 "That name means how many entries a solution has; if you mean something else, choose another."
@@ -113,13 +71,17 @@ class _PlainSearch(Search):
         parents, labels, states = zip(*found, strict=True) if found else ((), (), ())
         return Step(np.array(parents, np.intp), np.array(labels, np.intp), np.fromiter(states, object)[None])
 
+    def _children(self, state: State) -> list[State]:
+        return sorted(map(tuple, self.puzzle.children(self.given(state))))
+
     def _branches(self, depth: int, state: State) -> Iterator[tuple[int, State]]:
         if isinstance(state, _Solved):
             yield 0, state
             return
-        if len(state) == self.length and self.puzzle.check(state):
+        if len(state) == self.length and self.puzzle.check(self.given(state)):
+            as_rows([state], self.length)
             yield 0, _Solved(state)
-        for label, child in enumerate(sorted(map(tuple, self.puzzle.children(state))), 1):
+        for label, child in enumerate(self._children(state), 1):
             if depth == self.length or len(child) > self.length:
                 raise InputError(f"{child} has more entries, or took more choices, than the `length` of {self.length}.")
             yield label, child
@@ -130,7 +92,8 @@ class _PlainSearch(Search):
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
         for level, nodes in walk(self, prefixes, self.height):
             found = list(level.boards[0]) if level else []
+            rows = as_rows(found, self.length)
             if len(set(found)) < len(found):
                 raise InputError(f"`children` reaches the solution {max(found, key=found.count)} in two ways.")
             alone, counts = np.ones(len(found), np.bool_), {"solutions": len(found), "classes": len(found)}
-            yield Batch.of(_rows(found, self.length), alone, alone, nodes=nodes, **counts)
+            yield Batch.of(rows, alone, alone, nodes=nodes, **counts)

@@ -7,7 +7,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from everyway.core.errors import InputError
-from everyway.core.own_code.source import note_sources
+from everyway.core.own_code.packing import copies
+from everyway.core.own_code.source import note_sources, outside_code, seen_code
 from everyway.core.protocol.evidence import STANDINGS, Known
 from everyway.core.protocol.hunt import Try
 from everyway.core.protocol.presenter import Presenter, Shown
@@ -88,6 +89,15 @@ class Puzzle(ABC):
     @property
     def _has_symmetries(self) -> bool:
         return type(self).images is not Puzzle.images
+
+    @property
+    def _exact_code(self) -> str | None:
+        """A hash of all that decides the stored results, if that can be known."""
+        return None
+
+    def _as_it_is_now(self) -> Self:
+        """The puzzle for one run. If it freezes what it reads, it has now done so."""
+        return self
 
     def known(self) -> dict[str, Known]:
         """Values from elsewhere of `solutions`, `classes` or any other figure."""
@@ -164,7 +174,7 @@ def _refuse_taken_names(family: type[Puzzle]) -> None:
     ours = [base for base in family.__mro__[1:] if base.__module__.startswith("everyway.core.")]
     for name, annotation in inspect.get_annotations(family).items():
         is_taken = any(name in vars(base) for base in ours) and "ClassVar" not in str(annotation)
-        if is_taken and not (name in _MAY_BE_FIELDS and name in vars(family)):
+        if is_taken and name != "steps" and not (name in _MAY_BE_FIELDS and name in vars(family)):
             raise InputError(
                 f"{family.__name__} has a field {name!r}, but every puzzle has a member of that name, which everyway "
                 "relies on. Give the field another name."
@@ -183,3 +193,22 @@ def known_values(puzzle: Puzzle) -> dict[str, Known]:
         elif one is not None:
             raise InputError(f"`known` gives {one!r} for {figure}; give a whole number, or Known(value, source).")
     return known
+
+
+def copies_for_a_run(puzzles: Sequence[Puzzle]) -> list[Puzzle]:
+    """The driver works on copies of the user's puzzles too, so that it has just the code that the workers get."""
+    theirs = [puzzle._as_it_is_now() for puzzle in puzzles if outside_code(puzzle)]
+    made = iter(copies(theirs) if theirs else [])
+    return [next(made) if outside_code(puzzle) else puzzle for puzzle in puzzles]
+
+
+def code_of(puzzle: Puzzle) -> dict[str, str]:
+    """What a manifest says of a user's code: the hash of its exact `search`, or else what can be seen of its files."""
+    if exact := puzzle._exact_code:
+        return {"class": type(puzzle).__qualname__, "search": exact, "puzzle": exact}
+    return seen_code(puzzle)
+
+
+def needs_a_word(puzzle: Puzzle) -> bool:
+    """Whether only its author can know that it still means what it did."""
+    return bool(outside_code(puzzle)) and not puzzle._exact_code

@@ -56,4 +56,6 @@ def load_file(file: Path) -> None:
             Puzzle.kinds[kind] = earlier
             raise InputError(f"{file} has a puzzle of the kind {kind!r}, which is taken; give it another `kind`.")
     if Puzzle.kinds == before:
-        raise InputError(f"{file} defines no puzzle: a subclass of PlainPuzzle or Puzzle that has a `kind`.")
+        raise InputError(
+            f"{file} defines no puzzle: a subclass of CompiledPuzzle, PlainPuzzle or Puzzle that has a `kind`."
+        )

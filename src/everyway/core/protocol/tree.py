@@ -85,11 +85,19 @@ class Frontier:
         return paths.T
 
 
+def step_from(tree: Tree, depth: int, boards: Boards) -> Step:
+    """`advance`, for those who rely on the order of the children."""
+    step = Step(*tree.advance(depth, boards))
+    if (step.parents[1:] < step.parents[:-1]).any():
+        raise InputError(f"at depth {depth}, `advance` gives children that are not in the order of their parents.")
+    return step
+
+
 def descend(tree: Tree, prefixes: Rows) -> Boards:
     """The board that each prefix leads to."""
     boards = np.repeat(tree.root(), len(prefixes), axis=1)
     for depth, wanted in enumerate(prefixes.T):
-        step = tree.advance(depth, boards)
+        step = step_from(tree, depth, boards)
         boards = step.boards.compress(step.labels == wanted[step.parents], axis=1)
     if prefixes.shape[1] and boards.shape[1] != len(prefixes):
         raise ValueError("a prefix is not in this search tree")
@@ -187,7 +195,7 @@ def estimate_size(tree: Tree, prefixes: Rows, beam: int) -> Size:
         if boards.shape[1] > beam:
             kept, weight = (picks * boards.shape[1]).astype(np.intp), weight * boards.shape[1] / beam
             boards, owners = boards.take(kept, axis=1), owners[kept] if many else owners
-        parents, _, boards = tree.advance(depth, boards)
+        parents, _, boards = step_from(tree, depth, boards)
         widths.append(weight * len(parents))
         if many:
             owners = owners[parents]
