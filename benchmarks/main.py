@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks import compiled, cosets, foresight, pruning, rings, scale, snakes, speed
+from benchmarks import compiled, cosets, foresight, pruning, rings, scale, snakes, speed, uneven
 from benchmarks.measure import Bench, Line
 from everyway.cluster.identity import IDENTITY
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
@@ -33,6 +33,7 @@ def benchmark(
             speed.default_job,
         ],
         "compiled": [compiled.six, compiled.untuned, compiled.listing, compiled.checking],
+        "uneven": [uneven.uneven, uneven.even],
         "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],
         "rings": [rings.signs_against_c, rings.halves_and_signs, rings.fixed_games, rings.without_listing],
         "cosets": [cosets.ring_28, cosets.ring_24, cosets.ring_32],

@@ -19,7 +19,7 @@ from everyway.puzzles.roulette.puzzle import Roulette
 from everyway.puzzles.snake.accessor import Foldings
 from everyway.puzzles.snake.puzzle import Snake
 from everyway.puzzles.snake.survey import Survey
-from everyway.runner.forecast import Estimate
+from everyway.runner.estimate import Estimate
 
 __all__ = [
     "Batch",

@@ -11,6 +11,7 @@ from queens import Queens
 
 from everyway import Batch, ResultError, Roulette, Snake, load, run
 from everyway.audit import verify
+from everyway.runner.plan import covers
 from everyway.store import parts
 from everyway.store.layout import Store
 from everyway.store.manifest import Manifest, Plan
@@ -22,7 +23,7 @@ def forge(dataset, puzzle, change):
     """Rewrite task 0's part with changed batches, as if none of them were among those that a task checks."""
     plan, manifest = Plan.read(dataset), Manifest.read(dataset)
     draft = parts.Draft(plan.header, puzzle, 0, plan.of(0))
-    batches = puzzle.search(plan.header.mode, **plan.header.settings).batches(plan.of(0))
+    batches = puzzle.search(plan.header.mode, **plan.header.settings).batches(*plan.of(0))
     draft.ledger.check.passing = iter
     forged = parts.write(dataset, draft, map(change, batches), build_of(plan.header.versions))
     Manifest(plan.header, [forged.receipt, *manifest.receipts[1:]]).write(dataset)
@@ -108,7 +109,10 @@ def test_a_plan_that_leaves_out_a_prefix(client, tmp_path, command):
     run(puzzle, tmp_path, name="short", client=client)
     plan = Plan.read(dataset)
     short = Plan(
-        replace(plan.header, prefixes=len(plan.prefixes) - 1), plan.prefixes[1:], np.maximum(plan.bounds - 1, 0)
+        replace(plan.header, prefixes=len(plan.prefixes) - 1),
+        plan.prefixes[1:],
+        plan.lengths[1:],
+        np.maximum(plan.bounds - 1, 0),
     )
     short.identified().write(dataset, replace=True)
     (tmp_path / "short" / "manifest.json").unlink()
@@ -170,5 +174,5 @@ def test_the_plan_must_be_the_one_that_the_parts_were_made_by(store, command):
 
 def test_a_prefix_that_belongs_to_no_task_is_not_covered(store):
     plan, search = Plan.read(Store.at(store).dataset("roulette-12")), Roulette(12).search("all")
-    assert verify._covers(plan, plan.header, search)
-    assert not verify._covers(replace(plan, bounds=np.maximum(plan.bounds, 1)), plan.header, search)
+    assert covers(plan, search)
+    assert not covers(replace(plan, bounds=np.maximum(plan.bounds, 1)), search)

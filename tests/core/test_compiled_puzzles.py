@@ -354,7 +354,7 @@ class Barren(CompiledPuzzle):
 
     def moves(self, board, depth):
         for _ in range(2 * (depth < 39)):
-            if slowly(depth):
+            if slowly(depth) != 5:
                 yield
 
     def check(self, row):
@@ -386,6 +386,7 @@ def test_check_does_not_set_the_pace_and_batches_stay_small(mode, monkeypatch):
     search = searches.Partitions(12).search(mode)
     assert max(len(batch.columns[0]) for batch in search.batches(ROOT) if batch.columns) < 140_000
     first, checked[:] = list(checked), []
+    search = searches.Partitions(12).search(mode)
     assert sum(batch.counts.get("solutions", 0) for batch in search.batches(ROOT)) == 4_213_597
     assert (checked == first, 2048 < len(checked) < 8000, checked[-1][:2]) == (True, True, (0, 1))
 

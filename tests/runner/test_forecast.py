@@ -57,7 +57,8 @@ def test_a_dry_run_breaks_off_a_prefix_that_takes_too_long(tmp_path, monkeypatch
                 yield batch
 
     monkeypatch.setattr(Gated, "search", lambda *_: Endless(""))
-    assert run(Gated(), tmp_path, dry_run=True).core_hours_high is None
+    found = run(Gated(), tmp_path, dry_run=True)
+    assert (found.core_hours, found.core_hours_high, "unknown, over" in repr(found)) == (None, None, True)
     assert clock.now < 3600
 
 

@@ -36,7 +36,7 @@ def test_tasks_have_similar_costs_and_cover_the_tree(puzzle, mode):
     costs = [
         sum(
             nodes * search.node_seconds + len(level or ()) * search.leaf_seconds
-            for level, nodes in walk(search, plan.of(task), search.height)
+            for level, nodes in walk(search, *plan.of(task), search.height)
         )
         for task in range(16)
     ]

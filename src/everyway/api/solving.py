@@ -22,11 +22,13 @@ from everyway.core.protocol.search import Mode
 from everyway.core.protocol.summary import Summary
 from everyway.core.protocol.tree import ROOT
 from everyway.core.text.words import say
-from everyway.runner.forecast import Estimate, forecasts
+from everyway.runner.estimate import Estimate
+from everyway.runner.forecast import forecasts
 from everyway.runner.job import run_job
 from everyway.runner.request import Job, Request, Split, Wanted, seconds_in
 from everyway.runner.resume_or_redo import Refused, prepare
 from everyway.runner.shortage import shortage, too_long
+from everyway.runner.uneven import Estimator, can_be_refined
 from everyway.store.layout import DEFAULT_OUT, Location, Store
 from everyway.store.ledger import Ledger
 from everyway.store.shards import Shard
@@ -78,6 +80,9 @@ def _frame(ledger: Ledger, batches: list[pa.RecordBatch], faults: Sequence[str] 
 def _all(puzzle: Puzzle, mode: Mode) -> pd.DataFrame:
     search, schema = puzzle.search(mode), puzzle.schema
     seconds, leaves = search.estimate(ROOT)
+    if can_be_refined(search) and search.root().size:
+        whole = Estimator(search).whole()
+        seconds, leaves = whole.seconds(search), float(whole.leaves[0])
     size = 11 * search.output(leaves).rows * len(schema) + search.memory  # three copies as bytes, and two as int32
     if size > memory.available():
         raise InputError(f"solving {puzzle.name} here needs about {decimal(int(size))} of memory; use run() instead.")

@@ -14,7 +14,7 @@ from everyway.core.protocol.tree import Rows
 from everyway.store import digest, parts
 from everyway.store.folder import Damaged, looking_again
 from everyway.store.ledger import Ledger
-from everyway.store.manifest import Header, Receipt
+from everyway.store.manifest import Groups, Header, Receipt, as_lists
 from everyway.store.opened import Finding, Opened
 from everyway.store.read import part_batches
 from everyway.store.widths import frame_for
@@ -39,7 +39,7 @@ def least_rows(rows: Rows, how_many: int) -> Rows:
 
 
 @looking_again
-def scan(opened: Opened, receipt: Receipt, prefixes: Rows | None = None) -> Scan:
+def scan(opened: Opened, receipt: Receipt, prefixes: Groups | None = None) -> Scan:
     """Recount a part against its receipt. Given the task's prefixes, also check every row against the rules."""
     dataset, header, puzzle = opened.dataset.patient(), opened.header, opened.puzzle
     ledger, examples = Ledger(puzzle, header.mode), np.empty((0, len(header.columns)), np.uint8)
@@ -68,7 +68,7 @@ def stores_orbits(header: Header, puzzle: Puzzle) -> bool:
 class _Judge:
     """Checks rows with the puzzle's own statement of its rules and symmetries."""
 
-    def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows) -> None:
+    def __init__(self, header: Header, puzzle: Puzzle, task: int, prefixes: Groups) -> None:
         self.header, self.puzzle, self.task, self.prefixes = header, puzzle, task, prefixes
         self.balance = 0
 
@@ -76,7 +76,10 @@ class _Judge:
         """`first` is the number of the batch's first row in its part."""
         frame = frame_for(self.puzzle, batch)
         if self.header.mode == "count":
-            ours = frame["task"].tolist() == [self.task] and batch["prefixes"][0].as_py() == self.prefixes.tolist()
+            ours = (
+                frame["task"].tolist() == [self.task]
+                and batch["prefixes"][0].as_py() == as_lists(self.prefixes).to_pylist()
+            )
             return None if ours else "its task or prefixes are not those of the plan"
         if not (legal := np.asarray(self.puzzle.legal(frame))).all():
             return f"row {first + int(legal.argmin())} breaks the rules"

@@ -6,8 +6,6 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from functools import partial
 
-import numpy as np
-
 from everyway.audit.recount import Faults, read_rows
 from everyway.audit.scan import repeats, stores_orbits
 from everyway.cluster.dispatch import results
@@ -16,17 +14,15 @@ from everyway.core.errors import InputError, ResultError
 from everyway.core.own_code.source import BY_NAME_ALONE
 from everyway.core.protocol.evidence import Audit
 from everyway.core.protocol.puzzle import copies_for_a_run
-from everyway.core.protocol.search import Search
 from everyway.core.protocol.summary import Summary
-from everyway.core.protocol.tree import Rows
 from everyway.runner.builds import running_build
 from everyway.runner.needs import needs_of
-from everyway.runner.plan import split
+from everyway.runner.plan import covers
 from everyway.runner.task import recompute
 from everyway.store import audits
 from everyway.store.folder import STAGING, Damaged
 from everyway.store.layout import AUDITS, MANIFEST, Dataset
-from everyway.store.manifest import Header, Plan, total
+from everyway.store.manifest import total
 from everyway.store.opened import Opened
 from everyway.store.origin import Origin
 from everyway.store.peers import Peers
@@ -143,10 +139,10 @@ class _Auditor:
     def _check_plan(self) -> None:
         """The stored plan must be the manifest's, and have each prefix of the tree once."""
         dataset, header, search, plan = self.opened.dataset, self.opened.header, self.opened.search, self.opened.plan
-        if plan.header.plan != header.plan or Plan(header, plan.prefixes, plan.bounds).identified().header != header:
+        if plan.header.plan != header.plan or replace(plan, header=header).identified().header != header:
             raise Damaged(f"{dataset}/{header.plan_file} is not the plan that the manifest names")
         self.checks.append("the plan")
-        if not _covers(plan, header, search):
+        if not covers(plan, search):
             self.faults.append((None, f"{dataset}/{header.plan_file} doesn't hold each prefix of the tree once"))
 
     def _look_for_repeats(self) -> None:
@@ -173,12 +169,3 @@ class _Auditor:
             if receipt != receipts[task]:
                 file = f"{opened.dataset}/{opened.header.part(task)}"
                 self.faults.append((task, f"{file} says {receipts[task]}, but recomputing gives {receipt}"))
-
-
-def _covers(plan: Plan, header: Header, search: Search) -> bool:
-    tree, in_tasks = split(search, header.depth), plan.bounds[0] == 0 and plan.bounds[-1] == len(plan.prefixes)
-    return in_tasks and len(tree) == len(plan.prefixes) and _sorted(tree) == _sorted(plan.prefixes)
-
-
-def _sorted(prefixes: Rows) -> bytes:
-    return prefixes[np.lexsort(prefixes.T)].tobytes() if prefixes.size else b""

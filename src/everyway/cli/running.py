@@ -223,8 +223,11 @@ def _dry_run(job: Job, running: Running) -> None:
         for estimate in found:
             print_json(estimate.as_dict())
         return
-    print("Estimates, from timing a random sample of the work on this machine:")
+    are_timed = not all(estimate.is_untimed for estimate in found)
+    print(f"Estimates{', from timing a random sample of the work on this machine' if are_timed else ''}:")
     print_table([estimate.cells() for estimate in found], ["dataset"])
+    if any(estimate.is_untimed for estimate in found):
+        print("Work that is too large to time in a dry run has the planner's own estimate, for a core of 2.5 GHz.")
     if job.shard.of > 1:
         print(f"These are for whole datasets. Each shard does about 1/{job.shard.of} of them.")
 

@@ -16,7 +16,7 @@ from everyway.cluster.preflight import KILLED_FOR_MEMORY, ON_THE_WORKER, Needs, 
 from everyway.cluster.reaching import CONNECTING, Cluster, seconds_of
 from everyway.core.errors import PuzzleError, ResultError
 from everyway.core.own_code.packing import pack, unpack
-from everyway.core.text.progress import progress
+from everyway.core.text.progress import Holdup, progress
 from everyway.core.text.words import clock, say
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def dispatch(
     if not calls:
         return
     window = _Window(cluster, cluster.client_for(seconds, needs.is_a_users), needs)
-    waiting, attempts, done = deque(calls), Counter[int](), 0
+    waiting, attempts, done, holdup = deque(calls), Counter[int](), 0, Holdup(label)
     try:
         with progress(label, before + len(calls), before, cluster.crew, unit) as update:
             while done < len(calls):
@@ -80,6 +80,8 @@ def dispatch(
                         done += 1
                         yield task, unpack(value) if status == "done" else Failure(value)
                 update(done)
+                if len(calls) - done == 1 and window.running:
+                    holdup.watch(next(iter(window.running.values())).task, done, len(window.workers or ()))
     finally:
         window.close()
 

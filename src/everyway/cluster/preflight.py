@@ -1,5 +1,6 @@
 """What a worker runs for every call: first prove that it is fit, then do the work, then say how it went."""
 
+import math
 import socket
 import threading
 import traceback
@@ -104,8 +105,17 @@ def _described(error: Exception) -> str:
 
 def room_for_a_task(limit: int, threads: int = 1) -> int:
     """The bytes that each thread's tables may take, before Dask kills a worker that has this limit."""
-    killed_at = limit * (dask.config.get("distributed.worker.memory.terminate", 0.95) or 1)
+    killed_at = limit * _killed_at()
     return max(1 << 20, int(killed_at - PROCESS_BYTES) // threads)  # Smaller tables are lost in the process's own.
+
+
+def to_ask_for(tables: int) -> int:
+    """The limit at which a worker of one thread has room for these, in whole hundreds of MiB."""
+    return math.ceil((tables + PROCESS_BYTES) / _killed_at() / (100 << 20)) * (100 << 20)
+
+
+def _killed_at() -> float:
+    return float(dask.config.get("distributed.worker.memory.terminate", 0.95) or 1)
 
 
 def killed_for_memory(event: Mapping[str, Any]) -> str:

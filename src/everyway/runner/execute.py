@@ -16,7 +16,7 @@ from everyway.runner.builds import mixture
 from everyway.runner.completing import DatasetError, check, complete
 from everyway.runner.needs import needs_of
 from everyway.runner.request import Job
-from everyway.store.manifest import Plan
+from everyway.store.manifest import Plan, as_lists
 from everyway.store.markers import Markers
 from everyway.store.opened import Opened
 
@@ -97,8 +97,8 @@ def _compute(
 def _failed(plan: Plan, failures: Mapping[int, str]) -> str:
     lines = [f"{len(failures)} of {plan.header.tasks} tasks failed every attempt."]
     for task in sorted(failures)[:10]:
-        prefixes = plan.of(task)
+        prefixes = as_lists(plan.of(task))
         more = f" and {len(prefixes) - 8} more (see {plan.header.plan_file})" if len(prefixes) > 8 else ""
-        spelt = ", ".join(map(str, prefixes[:8].tolist())) + more
+        spelt = ", ".join(map(str, prefixes[:8].to_pylist())) + more
         lines.append(f"  task {task}, {'prefix' if len(prefixes) == 1 else 'prefixes'} {spelt}: {failures[task]}")
     return "\n".join(lines)

@@ -48,8 +48,11 @@ class Pending:
 
     @cached_property
     def sizing(self) -> planning.Sizing:
-        split = self._beginning.header or self.request.split
-        return planning.size_up(self.search, self.request.mode, split.depth, split.tasks)
+        split, mode = self.request.split, self.request.mode
+        if not (stored := self._beginning.header):
+            return planning.size_up(self.search, mode, split.depth, split.tasks)
+        sizing = planning.size_up(self.search, mode, None, stored.tasks)
+        return sizing._replace(depth=stored.depth, tasks=stored.tasks, prefixes=stored.prefixes)
 
     @property
     def left(self) -> float:
@@ -60,10 +63,19 @@ class Pending:
     def plan(self) -> Plan:
         if self._beginning.plan:
             return self._beginning.plan
-        stored = self._beginning.header
-        header = stored or planning.unsplit_header(self.puzzle, self.request.mode, self.search)
-        tasks = stored.tasks if stored else self.request.split.tasks or self.sizing.tasks
-        return planning.make_plan(header, self.search, self.sizing.depth, tasks)
+        if not (stored := self._beginning.header):
+            header = planning.unsplit_header(self.puzzle, self.request.mode, self.search)
+            return self._planned(header, self.sizing, self.request.split.tasks)
+        for tasks in (stored.tasks, None):  # A lost plan that was uneven depends on whether --tasks was given.
+            sizing = planning.size_up(self.search, stored.mode, None, tasks)
+            if sizing.groups and (plan := self._planned(stored, sizing, tasks)).header.plan == stored.plan:
+                return plan
+        return planning.make_plan(stored, self.search, stored.depth, stored.tasks)
+
+    def _planned(self, header: Header, sizing: planning.Sizing, tasks: int | None) -> Plan:
+        if sizing.groups and not sizing.is_at_one_depth:
+            return planning.make_uneven_plan(header, self.search, sizing.groups, tasks or sizing.tasks)
+        return planning.make_plan(header, self.search, sizing.depth, tasks or sizing.tasks)
 
     def begin(self, markers: Markers) -> Opened:
         """Store the plan and the manifest, where they are lacking."""

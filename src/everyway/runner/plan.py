@@ -1,4 +1,4 @@
-"""Split a search at one depth, and pack the prefixes into tasks of similar cost.
+"""Split a search at one depth, or at several if it is uneven, and pack the prefixes into tasks of similar cost.
 
 The plan depends on the puzzle and the options alone, never on the workers present, so that a cluster that
 grows later is not starved.
@@ -19,6 +19,7 @@ from everyway.core.protocol.puzzle import Puzzle, code_of, known_values
 from everyway.core.protocol.search import Mode, Output, Search
 from everyway.core.protocol.tree import ROOT, Rows, estimate_size, fingerprint, paths
 from everyway.runner.request import MOST_TASKS
+from everyway.runner.uneven import Group, can_be_refined, refined
 from everyway.store import widths
 from everyway.store.layout import FORMAT
 from everyway.store.manifest import Header, Plan
@@ -36,10 +37,33 @@ class Sizing(NamedTuple):
     depth: int
     tasks: int
     prefixes: int
+    groups: list[Group] | None = None
+    """Prefixes of several lengths, if the tree is uneven."""
+    is_at_one_depth: bool = True
 
 
 def size_up(search: Search, mode: Mode, depth: int | None, tasks: int | None) -> Sizing:
-    """Size up the whole tree and choose the split, without making it."""
+    """Size up the whole tree and choose the split. One at a single depth is not made yet."""
+    even = one_depth(search, mode, depth, tasks)
+    if not can_be_refined(search):
+        return even
+    usual = even if depth is None else one_depth(search, mode, None, tasks)
+    if not (groups := refined(search, usual.depth, lambda job: tasks or _default_tasks(job))):
+        return even
+    seconds = float(sum(group.seconds(search).sum() for group in groups))
+    output, tasks = _output(search, mode, sum(group.leaves.sum() for group in groups)), tasks or _default_tasks(seconds)
+    if depth is not None:
+        return Sizing(seconds, output, depth, max(1, min(tasks, even.prefixes)), even.prefixes, groups)
+    prefixes = sum(len(group.prefixes) for group in groups)
+    return Sizing(seconds, output, groups[-1].prefixes.shape[1], min(tasks, prefixes), prefixes, groups, False)
+
+
+def _output(search: Search, mode: Mode, leaves: float) -> Output:
+    output = search.output(float(leaves))
+    return Output(output.solutions, 0, 0) if mode == "count" else output
+
+
+def one_depth(search: Search, mode: Mode, depth: int | None, tasks: int | None) -> Sizing:
     widths = estimate_size(search, ROOT, search.beam).widths
     costs, leaves = search.estimate(ROOT)
     seconds = float(costs.sum())
@@ -53,9 +77,7 @@ def size_up(search: Search, mode: Mode, depth: int | None, tasks: int | None) ->
     elif not allowed[min(depth, search.height)]:
         raise _too_deep(depth, widths[min(depth, search.height)], f"Try --depth {np.argmin(allowed) - 1} or less.")
     prefixes = round(widths[min(depth, search.height)])
-    output = search.output(leaves)
-    output = Output(output.solutions, 0, 0) if mode == "count" else output
-    return Sizing(seconds, output, depth, max(1, min(tasks, prefixes)), prefixes)
+    return Sizing(seconds, _output(search, mode, leaves), depth, max(1, min(tasks, prefixes)), prefixes)
 
 
 def _default_tasks(seconds: float) -> int:
@@ -136,8 +158,45 @@ def unsplit_header(puzzle: Puzzle, mode: Mode, search: Search) -> Header:
 
 def make_plan(header: Header, search: Search, depth: int, tasks: int) -> Plan:
     prefixes = split(search, depth)
-    tasks = max(1, min(tasks, len(prefixes)))
-    chosen = _pack(_costs(search, prefixes), tasks)
+    return _packed(replace(header, depth=depth), [prefixes], _costs(search, prefixes), tasks)
+
+
+def make_uneven_plan(header: Header, search: Search, groups: list[Group], tasks: int) -> Plan:
+    costs = np.hstack([group.seconds(search) for group in groups])
+    return _packed(replace(header, depth=groups[-1].prefixes.shape[1]), [one.prefixes for one in groups], costs, tasks)
+
+
+def _packed(header: Header, groups: list[Rows], costs: NDArray[np.float64], tasks: int) -> Plan:
+    tasks, longest = max(1, min(tasks, len(costs))), groups[-1].shape[1]
+    prefixes = np.vstack([np.pad(group, ((0, 0), (0, longest - group.shape[1]))) for group in groups])
+    lengths = np.repeat([group.shape[1] for group in groups], list(map(len, groups))).astype(np.int32)
+    chosen = _pack(costs, tasks)
     order = np.argsort(chosen, kind="stable")
-    header = replace(header, depth=depth, tasks=tasks, prefixes=len(prefixes))
-    return Plan(header, prefixes[order], np.searchsorted(chosen[order], np.arange(tasks + 1))).identified()
+    header, bounds = (
+        replace(header, tasks=tasks, prefixes=len(costs)),
+        np.searchsorted(chosen[order], np.arange(tasks + 1)),
+    )
+    return Plan(header, prefixes[order], lengths[order], bounds).identified()
+
+
+def covers(plan: Plan, search: Search) -> bool:
+    """Whether the tasks have each leaf of the tree under just one prefix.
+
+    At each length, the children of what was split must be the plan's prefixes, and what is split further.
+    """
+    if plan.bounds[0] != 0 or plan.bounds[-1] != len(plan.prefixes):
+        return False
+    shortest = int(plan.lengths.min()) if plan.is_uneven else plan.header.depth
+    in_tree = split(search, shortest)
+    for length in range(in_tree.shape[1], max(in_tree.shape[1], plan.prefixes.shape[1]) + 1):
+        further = np.unique(plan.prefixes[plan.lengths > length, :length], axis=0)
+        if _sorted(in_tree) != _sorted(np.vstack([plan.prefixes[plan.lengths == length, :length], further])):
+            return False
+        if not len(further) or length == search.height:
+            return not len(further) and bool((plan.lengths >= min(shortest, search.height)).all())
+        in_tree = np.vstack([rows for rows, _ in paths(search, further, length + 1)])
+    return False
+
+
+def _sorted(prefixes: Rows) -> tuple[int, bytes]:
+    return len(prefixes), prefixes[np.lexsort(prefixes.T)].tobytes() if prefixes.size else b""

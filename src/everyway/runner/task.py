@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from everyway.core.errors import ResultError
-from everyway.core.protocol.search import Batch
-from everyway.core.protocol.tree import Rows
+from everyway.core.protocol.search import Batch, Search
 from everyway.runner.builds import running_build
 from everyway.store import parts
 from everyway.store.folder import StorageError
-from everyway.store.manifest import Receipt
+from everyway.store.manifest import Groups, Receipt
 from everyway.store.opened import Finding, Opened, inspect
 from everyway.store.parts import Part
 from everyway.store.stored_puzzle import search_of
@@ -20,7 +19,12 @@ LOOK_SECONDS = 1
 """How often a running task looks whether its driver still wants it."""
 
 
-def compute(opened: Opened, marker: str, task: int, prefixes: Rows, listed: Receipt | None = None) -> Part:
+def batches_under(search: Search, prefixes: Groups) -> Iterator[Batch]:
+    for of_one_length in prefixes:
+        yield from search.batches(of_one_length)
+
+
+def compute(opened: Opened, marker: str, task: int, prefixes: Groups, listed: Receipt | None = None) -> Part:
     """Write the task's part, unless another attempt already has. A lost one must equal its `listed` receipt."""
     dataset, header, puzzle = opened.dataset, opened.header, opened.puzzle
 
@@ -37,13 +41,15 @@ def compute(opened: Opened, marker: str, task: int, prefixes: Rows, listed: Rece
     if isinstance(found := inspect(opened, task, listed), Part):
         return found
     draft = parts.Draft(header, puzzle, task, prefixes, listed)
-    return parts.write(dataset, draft, while_wanted(search_of(puzzle, header).batches(prefixes)), running_build(header))
+    return parts.write(
+        dataset, draft, while_wanted(batches_under(search_of(puzzle, header), prefixes)), running_build(header)
+    )
 
 
-def recompute(opened: Opened, task: int, prefixes: Rows) -> Receipt:
+def recompute(opened: Opened, task: int, prefixes: Groups) -> Receipt:
     """The receipt that the task would get now. Nothing is written."""
     draft = parts.Draft(opened.header, opened.puzzle, task, prefixes)
-    deque(draft.rows(search_of(opened.puzzle, opened.header).batches(prefixes)), maxlen=0)
+    deque(draft.rows(batches_under(search_of(opened.puzzle, opened.header), prefixes)), maxlen=0)
     return draft.receipt()
 
 

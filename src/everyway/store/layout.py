@@ -18,9 +18,9 @@ from everyway.store.folder import Folder, Missing, StorageError, looking_again
 Location = str | os.PathLike[str]
 DEFAULT_OUT = "results/latest"
 MANIFEST = "manifest.json"
-FORMAT = 3
+FORMAT = 4
 """That of every new dataset."""
-PLANS = {1: "plan.parquet", 2: "plan.bin", 3: "plan.bin"}
+PLANS = {1: "plan.parquet", 2: "plan.bin", 3: "plan.bin", 4: "plan.bin"}
 """The plan's file in each format. Under the first name, a reader of the whole dataset's folder takes it for a part."""
 INCOMPLETE = "INCOMPLETE-run-everyway-again-to-finish-this-dataset.parquet"
 """It is no Parquet file, so any reader of the parts' folder fails on it."""

@@ -20,6 +20,9 @@ from everyway.store.folder import Damaged, looking_again
 from everyway.store.layout import FORMAT, MANIFEST, PLANS, Dataset, part_name
 from everyway.store.releases import todays_header
 
+Groups = Sequence[Rows]
+"""A task's prefixes: those of each length together, the shortest first."""
+
 
 @dataclass(frozen=True)
 class Header:
@@ -36,6 +39,7 @@ class Header:
     widened: list[str]
     """The columns that are bytes to the puzzle and to the digest, and wider in the parts. Format 1 has none."""
     depth: int
+    """Where the tree was cut. If its prefixes differ in length, it is the longest."""
     tasks: int
     prefixes: int
     plan: str
@@ -138,12 +142,19 @@ class Manifest:
 class Plan:
     header: Header
     prefixes: Rows
-    """The prefixes of all tasks, in order of task."""
+    """The prefixes of all tasks, in order of task. Zeros fill each up to the longest."""
+    lengths: NDArray[np.int32]
     bounds: NDArray[np.int64]
     """Task t has `prefixes[bounds[t]:bounds[t + 1]]`."""
 
-    def of(self, task: int) -> Rows:
-        return self.prefixes[self.bounds[task] : self.bounds[task + 1]]
+    @property
+    def is_uneven(self) -> bool:
+        return bool((self.lengths != self.prefixes.shape[1]).any())
+
+    def of(self, task: int) -> Groups:
+        its = slice(self.bounds[task], self.bounds[task + 1])
+        prefixes, lengths = self.prefixes[its], self.lengths[its]
+        return [prefixes[lengths == length, :length] for length in np.unique(lengths)] or [prefixes]
 
     def identified(self) -> "Plan":
         """This plan, with its hash filled in."""
@@ -152,14 +163,15 @@ class Plan:
         identity = hashlib.sha256(checksummed.checksum([*asked, header.tree] if header.tree else asked).encode())
         identity.update(self.bounds.astype("<i8").tobytes())
         identity.update(self.prefixes.tobytes())
+        identity.update(self.lengths.astype("<i4").tobytes() if self.is_uneven else b"")
         return replace(self, header=replace(header, plan=identity.hexdigest()[:16]))
 
     def write(self, dataset: Dataset, replace: bool) -> None:
         tasks = np.repeat(np.arange(self.header.tasks, dtype=np.int32), np.diff(self.bounds))
         schema = pa.schema([("task", pa.int32()), ("prefix", pa.list_(pa.uint8()))])
         batches = (
-            pa.record_batch([tasks[at : at + 65536], as_lists(self.prefixes[at : at + 65536])], schema=schema)
-            for at in range(0, len(tasks), 65536)
+            pa.record_batch([tasks[some], _as_lists(self.prefixes[some], self.lengths[some])], schema=schema)
+            for some in (slice(at, at + 65536) for at in range(0, len(tasks), 65536))
         )
         with dataset.publishing(self.header.plan_file, replace=replace) as upload:
             sealed.write(upload, schema, batches, self.header.as_stored)
@@ -171,14 +183,21 @@ class Plan:
             if "prefixes" not in description:
                 raise Damaged(f"{dataset}/{file} is not a plan")
             header = Header.from_stored(description, dataset)
-            tasks, labels = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+            tasks, lengths, labels = [np.empty(0, np.int32)], [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
             for batch in parquet.iter_batches(use_threads=False):
                 tasks.append(batch["task"].to_numpy())
+                lengths.append(batch["prefix"].value_lengths().to_numpy())
                 labels.append(batch["prefix"].flatten().to_numpy())
-        prefixes = np.hstack(labels)
-        bounds = np.searchsorted(np.hstack(tasks), np.arange(header.tasks + 1))
-        return cls(header, prefixes.reshape(header.prefixes, len(prefixes) // max(1, header.prefixes)), bounds)
+        every = np.hstack(lengths)
+        prefixes = np.zeros((len(every), every.max(initial=0)), np.uint8)
+        prefixes[np.arange(prefixes.shape[1]) < every[:, None]] = np.hstack(labels)
+        return cls(header, prefixes, every, np.searchsorted(np.hstack(tasks), np.arange(header.tasks + 1)))
 
 
-def as_lists(prefixes: Rows) -> pa.ListArray:
-    return pa.ListArray.from_arrays(np.arange(len(prefixes) + 1, dtype=np.int32) * prefixes.shape[1], prefixes.ravel())
+def _as_lists(prefixes: Rows, lengths: NDArray[np.int32]) -> pa.ListArray:
+    labels = prefixes[np.arange(prefixes.shape[1]) < lengths[:, None]]
+    return pa.ListArray.from_arrays(np.cumsum(np.hstack([0, lengths]), dtype=np.int32), labels)
+
+
+def as_lists(groups: Groups) -> pa.ListArray:
+    return pa.concat_arrays([_as_lists(one, np.full(len(one), one.shape[1], np.int32)) for one in groups])

@@ -16,12 +16,11 @@ from everyway.core.errors import PuzzleError, ResultError
 from everyway.core.protocol.classes import SAMPLED, SURPLUS, disagreements
 from everyway.core.protocol.puzzle import Puzzle
 from everyway.core.protocol.search import Batch, Tally
-from everyway.core.protocol.tree import Rows
 from everyway.store import sealed, widths
 from everyway.store.folder import Damaged, Upload, looking_again
 from everyway.store.layout import Dataset
 from everyway.store.ledger import Ledger
-from everyway.store.manifest import Header, Receipt, as_lists
+from everyway.store.manifest import Groups, Header, Receipt, as_lists
 from everyway.store.origin import Build, Origin
 from everyway.store.releases import todays_description
 from everyway.store.spot_check import MOST_HASHES, MOST_HASHES_IN_ALL, Hashes
@@ -48,7 +47,7 @@ class Draft:
     """A task's part while it is being made. If a receipt is `listed` for it, it must come out as that says."""
 
     def __init__(
-        self, header: Header, puzzle: Puzzle, task: int, prefixes: Rows, listed: Receipt | None = None
+        self, header: Header, puzzle: Puzzle, task: int, prefixes: Groups, listed: Receipt | None = None
     ) -> None:
         self.header, self.puzzle, self.task, self.prefixes, self.listed = header, puzzle, task, prefixes, listed
         self.schema = pa.schema([*_OF_A_TASK, puzzle.subtotal_field]) if header.mode == "count" else puzzle.schema
@@ -58,7 +57,7 @@ class Draft:
     def rows(self, batches: Iterable[Batch]) -> Iterator[pa.RecordBatch]:
         yield from self.ledger.rows_of(batches)
         if self.header.mode == "count":
-            prefixes = pa.ListArray.from_arrays([0, len(self.prefixes)], as_lists(self.prefixes))
+            prefixes = pa.ListArray.from_arrays([0, sum(map(len, self.prefixes))], as_lists(self.prefixes))
             subtotal = self.ledger.counts[self.puzzle.subtotal_field.name]
             yield pa.record_batch([[self.task], prefixes, [subtotal]], schema=self.schema)
 

@@ -187,7 +187,7 @@ def test_tasks_are_about_even():
     search = puzzle.search("count")
     chosen = size_up(search, "count", None, 16)
     plan = make_plan(unsplit_header(puzzle, "count", search), search, chosen.depth, 16)
-    leaves = [sum(len(level or ()) for level, _ in walk(search, plan.of(task), search.height)) for task in range(16)]
+    leaves = [sum(len(level or ()) for level, _ in walk(search, *plan.of(task), search.height)) for task in range(16)]
     assert max(leaves) < 1.15 * min(leaves)
 
 

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import from_dtype, types
-from numba.core.errors import TypingError
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -137,6 +136,10 @@ class BoardType(types.Type):  # type: ignore[misc]
         number = from_dtype(np.dtype(entry.dtype))
         return types.Array(number, len(entry.shape), "C") if entry.shape else number
 
+    def can_hold(self, name: str, given: Any) -> bool:
+        kinds = type(self.type_of(name)), type(types.unliteral(given))
+        return {*kinds} <= {*_KINDS} and _KINDS.index(kinds[0]) >= _KINDS.index(kinds[1])
+
 
 register_model(BoardType)(models.OpaqueModel)
 
@@ -175,8 +178,6 @@ def _get(context: Any, builder: Any, board: BoardType, pointer: Any, name: str) 
 def _set(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
     board, given = signature.args
     number, address = _address(context, builder, board, arguments[0], name)
-    if board.entries[name].shape or _KINDS.index(type(types.unliteral(given))) > _KINDS.index(type(number)):
-        raise TypingError(f"board.{name} began as {board.type_of(name)}, and can't be set to {types.unliteral(given)}")
     context.pack_value(builder, number, context.cast(builder, arguments[1], given, number), address)
 
 

@@ -68,8 +68,17 @@ class Checking(ast.NodeTransformer):
         node.value = _checked_count(node.op, node.value)
         return node
 
-    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+        """The sooner check pays for an entry that is tested. Elsewhere it keeps the compiler from unrolling loops."""
         self.generic_visit(node)
+        tests = (inner.test for inner in ast.walk(node) if isinstance(inner, ast.If))
+        tested = {ast.unparse(inner) for test in tests for inner in ast.walk(test) if isinstance(inner, ast.Subscript)}
+        for inner in list(ast.walk(node)):
+            if isinstance(inner, ast.Subscript) and ast.unparse(inner) in tested:
+                self._check_sooner(inner)
+        return node
+
+    def _check_sooner(self, node: ast.Subscript) -> None:
         indices = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         if len(indices) == self.dimensions(node.value) and not any(map(_is_no_number, indices)):
             sides = (
@@ -78,7 +87,6 @@ class Checking(ast.NodeTransformer):
             )
             checked = [_call("_ew_index", index, side) for index, side in zip(indices, sides, strict=True)]
             node.slice = ast.Tuple(checked, ast.Load()) if len(checked) > 1 else checked[0]
-        return node
 
 
 def _is_no_number(index: ast.expr) -> bool:

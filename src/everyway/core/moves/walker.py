@@ -24,6 +24,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import ir
 
 from everyway.core.errors import InputError
 from everyway.core.moves.board import MOST_MOVES, BoardType, Layout, board_in
@@ -125,8 +126,11 @@ class Walker:
                 helper.compile(signature)
             if frozen.signatures:
                 helper.disable_compile()
-        words = numba.types.int64
-        self._names[0]["_ew_count"].compile((BoardType(self.layout), words))
+        words, count = numba.types.int64, self._names[0]["_ew_count"]
+        count.compile((BoardType(self.layout), words))
+        for frozen, function in zip(self.functions, [count, *self.helpers[1:]], strict=True):
+            for compiled in function.overloads.values():
+                _refuse_lossy_settings(frozen, compiled.type_annotation)
         self.enter.compile((words[::1], words[:, ::1], words, words[::1]))
 
     def _jit(self, function: Any, **options: Any) -> Any:
@@ -196,6 +200,20 @@ class Walker:
         (text,) = _at(frame, moves.text)
         text.body[-2:] = [*naming, *body, *_at(at_end, moves.text)]
         return self._defined(0, text)
+
+
+def _refuse_lossy_settings(frozen: Frozen, typed: Any) -> None:
+    """Numba would cut a fraction down to fit the entry, where Python would keep it."""
+    for step in (step for block in typed.blocks.values() for step in block.find_insts(ir.SetAttr)):
+        board, given = typed.typemap[step.target.name], typed.typemap[step.value.name]
+        if isinstance(board, BoardType) and not board.can_hold(step.attr, given):
+            advice = (
+                "Set its members, as in `[:] = 0`" if board.entries[step.attr].shape else "Let `start` give that type"
+            )
+            raise InputError(
+                f"{frozen.place(step.loc.line)}: board.{step.attr} is {board.type_of(step.attr)}, and can't be set to "
+                f"{numba.types.unliteral(given)}. {advice}."
+            )
 
 
 def _keeper(pause: Callable[[Any], None]) -> Callable[[Any], None]:

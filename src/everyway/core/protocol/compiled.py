@@ -18,6 +18,7 @@ from everyway.core.moves.board import first_board
 from everyway.core.moves.freezing import Freezer, hash_of
 from everyway.core.moves.program import Program, Words
 from everyway.core.moves.texts import note_texts
+from everyway.core.moves.walker import CALL_WORK
 from everyway.core.protocol.search import Batch, Mode, Output, Search
 from everyway.core.protocol.tree import ROOT, Boards, Rows, Step, as_bytes, descend, estimate_size
 from everyway.core.protocol.tuples import TuplePuzzle
@@ -108,6 +109,8 @@ class _CompiledSearch(Search):
         """Whether each row goes through Python, to be classified."""
         self.leaf_seconds = 0 if self.is_sampled else 1e-5 if self.is_slow else 2e-7
         self.words, self._work, self._boards = self.program.layout.words, 0, 0
+        self._checks, self._kept = float(FIRST_CHECKS), 0
+        """How many rows it may still check, and how many it has handed over. Each task has a search of its own."""
         self.chunk = self.beam = int(np.clip((1 << 19) // self.words, 64, 2048))
         if len(puzzle.columns) != len(self.program.first["row"]):
             raise InputError(
@@ -123,11 +126,16 @@ class _CompiledSearch(Search):
             WORK_SECONDS * max(1, self._work) / max(1, self._boards) * max(1, widths[:-1].sum()) / widths.sum()
         )
 
+    @property
+    def _step_seconds(self) -> float:
+        return 5e-8 + 1e-9 * self.words + self.node_seconds / 4
+
     def root(self) -> Boards:
         return self._as_boards(self.program.layout.first[None])
 
     def advance(self, depth: int, boards: Boards) -> Step:
         ends, children, work = self.program.children(self._as_words(boards), depth)
+        work = CALL_WORK * len(ends) if self.is_sampled and depth + 1 == self.height else work  # As the walk has it.
         self._work, self._boards = self._work + work, self._boards + len(ends)
         sizes = np.diff(ends, prepend=0)
         parents = np.repeat(np.arange(len(ends)), sizes)
@@ -143,12 +151,10 @@ class _CompiledSearch(Search):
         return Output(leaves, leaves, leaves * len(self.program.first["row"]) / 2)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
-        price = WORK_A_CHECK if self.is_sampled else 0
-        board = self.program.new_board(
-            self.height - 1, due=-FIRST_KEPT * price, price=price, room=0, limit=WORK_A_BATCH
-        )
-        most_rows, work = 2048 if self.is_slow else self.program.layout.rows - 1, 0
-        checks = FIRST_CHECKS * (1.0 if prefixes.shape[1] else 4.0)  # The whole tree would be at least four tasks.
+        price, most_rows = WORK_A_CHECK * self.is_sampled, 2048 if self.is_slow else self.program.layout.rows - 1
+        due, work = -max(0, FIRST_KEPT - self._kept) * price, 0
+        board = self.program.new_board(self.height - 1, due=due, price=price, room=0, limit=WORK_A_BATCH)
+        self._checks += 0 if prefixes.shape[1] else 3 * FIRST_CHECKS  # The whole tree would be at least four tasks.
         for is_paused in self._pauses(board, prefixes):
             if not is_paused:
                 yield Batch({})
@@ -156,20 +162,21 @@ class _CompiledSearch(Search):
             if board._ew_bits >> 8:
                 as_bytes(board.row, "an entry of the row")
             rows, found = board._ew_rows[:, : board._ew_kept].copy().T, board._ew_found
-            checks += (board._ew_work - work) / WORK_A_CHECK + (0 if self.is_sampled else len(rows) / ROWS_A_CHECK)
-            checks, work = checks - self._check(rows, int(checks)), board._ew_work
+            self._checks += (board._ew_work - work) / WORK_A_CHECK + (not self.is_sampled) * len(rows) / ROWS_A_CHECK
+            self._check(rows)
+            self._kept, work = self._kept + len(rows), board._ew_work
             alone, nodes = np.ones(len(rows), np.bool_), board._ew_nodes + found * (prefixes.shape[1] < self.height)
             board._ew_kept = board._ew_found = board._ew_nodes = 0
             board._ew_room, board._ew_limit = min(most_rows, 32 * board._ew_room + 32), work + WORK_A_BATCH
             yield Batch.of(rows, alone, alone, nodes=nodes, solutions=found, classes=found)
 
-    def _check(self, rows: NDArray[np.uint8], most: int) -> int:
-        """Hold up to so many of the rows against the rules, evenly spread. Returns how many it has."""
-        how_many = min(most, len(rows))
+    def _check(self, rows: NDArray[np.uint8]) -> None:
+        """Hold as many of the rows against the rules as the task can afford, evenly spread."""
+        how_many = min(int(self._checks), len(rows))
+        self._checks -= how_many
         for row in rows[np.arange(how_many) * len(rows) // max(1, how_many)].tolist():
             if not self.puzzle.check(tuple(row)):
                 raise PuzzleError(f"the search found {row}, which breaks the rules")
-        return how_many
 
     def _pauses(self, board: Any, prefixes: Rows) -> Iterator[bool]:
         """Walk in a thread, which stands still while this yields True. False only gives the caller a chance to stop."""

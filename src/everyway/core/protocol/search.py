@@ -56,6 +56,8 @@ class Search(Tree):
     """How many boards the estimate follows."""
     spread = 64
     """How many prefixes a task should have, for the errors of their estimates to cancel."""
+    _least_bytes = 1 << 30
+    """What to give a worker even without tables, for the rows that it holds."""
     memory = 0
     """Bytes of tables that one task holds, if enough to matter."""
 
@@ -63,6 +65,11 @@ class Search(Tree):
     def settings(self) -> dict[str, Any]:
         """Any choice that shaped this tree. It is stored, and handed back to `Puzzle.search` on resuming."""
         return {}
+
+    @property
+    def _step_seconds(self) -> float:
+        """What one board costs in an estimate."""
+        return self.node_seconds + 1e-7
 
     def estimate(self, prefixes: Rows) -> tuple[NDArray[np.float64], float]:
         """The seconds that each prefix will take, and the leaves under them all."""

@@ -40,6 +40,26 @@ class Crew:
         self.workers, self.addresses = len(addresses), addresses
 
 
+class Holdup:
+    """Says once that the last task takes far longer than the others took, while other workers have nothing to do."""
+
+    def __init__(self, label: str) -> None:
+        self._label, self._began, self._has_spoken = label, time.monotonic(), False
+        self._alone_since: float | None = None
+
+    def watch(self, task: int, done: int, workers: int) -> None:
+        """Call it often, once only this task is left."""
+        now = time.monotonic()
+        self._alone_since = self._alone_since or now
+        usual = (self._alone_since - self._began) * min(workers, done) / max(1, done)
+        if workers > 1 and not self._has_spoken and now - self._alone_since > max(LINE_SECONDS, 2 * usual):
+            self._has_spoken = True
+            say(
+                f"{clock(time.time())} Task {task} is holding up {self._label}, while the other workers are idle. "
+                "Another time, more --tasks or a greater --depth may share the work out better."
+            )
+
+
 def time_left(ends: Sequence[float], since: float, workers: int, tasks: int) -> float | None:
     """Seconds on the clock for so many tasks, from when the others ended. None if none has `since` the workers came."""
     now, first = time.time(), bisect_right(ends, since)

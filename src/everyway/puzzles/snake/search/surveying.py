@@ -47,6 +47,7 @@ class Surveying(Search):
 
     node_seconds = 3e-5
     """The cost of estimating one prefix a level further. That of the search itself is worked out by `estimate`."""
+    _least_bytes = 2 << 30
 
     def __init__(self, box: Box) -> None:
         self.box, self.height, self.maps = box, box.cells - 2, len(box.symmetries())
