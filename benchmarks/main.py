@@ -36,6 +36,7 @@ def benchmark(
         "uneven": [uneven.uneven, uneven.even],
         "snakes": [generated] if quick else [generated, snakes.node_cost, snakes.large, snakes.first],
         "rings": [rings.signs_against_c, rings.halves_and_signs, rings.fixed_games, rings.without_listing],
+        "signs": [rings.largest_signs],
         "cosets": [cosets.ring_28, cosets.ring_24, cosets.ring_32],
         "scale": [scale.speed_up, scale.memory, scale.many_snakes, scale.many_prefixes],
         "nodes": [pruning.roulette, pruning.snake],

@@ -10,12 +10,14 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from statistics import median
 
+import numpy as np
+
 from benchmarks.measure import Bench, Line, agree, cpu
 from everyway import Batch, Roulette, Search, solve
 from everyway.core.compiled.instructions import HAS_AVX2, HAS_AVX512
 from everyway.core.protocol.tree import ROOT, Rows
 from everyway.core.text.words import duration
-from everyway.puzzles.roulette.search import burnside
+from everyway.puzzles.roulette.search import burnside, signs
 from everyway.runner.plan import split
 
 TURNS = 3
@@ -107,3 +109,32 @@ def without_listing(bench: Bench) -> Iterator[Line]:
     yield Line("Count ring 22 from the moves 1, 2, 4", measured)
     seconds = cpu(lambda: solve(Roulette(24, sample=1000)))[1]
     yield Line("A sample of 1,000 rows of ring 24", f"{seconds:.0f} s")
+
+
+def largest_signs(bench: Bench) -> Iterator[Line]:
+    """Single sign vectors of the two largest rings, against a plain program. Ring 32 needs 9 GB of memory."""
+    for ring in (30, 32):
+        search, chance = Roulette(ring, method="signs").search("count"), random.Random(ring)
+        negative = {
+            "all plus": [],
+            "one minus": [1],
+            "two minus": [1, 2],
+            "the odd angles minus": [angle for angle in search.angles if angle % 2],
+            **{f"random {at}": [angle for angle in search.angles if chance.random() < 0.5] for at in (1, 2, 3)},
+        }
+        masks = np.array([sum(1 << angle for angle in angles) for angles in negative.values()])
+        images = np.array(list(search._images(masks)))
+        for name, mask in zip(negative, images[signs._rank(images).argmin(axis=0), range(len(masks))], strict=True):
+            prefix = [int(mask) >> angle & 1 for angle in search.angles]
+            fresh = Roulette(ring, method="signs").search("count")
+            ours = counts_of(fresh.batches(np.array([prefix], np.uint8)))
+            del fresh  # Its tables make room for those of the program.
+            printed = subprocess.check_output(
+                [bench.folder / "roulette_share", str(ring)], input=str(prefix), text=True
+            )
+            agree(
+                f"{name} of ring {ring}",
+                [ours[signs.SHARE], ours[signs.VECTORS]],
+                list(map(int, printed.split()[1::2])),
+            )
+            yield Line(f"Ring {ring}, {name}: {''.join(map(str, prefix))}", f"both give the share {ours[signs.SHARE]}")

@@ -3,7 +3,8 @@
 
     python jobs/slurm_jobqueue.py --jobs 32 --queue batch --job jobs/large.toml --out /shared/results
 
-Options that it doesn't know go to `everyway all`. A worker that nears its walltime leaves and is replaced.
+Options that it doesn't know go to `everyway all`, or to the command that they name, such as `verify`. A worker that
+nears its walltime leaves and is replaced.
 """
 
 import argparse
@@ -21,7 +22,7 @@ import dask
 from dask_jobqueue.slurm import SLURMCluster, SLURMJob
 from distributed import SchedulerPlugin, Status
 
-from everyway.cli import main
+from everyway.cli import main, with_a_command
 from everyway.cli.ending import plain_errors
 from everyway.cluster import starting
 from everyway.cluster.keys import Key
@@ -29,7 +30,8 @@ from everyway.cluster.keys import Key
 PROLOGUE = [
     'export NUMBA_CACHE_DIR="${NUMBA_CACHE_DIR:-$HOME/.cache/everyway}"',
     "export DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED=False",
-    *(f"export {name}={value}" for name, value in starting.MALLOC.items()),
+    *(f"export DASK_DISTRIBUTED__WORKER__MEMORY__{name}=False" for name in ("TARGET", "SPILL", "PAUSE")),
+    *(f"export {name}={value}" for name, value in starting.VARIABLES.items()),
 ]
 stopping = threading.Lock()
 
@@ -62,15 +64,17 @@ class Watch(SchedulerPlugin):
         self.cluster, self.connected = cluster, set[str]()
 
     def add_worker(self, scheduler: Any, worker: str) -> None:
-        self.connected.add(str(scheduler.workers[worker].name))
+        """A job is known by its number, since the one that replaces it takes its name."""
+        name = str(scheduler.workers[worker].name)
+        self.connected |= {job.job_id for job in self.cluster.workers.values() if str(job.name) == name}
 
     def keep(self) -> None:
         squeue = ["squeue", "--noheader", "--all", "--user", getpass.getuser(), "--format", "%i"]
         env = {name: value for name, value in os.environ.items() if not name.startswith("SQUEUE_")}
         while True:
-            time.sleep(15 if self.connected else 3)
+            time.sleep(15 if self.cluster.scheduler.workers else 3)
             jobs = list(self.cluster.workers.values())
-            if not jobs or self.connected & {str(job.name) for job in jobs}:
+            if not jobs or {None, *self.connected} & {job.job_id for job in jobs}:
                 continue
             queue = subprocess.run(squeue, env=env, capture_output=True, text=True)
             if queue.returncode == 0 and not {job.job_id for job in jobs} & set(queue.stdout.split()):
@@ -93,7 +97,7 @@ def locked_cluster(options: argparse.Namespace, key: Key, key_folder: str) -> SL
         job_cls=Job,
         cores=1,
         processes=1,
-        memory="2GiB",
+        memory=options.memory,
         queue=options.queue,
         interface=options.interface,
         walltime=str(options.minutes),
@@ -118,6 +122,7 @@ if __name__ == "__main__":
     )
     parser.add_argument("--jobs", type=int, default=8, help="Slurm jobs, of one worker each")
     parser.add_argument("--minutes", type=int, default=60, help="the walltime of each")
+    parser.add_argument("--memory", default="4GiB", help="of each")
     parser.add_argument("--queue", help="the Slurm partition")
     parser.add_argument("--host", help="the address that scheduler and workers listen on; by default each node's own")
     parser.add_argument("--interface", help="the network interface that they listen on instead, such as ib0")
@@ -136,4 +141,4 @@ if __name__ == "__main__":
         cluster.scheduler.add_plugin(watch := Watch(cluster))
         threading.Thread(target=watch.keep, daemon=True).start()
         cluster.adapt(minimum_jobs=options.jobs, maximum_jobs=options.jobs)
-        main(["all", "--scheduler", cluster.scheduler_address, *rest])
+        main([*with_a_command(rest), "--scheduler", cluster.scheduler_address])

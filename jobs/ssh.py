@@ -4,7 +4,8 @@
     python jobs/ssh.py --hosts head,node1,node2 --job jobs/large.toml --out /shared/results
 
 The first host is this machine, which runs the driver. Each other host runs `--cores` workers; name this one twice for
-both. Each needs this Python at the same path. Options that the script doesn't know go to `everyway all`.
+both. Each needs this Python at the same path. Options that the script doesn't know go to `everyway all`, or to
+the command that they name, such as `verify`.
 """
 
 import argparse
@@ -19,7 +20,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from everyway.cli import main
+from everyway.cli import main, with_a_command
 
 
 def start_workers(file: Path, hosts: list[str]) -> None:
@@ -48,4 +49,4 @@ if __name__ == "__main__":
         parser.error("--hosts names this machine, and then at least one host for workers")
     with tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=start_workers, args=(Path(folder, "run.json"), hosts), daemon=True).start()
-        main(["all", "--serve", f"{folder}/run.json", *rest])
+        main([*with_a_command(rest), "--serve", f"{folder}/run.json"])

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for blas in ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(blas, "1")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Nothing has been done yet, so Ctrl-C needs no traceback.
     # Modules live for ever, and searching them for garbage would cost time at each end of the run.
     gc.disable()

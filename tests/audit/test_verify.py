@@ -143,7 +143,7 @@ def test_rows_must_have_the_digest_that_their_receipt_gives(store, command, monk
 def test_a_subtotal_must_be_that_of_the_plans_prefixes(tmp_path, command, monkeypatch):
     name, honest = run(Roulette(12, method="halves"), tmp_path, count=True).name, Plan.of
     with monkeypatch.context() as patch:
-        patch.setattr(Plan, "of", lambda plan, task: honest(plan, task)[::-1])
+        patch.setattr(Plan, "of", lambda plan, task: [honest(plan, task)[0][::-1]])
         forge(Store.at(tmp_path).dataset(name), Roulette(12), lambda batch: batch)
     assert "prefixes are not those of the plan" in command("verify", tmp_path).out
 
@@ -176,3 +176,21 @@ def test_a_prefix_that_belongs_to_no_task_is_not_covered(store):
     plan, search = Plan.read(Store.at(store).dataset("roulette-12")), Roulette(12).search("all")
     assert covers(plan, search)
     assert not covers(replace(plan, bounds=np.maximum(plan.bounds, 1)), search)
+
+
+def test_an_audit_that_runs_out_of_time_records_what_it_redid_and_the_next_goes_on(store, compute, monkeypatch):
+    def late_after_two(*given, honest=verify.dispatch):
+        for done, outcome in enumerate(honest(*given)):
+            if done == 2:
+                given[0]._deadline = 0
+                given[0].seconds_left()
+            yield outcome
+
+    monkeypatch.setattr(verify, "dispatch", late_after_two)
+    audit = ["verify", store, "roulette-12", "--record", "--json", "--time-limit", "1h", "--recompute"]
+    first = compute(*audit, 1)
+    assert (first.status, len(first.json[0]["recomputed"]), "time limit" in first.err) == (3, 2, True), first.err
+    second = compute(*audit, 0.5)
+    assert (second.status, sorted(first.json[0]["recomputed"] + second.json[0]["recomputed"])) == (0, [0, 1, 2, 3])
+    too_short = compute("verify", store, "roulette-12", "--time-limit", "0.000001s")
+    assert (too_short.status, "NOT VERIFIED" in too_short.out) == (3, True), too_short.out

@@ -8,7 +8,6 @@ import dask
 import dask.system
 import pytest
 from distributed import Client, LocalCluster
-from packaging.version import Version
 from processes import FORKED_WORKERS, REPOSITORY, another_everyway, free_port, wait_for
 
 import everyway
@@ -187,8 +186,7 @@ def test_a_script_without_a_main_guard_is_told_so(hand, tmp_path):
     (tmp_path / "script.py").write_text("import everyway\neveryway.run(everyway.Roulette(8), 'out', workers=1)\n")
     script = hand.start([sys.executable, "script.py"], env={})
     wait_for(lambda: "is itself a worker that is starting. Each worker imports the script" in script.err)
-    if Version(dask.__version__) >= Version("2026.11"):  # An older Dask may then wait for that worker until Ctrl-C.
-        assert (script.wait(), "must do so under" in script.err.rpartition("didn't start")[2]) == (1, True)
+    assert (script.wait(), "must do so under" in script.err.rpartition("no worker is left")[2]) == (1, True), script.err
 
 
 def test_an_unfit_worker_of_the_users_cluster_stays_and_gets_no_tasks(hand, undisturbed):

@@ -11,6 +11,9 @@ import pytest
 from processes import REPOSITORY, contents, free_port, installed
 from strangers import assert_locked, listening
 
+from everyway import Estimate
+from everyway.cli import with_a_command
+
 JOBS = REPOSITORY / "jobs"
 
 
@@ -38,11 +41,11 @@ def member(tmp_path):
     }
     path = stand_ins(tmp_path, **scripts)
 
-    def call(number=1, first=1, last=4, **more):
+    def call(number=1, first=1, last=4, words=(), **more):
         env = {**path, "HOME": "/home/me", "END": int(time.time()) + 3610, **more}
         env |= {"SLURM_ARRAY_JOB_ID": 7, "SLURM_ARRAY_TASK_ID": number}
         env |= {"SLURM_ARRAY_TASK_MIN": first, "SLURM_ARRAY_TASK_MAX": last}
-        recipe = [installed("bash", "bash"), JOBS / "slurm_array.sbatch"]
+        recipe = [installed("bash", "bash"), JOBS / "slurm_array.sbatch", *words]
         return subprocess.check_output(recipe, env={name: str(value) for name, value in env.items()}, text=True)
 
     return call
@@ -132,3 +135,59 @@ def test_jobqueue_stops_if_its_jobs_never_connect(hand, job, sbatch, message):
     env = stand_ins(hand.folder, sbatch=sbatch, squeue="true", scancel="true")
     recipe = hand.start([sys.executable, JOBS / "slurm_jobqueue.py", "--jobs", 1, *job], env=env)
     assert message.format(hand.folder) in recipe.failure(60)
+
+
+@pytest.mark.parametrize(
+    ("words", "gives"),
+    [
+        ("--puzzle my.py --job job.toml", "all --shard 1/4 --workers 1 --puzzle my.py --job job.toml"),
+        ("--puzzle my.py queens --size 9", "--puzzle my.py queens --shard 1/4 --workers 1 --size 9"),
+        ("--puzzle=my.py verify out --record", "--puzzle=my.py verify --workers 1 out --record"),
+        ("all --job job.toml", "all --shard 1/4 --workers 1 --job job.toml"),
+    ],
+)
+def test_a_recipe_runs_any_command(member, words, gives):
+    assert member(words=words.split(), END="NONE").startswith(f"{gives} cache=")
+    assert with_a_command(words.split()) == re.sub("( --shard 1/4)? --workers 1", "", gives).split()
+
+
+def test_one_allocation_verifies_and_stops_if_srun_fails(hand, store):
+    env = stand_ins(hand.folder, srun="echo 'srun: error: inside another job' >&2; exit 9") | {"SLURM_JOB_ID": "7"}
+    audit = ["verify", store, "roulette-12", "--recompute", 1, "--interface", "lo"]
+    failed = hand.start(["bash", JOBS / "slurm.sbatch", *audit], env=env).failure(60)
+    assert ("srun ended with status 9" in failed, "inside another job" in failed) == (True, True), failed
+
+
+def test_jobqueue_stops_if_the_replacements_of_its_jobs_never_connect(hand, job):
+    first = 'cp "$1" script; bash script >log 2>&1 </dev/null & echo $! >pid; echo "Submitted batch job $!"'
+    sbatch = f"if [ -e pid ]; then echo Submitted batch job 41; else {first}; fi"
+    env = stand_ins(hand.folder, sbatch=sbatch, squeue="test -e expired || cat pid", scancel="true")
+    env |= {"DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT": "0.1s", "TMPDIR": str(hand.folder)}
+    recipe = hand.start([sys.executable, JOBS / "slurm_jobqueue.py", "--jobs", 1, *job], env=env)
+    worker = psutil.Process(*hand.writers())
+    assert worker.environ()["DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE"] == "False"
+    (hand.folder / "expired").touch()
+    for process in (worker.parent(), worker):
+        process.kill()
+    assert "such as that of 41" in recipe.failure(60)
+
+
+def test_the_default_memory_and_the_manuals_table_suit_the_shipped_rings(command):
+    jobs = [
+        line
+        for ring in (28, 30, 32)
+        for line in command("all", "--job", JOBS / f"ring-{ring}.toml", "--dry-run", "--json").json
+    ]
+    assert len(jobs) == 4
+    for recipe, asked in (
+        ("slurm.sbatch", "cpu=4G"),
+        ("slurm_array.sbatch", "cpu=4G"),
+        ("slurm_jobqueue.py", '"4GiB"'),
+    ):
+        assert asked in (JOBS / recipe).read_text()
+    manual = (REPOSITORY / "docs" / "performance.md").read_text()
+    for line in jobs:
+        assert 2 << 30 < line["worker_bytes"] < 4 << 30, line
+        _, ring, method, _ = line["name"].split("-")
+        cells = Estimate(**{name: line.get(name, {}) for name in Estimate.__annotations__}).cells()
+        assert f"| {ring} | {method} | {cells['core-hours'].split()[0]} | {cells['each worker']} |" in manual, cells

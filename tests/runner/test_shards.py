@@ -159,3 +159,9 @@ def test_status_prints_the_command_that_resumes(puzzle, options, client, tmp_pat
     assert f"\n  {resume}\n" in command("status", "my store").out
     (again,) = compute(*shlex.split(resume)[1:], "--json", "--resume").json
     assert (again["path"], again["solutions"], again["tasks_reused"]) == (done.path, done.solutions, done.tasks - 1)
+
+
+def test_missing_shards_are_given_in_ranges(command):
+    done = command("roulette", "--ring", 14, "--start", 1, "--tasks", 500, "--shard", "7/500")
+    for text in (done.out, command("status").out):
+        assert "lacks shards 1 to 6, 8 to 500 of 500" in text, text

@@ -3,13 +3,14 @@
 import math
 import random
 from collections.abc import Collection
+from contextlib import closing
 from dataclasses import asdict, replace
 from functools import partial
 
 from everyway.audit.recount import Faults, read_rows
 from everyway.audit.scan import repeats, stores_orbits
-from everyway.cluster.dispatch import results
-from everyway.cluster.reaching import Cluster
+from everyway.cluster.dispatch import Failure, dispatch, results
+from everyway.cluster.reaching import Cluster, OutOfTime
 from everyway.core.errors import InputError, ResultError
 from everyway.core.own_code.source import BY_NAME_ALONE
 from everyway.core.protocol.evidence import Audit
@@ -43,7 +44,8 @@ def verify(
 ) -> tuple[Summary, list[int]]:
     """Every check, and then the `named` tasks again, with a `fraction` of all, chosen afresh. Returns those too.
 
-    Nothing is written, unless it is to `record` what it did and found.
+    Nothing is written, unless it is to `record` what it did and found. Under a time limit that is as far as it got, and
+    the tasks that no recorded audit has redone are chosen first, so that several sittings add up.
     """
     if not 0 <= fraction <= 1:
         raise InputError(f"--recompute takes a fraction from 0 to 1, such as 0.01, not {fraction}.")
@@ -58,7 +60,7 @@ def verify(
     if unknown := [task for task in named if task not in tasks]:
         raise InputError(f"{dataset.name} has the tasks 0 to {len(tasks) - 1}, so there is no task {unknown[0]}.")
     auditor = _Auditor(opened, cluster)
-    auditor.run(sorted({*named, *random.SystemRandom().sample(tasks, math.ceil(fraction * len(tasks)))}))
+    auditor.run(named, math.ceil(fraction * len(tasks)))
     if (doubt := _doubt(opened)) and (record or auditor.faults or auditor.obstacles):
         why = f"{dataset} can't be verified: {doubt}. Other code is no evidence, so nothing is recorded"
         found = [f"With this code, {fault}" for _, fault in auditor.faults[:1]]
@@ -75,7 +77,7 @@ def verify(
     elif auditor.faults:
         notes.append("Run this again with --record, so that every other command refuses the dataset too.")
     summary = replace(summary, problems=[*summary.problems, *auditor.obstacles], notes=[*summary.notes, *notes])
-    return summary, auditor.recomputed
+    return summary, sorted(auditor.recomputed)
 
 
 def _doubt(opened: Opened) -> str | None:
@@ -100,8 +102,17 @@ class _Auditor:
         self.faults = Faults()
         self.obstacles: list[str] = []
         """What kept it from checking, as opposed to what it found wrong."""
+        self._is_redoing = False
 
-    def run(self, redone: list[int]) -> None:
+    def run(self, named: Collection[int], how_many: int) -> None:
+        try:
+            self._run(named, how_many)
+        except OutOfTime:
+            if not self._is_redoing:
+                self.obstacles.append(f"{self.opened.dataset} can't be verified: the time limit is too short for that")
+
+    def _run(self, named: Collection[int], how_many: int) -> None:
+        self.cluster.seconds_left()
         opened, header = self.opened, self.opened.header
         try:
             self._check_plan()
@@ -114,7 +125,7 @@ class _Auditor:
         if opened.complete and not (self.faults or self.obstacles):
             try:
                 self._look_for_repeats()
-                self._redo(redone)
+                self._redo(list(dict.fromkeys([*named, *self._in_random_order()[:how_many]])))
             except ResultError as error:
                 self.obstacles.append(f"{opened.dataset} can't be verified: {error}")
 
@@ -128,7 +139,7 @@ class _Auditor:
         return Audit(
             parts=opened.fingerprint,
             checks=self.checks + (["the known counts"] if summary.known.keys() & summary.figures.keys() else []),
-            recomputed=self.recomputed,
+            recomputed=sorted(self.recomputed),
             outcome="failed" if faults else "not finished" if lacking else "passed",
             # A record is published with its dataset, so it names no place on this machine.
             problems=[problem.replace(str(opened.dataset), opened.dataset.name) for problem in problems],
@@ -159,13 +170,21 @@ class _Auditor:
             self.faults += [(None, fault) for fault in found]
         self.checks.append("that no row repeats")
 
+    def _in_random_order(self) -> list[int]:
+        earlier = audits.records(self.opened).present.values() if self.cluster.is_timed else []
+        redone, tasks = {task for audit in earlier for task in audit.recomputed}, range(self.opened.header.tasks)
+        return sorted(random.SystemRandom().sample(tasks, len(tasks)), key=redone.__contains__)
+
     def _redo(self, chosen: list[int]) -> None:
-        opened, receipts = self.opened, self.opened.manifest.receipts or []
-        calls = [partial(recompute, opened, task, opened.plan.of(task)) for task in chosen]
+        opened, receipts, self._is_redoing = self.opened, self.opened.manifest.receipts or [], True
+        calls = {task: partial(recompute, opened, task, opened.plan.of(task)) for task in chosen}
         needs, seconds = needs_of(opened, MANIFEST, computing=True), sum(receipts[at].seconds for at in chosen)
-        redone = results(self.cluster, calls, needs, f"recomputing {opened.dataset.name}", max(1, seconds))
-        for task, receipt in zip(chosen, redone, strict=True):
-            self.recomputed.append(task)
-            if receipt != receipts[task]:
-                file = f"{opened.dataset}/{opened.header.part(task)}"
-                self.faults.append((task, f"{file} says {receipts[task]}, but recomputing gives {receipt}"))
+        label = f"recomputing {opened.dataset.name}"
+        with closing(dispatch(self.cluster, calls, needs, label, seconds)) as redone:
+            for task, receipt in redone:
+                if isinstance(receipt, Failure):
+                    raise ResultError(f"{label} failed: {receipt.reason}")
+                self.recomputed.append(task)
+                if receipt != receipts[task]:
+                    file = f"{opened.dataset}/{opened.header.part(task)}"
+                    self.faults.append((task, f"{file} says {receipts[task]}, but recomputing gives {receipt}"))

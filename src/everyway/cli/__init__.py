@@ -86,3 +86,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     with StopOnSignals(), plain_errors():
         arguments = _load_puzzles(list(sys.argv[1:] if arguments is None else arguments))
         _app(arguments[0] if arguments else "")(arguments, prog_name="everyway")
+
+
+def with_a_command(arguments: Sequence[str]) -> list[str]:
+    """A recipe's arguments, which are those of `all` unless they name another command."""
+    words = list(arguments)
+    while words and words[0].partition("=")[0] == "--puzzle":
+        del words[: 1 if "=" in words[0] else 2]
+    return list(arguments) if words and not words[0].startswith("-") else ["all", *arguments]

@@ -4,6 +4,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -28,6 +29,7 @@ from everyway.report.model import TEXT_HEADINGS, in_brief
 from everyway.runner import merge as merging
 from everyway.store.layout import DEFAULT_OUT, REPORTS, Store
 from everyway.store.peers import Peers
+from everyway.store.shards import in_ranges
 from everyway.store.status import Status, statuses
 from everyway.store.verdict import refusal
 
@@ -79,14 +81,15 @@ def verify(
     recompute: Annotated[float, Option("Also redo this fraction of the tasks, chosen at random.", "FRACTION")] = 0,
     task: Annotated[list[int] | None, typer.Option(metavar="K", help="Also redo task K; may be repeated.")] = None,
     record: Annotated[bool, Option("Add a record of this audit to each dataset, whatever it finds.")] = False,
+    time_limit: Annotated[str | None, Option("End within this time, with the tasks redone so far.", "TIME")] = None,
     where: Where,
     json: Json = False,
 ) -> None:
     """Check the plan, the checksums, every row against the rules, and the known counts."""
     store, failed = Store.at(directory), []
     datasets, peers = store.datasets(names or []), Peers(store)
-    with where.cluster() as cluster:
-        for dataset in datasets:
+    with where.cluster(time_limit) as cluster:
+        for dataset in takewhile(lambda _: not cluster.ran_out, datasets):
             summary, recomputed = verifying.verify(dataset, cluster, peers, recompute, record, task or ())
             if json:
                 print_json({**summary.as_dict(), "recomputed": recomputed})
@@ -94,6 +97,11 @@ def verify(
                 print(_account(summary, recomputed), flush=True)
             if not summary.ok:
                 failed.append(summary)
+    if cluster.ran_out:
+        kept = "Run it again to redo other tasks." if record else "Give --record to keep what an audit has redone."
+        say(f"Stopped for the time limit of {time_limit}. {kept}")
+        if not any(summary.verdict in ("differs", "incomplete") for summary in failed):
+            raise Exit(3)
     if failed:
         say("error: not every dataset passed.")
     if any(not summary.complete for summary in failed):
@@ -157,7 +165,7 @@ def _remarks(status: Status) -> Iterator[str]:
     yield from summary.notes
     yield from (f"{summary.name} is driven by {driver}" for driver in status.drivers)
     if summary.missing_shards:
-        yield f"{summary.name} lacks shards {', '.join(summary.missing_shards)}."
+        yield f"{summary.name} lacks shards {in_ranges(summary.missing_shards)}."
 
 
 def _status_cells(status: Status) -> dict[str, str]:
@@ -198,7 +206,7 @@ def merge(
             for problem in [refusal(summary)] if summary.verdict == "differs" else summary.problems[:10]:
                 say(f"error: {problem}")
             if summary.missing_shards:
-                say(f"error: {summary.name} lacks shards {', '.join(summary.missing_shards)}")
+                say(f"error: {summary.name} lacks shards {in_ranges(summary.missing_shards)}")
             right &= summary.ok
     raise Exit(0 if right else 1)
 

@@ -47,8 +47,8 @@ class Where:
     port: Annotated[int | None, Option("The port that --serve listens on.  [default: any free one]", "N")] = None
     dashboard: Annotated[bool, Option("Show Dask's dashboard, which any user of this machine can see.")] = False
 
-    def cluster(self) -> Cluster:
-        return Cluster(**self._chosen)
+    def cluster(self, time_limit: str | None = None) -> Cluster:
+        return Cluster(**self._chosen, time_limit=seconds_in(time_limit))
 
     @property
     def _chosen(self) -> dict[str, Any]:
@@ -67,8 +67,8 @@ class Running(Where):
     dry_run: Annotated[bool, Option("Time a little of the work, print estimates, and store nothing.")] = False
     json: Json = False
 
-    def cluster(self) -> Cluster:
-        return Cluster(**self._chosen, time_limit=seconds_in(self.time_limit))
+    def cluster(self, time_limit: str | None = None) -> Cluster:
+        return super().cluster(time_limit or self.time_limit)
 
     def job(self, requests: Sequence[Request], *typed: str, is_selective: bool = False) -> Job:
         """`typed` are the command's words, before these options, if the manifests don't tell them."""

@@ -20,10 +20,10 @@ from everyway.runner.request import Request, Wanted
 from everyway.runner.stored_work import Obstacle, Work, accepted
 from everyway.store.beginning import Beginning
 from everyway.store.layout import Dataset, Store
-from everyway.store.manifest import Header
+from everyway.store.manifest import Header, Manifest
 from everyway.store.markers import kept_options
 from everyway.store.opened import Opened
-from everyway.store.stored_puzzle import Foreign
+from everyway.store.stored_puzzle import Foreign, puzzle_of
 
 
 class WayOn(NamedTuple):
@@ -107,7 +107,9 @@ def _quoted(word: str) -> str:
 def _one_dataset(dataset: Dataset, header: Header, family: type[Puzzle]) -> list[str] | None:
     if family.kind not in registry.kinds() or header.tree.get("subclass"):
         return None
-    stored = {one.name: header.puzzle["options"].get(one.about.field or one.name) for one in parameters(maker(family))}
+    puzzle, options = puzzle_of(Manifest(header)), header.puzzle["options"]
+    options = options | {name: getattr(puzzle, name) for name in header.way_options if hasattr(puzzle, name)}
+    stored = {one.name: options.get(one.about.field or one.name) for one in parameters(maker(family))}
     return asking_for(family, stored, Wanted(dataset.name, header.mode == "count", header.mode == "classes"))
 
 

@@ -36,7 +36,7 @@ from everyway.runner.request import Job, Request, Split, Wanted
 from everyway.store.layout import Store
 from everyway.store.opened import Opened
 from everyway.store.peers import Peers
-from everyway.store.shards import Shard
+from everyway.store.shards import Shard, in_ranges
 from everyway.store.verdict import refusal, summarise
 
 _JOB = Option("The datasets to compute.  [default: every catalogued puzzle]", "FILE.toml")
@@ -129,8 +129,8 @@ def _end(summaries: Sequence[Summary], job: Job, running: Running, cluster: Clus
 def _left(summaries: Sequence[Summary]) -> str:
     if all(one.complete for one in summaries):
         return "is now complete"
-    if lacking := sorted({shard for one in summaries for shard in one.missing_shards}, key=Shard.parse):
-        return f"is not complete: it lacks {', '.join(lacking[:20])}{' and more' if len(lacking) > 20 else ''}"
+    if lacking := in_ranges(shard for one in summaries for shard in one.missing_shards):
+        return f"is not complete: it lacks shards {lacking}"
     return f"is not complete: {next(one for one in summaries if not one.complete).problems[0]}"
 
 

@@ -9,13 +9,16 @@ import uuid
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from everyway.cluster.identity import IDENTITY, MUST_AGREE
 from everyway.cluster.preflight import KILLED_FOR_MEMORY, ON_THE_WORKER, Needs, killed_for_memory
 from everyway.cluster.reaching import CONNECTING, Cluster, seconds_of
-from everyway.core.errors import PuzzleError, ResultError
+from everyway.cluster.unfit import Pauses
+from everyway.core.errors import Incurable, PuzzleError, ResultError
 from everyway.core.own_code.packing import pack, unpack
+from everyway.core.own_code.recipes import Call
 from everyway.core.text.progress import Holdup, progress
 from everyway.core.text.words import clock, say
 
@@ -70,8 +73,8 @@ def dispatch(
                 for task, event in window.collect():
                     status, value = event["status"], event["value"]
                     attempts[task] += status not in ("unfit", "not received")
-                    if status == "wrong":
-                        raise PuzzleError(value)
+                    if status in ("wrong", "incurable"):
+                        raise (PuzzleError if status == "wrong" else Incurable)(value)
                     if status != "done" and attempts[task] < ATTEMPTS:
                         waiting.appendleft(task)
                     elif status == "storage":
@@ -134,6 +137,7 @@ class _Window:
         self.looked, self.submitted = 0.0, 0
         self.met_a_fit_one = self.met_an_unfit_one = False
         self.lacked_memory: set[str] = set()
+        self.pauses, self.held_up = Pauses(), set[str]()
         with _reaching_the_scheduler():
             client.subscribe_topic(self.topic, lambda event: self.events.put(event[1]))
 
@@ -149,26 +153,45 @@ class _Window:
         cluster.seconds_left()
         if self.client.status != "running":
             raise ResultError(_LOST)
+        if hopeless := cluster.why_no_worker_can_come():
+            raise ResultError(hopeless)
         if time.monotonic() - self.looked <= 2:
             return
         present = self._ask(self.client.nthreads)
-        if not present and self.workers is None:
+        if not present and self.workers is None and not cluster.is_local:
             say("The cluster has no workers; waiting for some to join.")
         # Others may be about to join a served run, and a fit worker that has gone may be about to come back.
         patience = seconds_of(CONNECTING) if cluster.is_served or self.met_a_fit_one else 0
         unfit.stop_if_all_are(present, self.met_an_unfit_one and not self.met_a_fit_one, patience)
         unfit.announce()
-        workers = {address: threads for address, threads in present.items() if address not in unfit.reasons}
+        fit = present.keys() - unfit.reasons.keys()
+        workers = {address: present[address] for address in fit - self._paused(fit)}
         if (self.workers or {}).keys() - present.keys():
             self._say_if_killed_for_memory()
         cluster.crew.become(frozenset(workers))
         self.workers, self.looked = workers, time.monotonic()
         self.only_on = frozenset(workers) if len(workers) < len(present) else None
 
+    def _paused(self, fit: set[str]) -> set[str]:
+        """The workers that Dask has paused for their memory, and that have no task left whose end could free some."""
+        if self.cluster.is_local or self.cluster.is_served:  # Ours never pause.
+            return set()
+        scheduler: Any = self.client.scheduler
+        halted = fit - self._ask(scheduler.ncores_running).keys()
+        about = self._ask(partial(scheduler.identity, n_workers=-1))["workers"] if halted else {}
+        paused = {
+            address: one["memory_limit"]
+            for address, one in about.items()
+            if address in halted and one["status"] == "paused" and not one["metrics"]["task_counts"].get("executing")
+        }
+        if self.pauses.note(paused, are_all=bool(fit) and fit <= paused.keys(), patience=seconds_of(CONNECTING)):
+            self.held_up = {key for keys in self._ask(self.client.processing, list(paused)).values() for key in keys}
+        return set(paused)
+
     def stranded(self) -> Iterator[int]:
-        """Take back the calls whose workers have all gone, and which Dask would give to no other."""
+        """Take back the calls whose workers have all gone or paused, and which Dask would give to no other."""
         for key, (task, future, only_on) in list(self.running.items()):
-            if only_on is not None and only_on.isdisjoint(self.workers or ()):
+            if key in self.held_up or (only_on is not None and only_on.isdisjoint(self.workers or ())):
                 del self.running[key]
                 future.release()
                 yield task
@@ -250,22 +273,24 @@ class _Window:
         self.cluster.unfit.announce(held=0)
         while self.running:
             self.running.popitem()[1].future.release()
-        with suppress(Exception):
+        if self.client.status != "running":
+            return
+
+        async def forget() -> None:
+            await self.client.run_on_scheduler(Call(eval, _FORGET_TOPIC), topic=self.topic)
+
+        try:
             self.client.unsubscribe_topic(self.topic)
-            if self.client.status == "running":
+            self.client.sync(forget, callback_timeout=1)
+        except OSError:  # The scheduler is gone, or too busy to wait for.
+            pass
+        except Exception as error:
+            say(f"The scheduler keeps this run's last events, since it failed to drop them: {error!r}")
 
-                async def forget() -> None:
-                    await self.client.run_on_scheduler(exec, _FORGET_TOPIC, {"topic": self.topic})
 
-                self.client.sync(forget, callback_timeout=1)
-
-
-# A scheduler keeps a topic's last thousand events for ever, and offers no call that drops them.
-_FORGET_TOPIC = """
-from distributed import Scheduler
-for scheduler in Scheduler._instances:
-    scheduler._broker.truncate(topic)
-"""
+# A scheduler keeps a topic's last thousand events for ever, and offers no call that drops them. This travels as text,
+# since the scheduler may have another Python.
+_FORGET_TOPIC = "lambda dask_scheduler, topic: dask_scheduler._broker.truncate(topic)"
 _LOST = "the connection to the scheduler was lost."
 
 

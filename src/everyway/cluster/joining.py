@@ -9,20 +9,17 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-import distributed
 from distributed.comm.core import connect
 
 from everyway.cluster import starting
+from everyway.cluster.keeping import Keeper
 from everyway.cluster.keys import Invitation
-from everyway.cluster.preflight import KILLED_FOR_MEMORY, killed_for_memory
 from everyway.cluster.reaching import CONNECTING, seconds_of
-from everyway.cluster.serving import LISTEN, UNFIT
+from everyway.cluster.serving import LISTEN
 from everyway.core.errors import ResultError
 from everyway.core.text.words import counted, say
 from everyway.store.folder import refresh
 
-STARTS = 3
-"""A worker that fails to start so many times in a row is given up."""
 _TURNED_AWAY = "the run turned this machine's workers away, for the reason above."
 
 
@@ -42,7 +39,8 @@ def join(file: Path, workers: int, interface: str | None) -> None:
         with ExitStack() as closing:
             starting.configure(closing)
             specs = starting.worker_processes(closing, invitation.key, workers, host, _slurms_limit(workers))
-            if asyncio.run(_work(invitation, specs)):
+            closing.callback((keeper := Keeper(invitation.address, specs, has_joined=True)).close)
+            if asyncio.run(_is_over(invitation, keeper)):
                 return
         trouble = "the link to the run was lost, and its driver never said that the run is over"
         say(f"The link to the run was lost. Trying to join it again, for up to {seconds:g} s.")
@@ -84,40 +82,20 @@ def _awaited(file: Path) -> Invitation:
     return invitation
 
 
-class Nanny(distributed.Nanny):
-    """Dask's keeper of one worker process, which here also says what became of that."""
-
-    is_turned_away = False
-
-    def close_gracefully(self, reason: str = "nanny-close-gracefully") -> None:
-        self.is_turned_away |= reason == UNFIT
-        super().close_gracefully(reason)
-
-    def log_event(self, topic: str, msg: Any) -> None:
-        if topic == KILLED_FOR_MEMORY:
-            say(killed_for_memory(msg))
-        distributed.Nanny.log_event(self, topic, msg)
-
-
-async def _work(invitation: Invitation, specs: list[starting.Spec]) -> bool:
-    """Keep the workers going. Returns True if the driver says that the run is over, and False if the link breaks."""
-    nannies: list[Nanny] = []
-    working: asyncio.Future[Any] = asyncio.gather(*(_keep_working(invitation, spec, nannies) for spec in specs))
+async def _is_over(invitation: Invitation, keeper: Keeper) -> bool:
+    """Wait. Returns True if the driver says that the run is over, and False if the link breaks."""
     listening = asyncio.create_task(_last_word(invitation))
-    try:
-        await asyncio.wait([working, listening], return_when=asyncio.FIRST_COMPLETED)
-        if working.done():
-            raise working.exception() or ResultError(_TURNED_AWAY)
-        if (word := listening.result()) is None:
-            return False
-        if any(nanny.is_turned_away or nanny.worker_address in word["unfit"] for nanny in nannies):
-            raise ResultError(_TURNED_AWAY)
-        say("The run is over.")  # At once, since a batch system may end this process as soon as the driver has gone.
-        return True
-    finally:
-        working.cancel()
-        if nannies:
-            await asyncio.wait([asyncio.create_task(nanny.close(timeout=3)) for nanny in nannies], timeout=5)
+    while not (listening.done() or keeper.none_left.done()):
+        await asyncio.wait([listening], timeout=0.1)
+    if not listening.done():
+        cause = keeper.none_left.result()
+        raise ResultError(f"the run goes on, but no worker is left here: {cause}." if cause else _TURNED_AWAY)
+    if (word := listening.result()) is None:
+        return False
+    if any(nanny.is_turned_away or nanny.worker_address in word["unfit"] for nanny in list(keeper.nannies)):
+        raise ResultError(_TURNED_AWAY)
+    say("The run is over.")  # At once, since a batch system may end this process as soon as the driver has gone.
+    return True
 
 
 async def _last_word(invitation: Invitation) -> dict[str, Any] | None:
@@ -127,24 +105,3 @@ async def _last_word(invitation: Invitation) -> dict[str, Any] | None:
         await link.write({"op": LISTEN, "reply": False})
         return dict(await link.read())
     return None
-
-
-async def _keep_working(invitation: Invitation, spec: starting.Spec, nannies: list[Nanny]) -> None:
-    """Dask closes a worker whose link breaks, so start another. This returns only if one is turned away."""
-    failures = 0
-    while True:
-        nanny: Any = Nanny(invitation.address, **spec["options"])
-        nannies.append(nanny)
-        try:
-            await nanny
-        except Exception as error:
-            if (failures := failures + 1) == STARTS:
-                raise ResultError(f"the run goes on, but a worker here failed: {error.__cause__ or error}.") from error
-        else:
-            failures = 0
-            await nanny.finished()
-        if nanny.is_turned_away:
-            return
-        await asyncio.sleep(1)  # If the run is over, word of that comes meanwhile.
-        nannies.remove(nanny)
-        say("A worker here has lost its link to the run, and joins again.")

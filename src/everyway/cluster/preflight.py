@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 import dask
 
+from everyway.cluster.unfit import AGAINST_PAUSING
 from everyway.core import memory
-from everyway.core.errors import InputError, PuzzleError, ResultError
+from everyway.core.errors import Incurable, InputError, PuzzleError, ResultError
 from everyway.core.own_code.packing import NotReceived, OtherCode, pack, unpack
 from everyway.store.folder import Folder, StorageError
 
 Outcome = tuple[str, bytes | str]
-"""`done` and a pickled result; or `unfit`, `storage`, `wrong`, `failed` or `not received`, and a message."""
+"""`done` and a pickled result; or else a message, with one of the other words that `attempt` gives."""
 
 KILLED_FOR_MEMORY = "worker-restart-memory"
 """The topic under which Dask records that. It says so only in a log, which everyway silences."""
@@ -92,6 +93,8 @@ def attempt(topic: str, needs: bytes, call: bytes, parcels: Mapping[str, bytes])
         return "storage", f"{error} (on {socket.gethostname()})"
     except (PuzzleError, InputError) as error:
         return "wrong", str(error)
+    except Incurable as error:
+        return "incurable", str(error)
     except ResultError as error:
         return "failed", str(error)
     except Exception as error:
@@ -145,6 +148,12 @@ def _lack(topic: str, pickled: bytes) -> str | None:
         return (
             f"has {limit / 2**30:.2f} GiB of memory. Beside its own process that leaves {room / 2**30:.2f} GiB for "
             f"each thread, and a task needs {needs.memory / 2**30:.2f} GiB"
+        )
+    pauses_at = (worker.memory_manager.memory_limit or 0) * (worker.memory_manager.memory_pause_fraction or 0)
+    if pauses_at and needs.memory > max(1 << 20, (pauses_at - PROCESS_BYTES) / worker.state.nthreads):
+        return (
+            f"would be paused by Dask at {pauses_at / 2**30:.2f} GiB, and a task needs {needs.memory / 2**30:.2f} GiB "
+            f"beside its own process. {AGAINST_PAUSING[:-1]}"
         )
     return None
 

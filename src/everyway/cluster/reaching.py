@@ -29,6 +29,7 @@ from everyway.store.folder import refresh
 if TYPE_CHECKING:
     from distributed import Client
 
+    from everyway.cluster.keeping import Keeper
     from everyway.cluster.serving import Serving
 
 MOST_WORKERS = 1024
@@ -94,6 +95,7 @@ class Cluster:
             raise InputError("--dashboard is for a cluster that everyway starts. Your own scheduler has its own.")
         self._serve, self._interface, self._port, self._dashboard = serve, interface, port or 0, dashboard
         self._serving: Serving | None = None
+        self._keeper: Keeper | None = None
         self.is_local, self.workers = not (self.address or self.file or client) and serve is None, how_many(workers)
         # A thread can't be killed when time runs out, and someone who gives --workers means processes.
         self._threads_will_do = self.is_local and workers is None and time_limit == math.inf and not dashboard
@@ -148,15 +150,28 @@ class Cluster:
 
     def _start_local(self, threads: int = 0) -> Client:
         """Worker processes, or else so many `threads` of this one."""
-        from everyway.cluster import keys, starting
+        from everyway.cluster import keeping, keys, starting
 
         key, self.crew.workers = keys.Key.new(), None  # That processes replace threads is no news.
         scheduler = starting.scheduler_spec(key, starting.LOOPBACK, self._dashboard)
         if threads:
-            workers = starting.worker_threads(key, threads)
-        else:
-            workers = starting.worker_processes(self._closing, key, self.workers, starting.LOOPBACK)
-        return starting.start(self._closing, key, scheduler, workers)
+            return starting.start(self._closing, key, scheduler, starting.worker_threads(key, threads))
+        workers = starting.worker_processes(self._closing, key, self.workers, starting.LOOPBACK)
+        client = starting.start(self._closing, key, scheduler, [])
+        self._keeper = keeping.Keeper(client.scheduler_info()["address"], workers)
+        self._closing.callback(self._keeper.close)
+        while not self._keeper.wait_until_started(0.2):
+            self.seconds_left()
+        return client
+
+    def why_no_worker_can_come(self) -> str | None:
+        """It is None while one is left of those that it started, and for any other cluster."""
+        if not (self._keeper and self._keeper.none_left.done()):
+            return None
+        from everyway.cluster.starting import MAIN_GUARD
+
+        cause = self._keeper.none_left.result()
+        return f"no worker is left, and none can come: {cause}." + (f" {MAIN_GUARD}" if "start " in str(cause) else "")
 
     def _start_serving(self, file: Path) -> Client:
         from everyway.cluster import keys, serving, starting

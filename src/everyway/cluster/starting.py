@@ -10,34 +10,34 @@ import os
 import signal
 import socket
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
-from multiprocessing import current_process, resource_tracker
+from multiprocessing import resource_tracker
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
-from distributed import Client, Nanny, Scheduler, SpecCluster, Worker
+from distributed import Client, Scheduler, SpecCluster, Worker
 from distributed.comm.addressing import get_address_host
 from distributed.utils import get_ip, get_ip_interface
 
 from everyway.cluster.keys import Key
 from everyway.core import memory
 from everyway.core.errors import InputError, ResultError
-from everyway.core.text.words import say
+from everyway.core.text.words import root_cause, say
 
 LOOPBACK = "127.0.0.1"
 FILES_A_WORKER = 20
 """The pipes and sockets that a process holds for each worker that it starts."""
-MALLOC = {"MALLOC_TRIM_THRESHOLD_": 1 << 28, "MALLOC_MMAP_THRESHOLD_": 1 << 25}
-"""Dask has malloc hand back each freed array at once, and faulting the pages in again slows a task by a quarter."""
+VARIABLES = {"MALLOC_TRIM_THRESHOLD_": 1 << 28, "MALLOC_MMAP_THRESHOLD_": 1 << 25, "VECLIB_MAXIMUM_THREADS": 1}
+"""For a worker. Dask has malloc hand back each freed array at once, and faulting the pages in again slows a task by a
+quarter. The last keeps Apple's BLAS to one thread, which threadpoolctl can't do."""
 _SETTINGS = {
-    **{f"distributed.nanny.pre-spawn-environ.{name}": value for name, value in MALLOC.items()},
+    **{f"distributed.nanny.pre-spawn-environ.{name}": value for name, value in VARIABLES.items()},
     # Dask's profiler would stop each worker a hundred times a second, and on Python 3.11 can freeze it for good.
     "distributed.worker.profile.enabled": False,
-    # Dask closes a worker for good if it is not back 15 s after it died, and the run would then wait for ever.
-    "distributed.deploy.lost-worker-timeout": "3650d",
     # A site's limits on time would close the workers or the scheduler for good, or fail the tasks that wait.
     "distributed.worker.lifetime.duration": None,
     "distributed.scheduler.idle-timeout": None,
@@ -48,7 +48,8 @@ _SETTINGS = {
     "distributed.scheduler.http.routes": ["distributed.http.statics"],
 }
 _IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
-_MAIN_GUARD = 'Each worker imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
+"""For Windows, where a worker can't inherit that from the thread that starts it."""
+MAIN_GUARD = 'Each worker imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
 
 Spec = dict[str, Any]
 """A class of Dask's as `cls`, with its `options`."""
@@ -101,10 +102,13 @@ def worker_threads(key: Key, threads: int) -> list[Spec]:
 
 def worker_processes(
     closing: ExitStack, key: Key, workers: int, host: str | None, limit: float = math.inf
-) -> list[Spec]:
-    """Workers of one thread, with at most `limit` bytes each. This process is made ready to start them."""
-    if getattr(current_process(), "_inheriting", False):  # An older Dask would hang here without a word.
-        raise ResultError(f"this process is itself a worker that is starting. {_MAIN_GUARD}")
+) -> list[dict[str, Any]]:
+    """The options of workers of one thread, with at most `limit` bytes each. This process is made ready for them."""
+    if any(
+        frame.f_globals.get("__name__") == "__mp_main__" and frame.f_code.co_name == "<module>"
+        for frame, _ in traceback.walk_stack(None)
+    ):
+        raise ResultError(f"this process is itself a worker that is starting. {MAIN_GUARD}")
     closing.callback(_restore_environment, dict(os.environ))
     if hasattr(signal, "SIGHUP"):
         # Started with the signal blocked, this helper of multiprocessing outlives a hang-up instead of complaining.
@@ -113,10 +117,7 @@ def worker_processes(
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
     allow_open_files(workers)
     options = _of_a_worker(key, host, 1, int(min(limit, memory.limit() // workers)))
-    # Ctrl-C reaches every process of the terminal's job, and only the one that was typed should act on it.
-    return [
-        {"cls": Nanny, "options": options | {"worker_class": WorkerWithoutHttp, "preload": [_IGNORE_CTRL_C]}}
-    ] * workers
+    return [options | {"worker_class": WorkerWithoutHttp, "preload": [_IGNORE_CTRL_C]}] * workers
 
 
 def _of_a_worker(key: Key, host: str | None, threads: int, memory_limit: int) -> dict[str, Any]:
@@ -130,8 +131,9 @@ def start(closing: ExitStack, key: Key, scheduler: Spec, workers: list[Spec]) ->
     try:
         cluster = SpecCluster(dict(enumerate(workers)), scheduler, security=key.security, silence_logs=logging.CRITICAL)
     except RuntimeError as error:
-        message = f"the cluster didn't start ({error.__cause__ or error})."
-        raise ResultError(f"{message} {_MAIN_GUARD}" if "Nanny" in str(error) else message) from error
+        if port := scheduler["options"]["port"]:
+            raise InputError(f"cannot listen on --port {port}: {root_cause(error)}. Choose another.") from error
+        raise ResultError(f"the cluster didn't start ({root_cause(error)}).") from error
     closing.callback(close, cluster)
     client = Client(cluster, set_as_default=False)
     closing.callback(close, client)
@@ -191,7 +193,7 @@ def _restore_environment(before: dict[str, str]) -> None:
     """Undo what Dask does to this process's environment when it starts workers, such as setting OMP_NUM_THREADS."""
     for name in (
         *dask.config.get("distributed.nanny.pre-spawn-environ"),
-        *MALLOC,
+        *VARIABLES,
         "PYTHONHASHSEED",
         "__DASK_PARENT_PID",
     ):

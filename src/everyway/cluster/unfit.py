@@ -1,11 +1,12 @@
 """The workers that can't take part in a run, and when there is no use in waiting for others."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from everyway.core.errors import ResultError
 from everyway.core.text.words import clock, say
 
+AGAINST_PAUSING = "Give each worker more memory, or start it with DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False."
 HOLD_SECONDS = 2
 """A worker is named only after this long, since the run may stop meanwhile, and then names them all together."""
 
@@ -36,3 +37,26 @@ class Unfit:
             self._unsaid.clear()
             lines = [f"  {reason}" for _, reason in sorted(self.reasons.items())]
             raise ResultError("\n".join(["it has no workers but these, which can't take part:", *lines]))
+
+
+class Pauses:
+    """The workers that Dask has paused. One goes on only when its memory falls, which that of an idle one won't."""
+
+    def __init__(self) -> None:
+        self._named: set[str] = set()
+        self._paused: set[str] = set()
+        self._all_since: float | None = None
+
+    def note(self, limits: Mapping[str, int], are_all: bool, patience: float) -> bool:
+        """Returns whether one has newly paused. Raises `ResultError` once all have been so for `patience` seconds."""
+        for address in limits.keys() - self._named:
+            self._named.add(address)
+            say(
+                f"{clock(time.time())} Dask has paused the worker {address}, which is near its memory limit of "
+                f"{limits[address] / 2**30:.2f} GiB. It gets no tasks. {AGAINST_PAUSING}"
+            )
+        self._all_since = (self._all_since or time.monotonic()) if are_all else None
+        if self._all_since and time.monotonic() - self._all_since >= patience:
+            raise ResultError(f"Dask has paused all its workers for their memory. {AGAINST_PAUSING}")
+        is_news, self._paused = bool(limits.keys() - self._paused), set(limits)
+        return is_news

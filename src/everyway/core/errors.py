@@ -9,5 +9,9 @@ class ResultError(RuntimeError):
     """A run failed, or a dataset is incomplete or damaged. The command exits with status 1."""
 
 
-class PuzzleError(ResultError):
-    """The puzzle's code contradicts itself, so trying again can't help."""
+class Incurable(ResultError):
+    """Trying again can't help. The message says what can."""
+
+
+class PuzzleError(Incurable):
+    """The puzzle's code contradicts itself."""

@@ -9,7 +9,7 @@ from functools import partial
 
 from everyway.cluster.dispatch import Failure, dispatch
 from everyway.cluster.reaching import Cluster, OutOfTime
-from everyway.core.errors import PuzzleError, ResultError
+from everyway.core.errors import Incurable, PuzzleError, ResultError
 from everyway.core.text.words import say
 from everyway.runner import task as tasks
 from everyway.runner.builds import mixture
@@ -42,6 +42,8 @@ def execute(opened: Opened, job: Job, cluster: Cluster, markers: Markers, job_se
             _compute(opened, todo, cluster, markers.place(dataset), seconds, len(mine) - len(todo), computed)
         except PuzzleError as error:
             raise PuzzleError(f"{dataset.name} is wrong: {str(error).rstrip('.')}.") from error
+        except Incurable as error:
+            raise Incurable(f"{dataset.name} is incomplete: {error}.") from error
         except ResultError as error:
             raise type(error)(f"{dataset.name} is incomplete: {error}\n{job.resuming}") from error
 

@@ -1,5 +1,6 @@
 """One dataset of a job, from the look at what is stored to the storing of its plan."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Literal
 
@@ -8,7 +9,7 @@ from everyway.core.protocol.search import Search
 from everyway.core.text.words import say
 from everyway.runner import plan as planning
 from everyway.runner.request import Request
-from everyway.runner.stored_work import Obstacle, accepted, hold_to_its_tree, other_ways
+from everyway.runner.stored_work import Obstacle, accepted, hold_to_its_tree, other_ways, way_of
 from everyway.store.beginning import Beginning, Orphaned, sealed_parts, store_manifest
 from everyway.store.folder import Taken
 from everyway.store.layout import MANIFEST, Dataset
@@ -36,8 +37,16 @@ class Pending:
 
     @cached_property
     def puzzle(self) -> Puzzle:
-        """The request's puzzle, in the way that the dataset has or will have."""
-        return self.opened.puzzle if self.opened else self.request.puzzle.ways(self.request.mode)[0]
+        """The request's puzzle, in the way that the dataset has or will have.
+
+        One that the user has named keeps its way even if it is computed afresh, since the name may speak of that.
+        """
+        if self.opened:
+            return self.opened.puzzle
+        stored = None
+        with suppress(Orphaned):
+            stored = Beginning.read(self.dataset).header if self.replacing and self.request.wanted.name else None
+        return way_of(self.request, stored)
 
     @cached_property
     def search(self) -> Search:

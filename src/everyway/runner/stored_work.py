@@ -60,10 +60,15 @@ class Work(NamedTuple):
         return counted(self.tasks, "finished task") + took
 
 
+def way_of(request: Request, stored: Header | None) -> Puzzle:
+    """The request's puzzle in the stored way, if it allows that, and otherwise in the best."""
+    ways = request.puzzle.ways(request.mode)
+    return next((way for way in ways if stored and describe(way) == stored.puzzle), ways[0])
+
+
 def accepted(request: Request, dataset: Dataset, manifest: Manifest) -> Opened:
     """The stored dataset, if nothing shows that it answers another request, and this build may add what it lacks."""
-    header, split, ways = manifest.header, request.split, request.puzzle.ways(request.mode)
-    puzzle = next((way for way in ways if describe(way) == header.puzzle), ways[0])
+    header, split, puzzle = manifest.header, request.split, way_of(request, manifest.header)
     if other := other_ways(request, dataset, header, puzzle):
         raise Obstacle(f"{dataset} was made with another value of {other[0]!r}", _THE_SAME)
     if split.depth not in (None, header.depth):

@@ -1,10 +1,11 @@
 """Even portions of a plan, for machines that can't reach each other."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from everyway.core.errors import InputError
+from everyway.core.text.words import ranges
 from everyway.store.folder import STAGING
 from everyway.store.layout import Dataset
 from everyway.store.manifest import Header
@@ -58,3 +59,10 @@ def missing(dataset: Dataset, header: Header, done: Collection[int]) -> list[str
     left = [task for task in range(header.tasks) if task not in done]
     divisions = sorted({shard.of for shard in recorded(dataset)})
     return [f"{number}/{of}" for of in divisions for number in sorted({_owner(header, task, of) for task in left})]
+
+
+def in_ranges(shards: Iterable[str]) -> str:
+    """As in `1, 4 to 9 of 12`."""
+    parsed = sorted(set(map(Shard.parse, shards)))
+    divisions = {of: [one.number for one in parsed if one.of == of] for of in sorted({one.of for one in parsed})}
+    return "; ".join(f"{ranges(numbers)} of {of}" for of, numbers in divisions.items())

@@ -56,7 +56,7 @@ def puzzle_of(manifest: Manifest) -> Puzzle:
         why = f"the rules of {kind!r} are not installed; if a file has them, give it as --puzzle FILE.py"
         return Foreign(manifest, why)
     try:
-        return family(**options)
+        return family._from_stored(options, manifest.header.mode)
     except (TypeError, ValueError) as error:
         cause = error if isinstance(error, InputError) else f"its fields were {', '.join(options) or 'none'}"
         return Foreign(manifest, f"{family.__name__} no longer takes the options that it was stored with ({cause})")

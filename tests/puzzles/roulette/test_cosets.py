@@ -1,5 +1,8 @@
 import random
+import shlex
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from math import factorial
 
 import numpy as np
@@ -62,10 +65,14 @@ def test_every_piece_has_the_games_of_a_listing(ring):
 
 
 def test_pieces_of_ring_20_are_those_of_the_plain_statement():
-    every = {piece: games for tile in tiles(5) for piece, games in pieces(tile).items()}
-    periodic = next(piece for piece in every if len(plain_cosets.shifts(5, piece[1])) < 10 and every[piece])
-    for piece in [periodic, *random.Random(0).sample(sorted(every), 2)]:
-        assert every[piece] == plain_cosets.games(5, *piece), piece
+    places = [(tile, *place) for tile in tiles(5) for place in np.argwhere(tile.weights).tolist()]
+    periodic = next(one for one in places if len(plain_cosets.shifts(5, one[0].odds[one[2]])) < 10)
+    for tile, row, column in [periodic, *random.Random(0).sample(places, 2)]:
+        weights = tile.weights[row : row + 1, column : column + 1]
+        ((piece, games),) = pieces(
+            tile._replace(evens=[tile.evens[row]], odds=[tile.odds[column]], weights=weights)
+        ).items()
+        assert games == plain_cosets.games(5, *piece), piece
 
 
 @pytest.mark.parametrize("ring", [4, 8, 12, 16, 20])
@@ -92,10 +99,11 @@ def test_the_orbits_of_ring_28_stand_for_every_piece():
 
 
 def test_the_types_hold_the_largest_ring():
+    for tile in tiles(4):  # The bounds that the proof rests on, where they can be seen.
+        for matrix in (one.matrix for pair in cosets.odd_factors(tile, tile.odds[0]) for one in pair):
+            assert np.abs(matrix).max(initial=0) <= factorial(4) * 4**2
+            assert np.abs(matrix).sum(axis=1).max(initial=0) <= factorial(4) * 4**3
     k = 8
-    entry = factorial(k) * k * k  # Each way is folded up to k times, and a row weighs up to k.
-    assert entry < 2**22
-    assert entry * k < 2**25  # A row of minors has at most k entries that aren't 0.
     side = max(Counter(sum(cells) % k for cells in coset_pieces.shifts(k)).values()) * max(block_sides(k))
     assert side <= coset_traces.MOST_SIDE
     assert coset_traces.MOST_SIDE * coset_traces.FLOAT32_HOLDS**2 <= coset_traces.INT64_HOLDS
@@ -184,21 +192,42 @@ def blas_threads():
 
 
 def test_products_take_one_thread_and_the_users_setting_comes_back(monkeypatch):
-    honest, seen = np.matmul, set()
-    monkeypatch.setattr(np, "matmul", lambda *a, **o: (seen.update(blas_threads()), honest(*a, **o))[1])
-    with threadpool_limits(2):
-        before = blas_threads()
-        figures(Roulette(4, method="cosets"))
-        assert (seen | {1}, blas_threads()) == ({1}, before)
+    """The first thread to begin a product is also the first to end one."""
+    honest, seen, (first_in, second_in, first_out) = cosets.inner, set(), (threading.Event() for _ in range(3))
+
+    def inner(*given):
+        (second_in if first_in.is_set() else first_in).set()
+        assert (second_in if threading.current_thread().name.endswith("0") else first_out).wait(60)
+        seen.update(blas_threads())
+        return honest(*given)
+
+    monkeypatch.setattr(cosets, "inner", inner)
+    tile = tiles(1)[0]
+    with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
+        first = pool.submit(next, cosets.count_tile(tile))
+        first_in.wait(60)
+        second = pool.submit(next, cosets.count_tile(tile))
+        first.result()
+        first_out.set()
+        second.result()
+        assert (seen, blas_threads()) == ({1}, {2})
+
+
+def test_a_false_alarm_of_the_blas_is_silent_and_a_fault_gets_advice_that_can_help(monkeypatch, command, recwarn):
+    honest = np.matmul
+    monkeypatch.setattr(np, "matmul", lambda *a, **o: (np.float32(1e38) * np.float32(10), honest(*a, **o))[1])
+    assert (figures(RING_12)["solutions"], [str(one.message) for one in recwarn]) == (3856, [])
+    monkeypatch.setattr(np, "matmul", lambda *a, **o: np.add(honest(*a, **o), 1, out=o["out"]))
+    failed = command("roulette", "--count")
+    assert (failed.status, "Upgrade NumPy" in failed.err, "again" in failed.err) == (1, True, False), failed.err
 
 
 @pytest.mark.parametrize(
     ("options", "says"),
     [
         ({"ring": 26}, "divides by 4, and this is ring 26. Count it by halves or signs."),
-        ({"ring": 30}, "Count it by halves."),
+        ({"ring": 30}, "Count it by halves or signs."),
         ({"ring": 7}, "Count it by halves or signs."),
-        ({"ring": 32, "method": "signs"}, "Count it by cosets or halves."),
         ({"start": (1,)}, "--start"),
         ({"cut": 6}, "--cut"),
         ({"fixed_by": "R"}, "--fixed-by"),
@@ -209,9 +238,10 @@ def test_what_it_cannot_serve_is_refused(options, says):
         Roulette(**{"method": "cosets", **options})
 
 
-def test_it_lists_nothing(tmp_path):
+@pytest.mark.parametrize("puzzle", [RING_12, Roulette(12, method="halves"), Roulette(12, cut=6)])
+def test_a_method_lists_nothing(tmp_path, puzzle):
     with pytest.raises(InputError, match="add --count"):
-        run(RING_12, tmp_path)
+        run(puzzle, tmp_path)
 
 
 def test_it_is_sharded_merged_audited_and_reported_like_any_other(command, tmp_path):
@@ -242,6 +272,7 @@ def by_cosets(summary):
         (Roulette(12, (1,)), "roulette-12-start-1-count", False),
         (Roulette(12, cut=6), "roulette-12-halves-count", False),
         (Roulette(12, method="Halves"), "roulette-12-halves-count", False),
+        (Roulette(12, method="halves", fixed_by="R"), "roulette-12-fixed-by-R-count", False),
         (RING_12, "roulette-12-cosets-count", True),
     ],
 )
@@ -272,3 +303,12 @@ def test_halves_confirm_its_solutions_but_not_its_fixed_games(tmp_path, monkeypa
 @pytest.mark.parametrize(("method", "standing"), [("cosets", "earlier run"), ("signs", "second method")])
 def test_ring_28_rests_on_one_method_until_another_counts_it(method, standing):
     assert Roulette(28, method=method).known()["solutions"].standing == standing
+
+
+def test_no_command_swaps_the_method_of_a_second_opinion(command):
+    command("roulette", "--count", "--method", "halves", "--shard", "1/2")
+    resume = shlex.split(command("status", "--json").json[0]["resume"])[1:]
+    assert resume[resume.index("--method") + 1] == "halves"
+    for line in (resume, ["roulette", "--count", "--name", "roulette-12-halves-count"]):
+        (done,) = command(*line, "--again", "--json").json
+        assert (done["name"], "coset_pieces" in done) == ("roulette-12-halves-count", False)

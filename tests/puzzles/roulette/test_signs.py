@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections import Counter
 from functools import cache
-from math import factorial
 from pathlib import Path
 
 import numpy as np
@@ -113,12 +112,29 @@ def test_a_worker_needs_little_more_than_two_gigabytes_for_ring_28():
     assert sign_tables.memory_needed(28) < 2200 * 2**20
 
 
-def test_the_widest_types_hold_the_largest_ring():
-    ring = sign_tables.MOST_RING
-    assert factorial(ring // 2 - 1) < 2 ** (63 - sign_widths.SPARE_BITS)
-    assert ring - 2 < 2**sign_widths.SPARE_BITS
-    assert factorial(ring - 1) // 2**32 < 2**63
-    assert factorial(ring - 1) * 2 ** (ring - 2) < 10**38
+@pytest.mark.parametrize("widths", sign_widths.attempts_for(30))
+def test_the_passes_of_the_largest_rings_give_the_same(widths):
+    assert by_kernel(SignTables(14, [widths, sign_widths.attempts_for(30)[-1]]), some_vectors(14)) == plain_ws(14)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sum_past_95_bits_is_exact(sign, monkeypatch):
+    """The last table is scaled up, so that ring 14 has sums as large as those of ring 32."""
+    tables, vector = SignTables(14, sign_widths.attempts_for(32)[-1:]), some_vectors(14)[0]
+
+    def scaled(before, *more, meet=sign_tables._meet):
+        before *= sign * (2**42 + 1)
+        meet(before, *more)
+
+    monkeypatch.setattr(sign_tables, "_meet", scaled)
+    (found,) = by_kernel(tables, [vector])
+    assert (found, found.bit_length() > 110) == (plain_ws(14)[0] * (2**42 + 1) ** 2, True)
+
+
+def test_the_lists_of_ring_32_stay_within_its_tables():
+    widths = sign_widths.attempts_for(32)[0]
+    last = sign_tables._sets_by_size(32, widths.lanes)[-1]
+    assert 0 <= last.rows_before.min() <= last.rows_before.max() < max(sign_tables._table_bytes(32, 32)) // 4 < 2**32
 
 
 @pytest.mark.parametrize("ring", [2, 3, 4, 6, 8, 10, 14, 16, 18])
@@ -198,7 +214,6 @@ def test_tasks_are_about_even():
         ({"cut": 3}, "--cut"),
         ({"fixed_by": "R"}, "--fixed-by"),
         ({"sample": 3}, "--sample"),
-        ({"ring": 30}, "exact up to ring 28"),
         ({"method": "sines"}, "cosets, halves or signs"),
     ],
 )

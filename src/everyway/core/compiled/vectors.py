@@ -16,8 +16,6 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from everyway.core.compiled.instructions import address
 
-BLOCK_BYTES = 128
-"""A vector's size: 32 lanes of int32, or 16 of int64."""
 Vector = Any
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
@@ -48,10 +46,15 @@ def _loaded(builder: Any, place: Any, like: Any) -> Any:
 
 
 @_instruction
-def zeros(_: Any, array: Any) -> Any:
-    """A vector of the array's type."""
-    kind = _VectorType(array.dtype.bitwidth, BLOCK_BYTES * 8 // array.dtype.bitwidth)
-    return kind(array), lambda context, builder, s, args: context.get_value_type(kind)(None)
+def zeros(_: Any, array: Any, lanes: Any) -> Any:
+    """A vector of the array's type, as long as the tuple `lanes`. A tuple's length is known while compiling."""
+    kind = _VectorType(array.dtype.bitwidth, len(lanes))
+    return kind(array, lanes), lambda context, builder, s, args: context.get_value_type(kind)(None)
+
+
+@_instruction
+def zeros_like(_: Any, vector: Any) -> Any:
+    return vector(vector), lambda c, builder, s, args: args[0].type(None)
 
 
 @_instruction
@@ -139,14 +142,20 @@ def quarters_reversed(_: Any, vector: Any) -> Any:
 
 @_instruction
 def whole_products(_: Any, left: Any, right: Any) -> Any:
-    """Each lane's product, without wrapping round, as two vectors of int64: `product >> 32` and its last 32 bits."""
-    halves = _VectorType(64, left.lanes)
+    """Each lane's product, without wrapping round, as three vectors of int64: worth 1, 2**32 and 2**64.
+
+    Each number is under 2**32 in size, but for the last of a product of two int64.
+    """
+    words = _VectorType(64, left.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         roomy, result = (ir.VectorType(ir.IntType(bits), left.lanes) for bits in (max(64, 2 * left.bits), 64))
         product = builder.mul(*(builder.sext(factor, roomy) for factor in args))
-        high = builder.ashr(product, roomy([32] * left.lanes))
-        low = builder.and_(product, roomy([2**32 - 1] * left.lanes))
-        return context.make_tuple(builder, signature.return_type, [builder.trunc(part, result) for part in (high, low)])
+        by, last = roomy([32] * left.lanes), roomy([2**32 - 1] * left.lanes)
+        low, middle, high = builder.and_(product, last), builder.ashr(product, by), roomy(None)
+        if left.bits > 32:
+            middle, high = builder.and_(middle, last), builder.ashr(middle, by)
+        parts = [builder.trunc(part, result) for part in (low, middle, high)]
+        return context.make_tuple(builder, signature.return_type, parts)
 
-    return types.UniTuple(halves, 2)(left, left), emit
+    return types.UniTuple(words, 3)(left, left), emit

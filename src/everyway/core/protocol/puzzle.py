@@ -95,6 +95,10 @@ class Puzzle(ABC):
         """A hash of all that decides the stored results, if that can be known."""
         return None
 
+    @classmethod
+    def _from_stored(cls, options: Mapping[str, Any], mode: Mode) -> Puzzle:
+        return cls(**options)
+
     def _as_it_is_now(self) -> Self:
         """The puzzle for one run. If it freezes what it reads, it has now done so."""
         return self

@@ -56,3 +56,8 @@ def clock(moment: float) -> str:
     """The local time of day, with the date unless it is today's."""
     today = date.fromtimestamp(moment) == date.today()
     return time.strftime("%H:%M:%S" if today else "%Y-%m-%d %H:%M:%S", time.localtime(moment))
+
+
+def root_cause(error: BaseException) -> str:
+    """A library's own error often says only that something failed."""
+    return root_cause(error.__cause__) if error.__cause__ else getattr(error, "strerror", None) or str(error)

@@ -14,6 +14,8 @@ SOLUTIONS = {
     **{ring: Known(value, _TWICE, "second method") for ring, value in _OURS.items()},
     28: Known(175_382_835_023_862_528, _ONCE, "earlier run"),
 }
+_ONLY_BY = {28: "cosets"}
+"""The rings that just one method has counted."""
 CLASSES = {2: 1, 4: 1, 6: 1, 8: 2, 10: 22, 12: 267, 14: 3_746, 16: 86_240, 18: 4_320_489, 20: 158_606_672}
 _UNDER_I = {2: 1, 4: 1, 6: 2, 8: 12, 10: 144, 12: 1_928, 14: 44_664, 16: 1_377_984, 18: 51_826_560}
 _UNDER_IMR = {2: 1, 4: 1, 6: 2, 8: 4, 10: 42, 12: 504, 14: 7_492, 16: 172_480, 18: 8_639_632}
@@ -30,12 +32,12 @@ _FIXED_BY_C = {
 """What benchmarks/baselines/roulette_fixed.c prints."""
 
 
-def of_ring(ring: int, by_cosets: bool = False) -> dict[str, Known]:
+def of_ring(ring: int, method: str | None = None) -> dict[str, Known]:
     if ring % 2:
         return {"solutions": Known(0, "an odd ring's holes add up to whole turns", "second method")}
     known = {"solutions": SOLUTIONS[ring]} if ring in SOLUTIONS else {}
-    if ring == 28 and not by_cosets:
-        known["solutions"] = Known(SOLUTIONS[ring].value, "this project only: by cosets", "second method")
+    if (only := _ONLY_BY.get(ring, method)) != method:
+        known["solutions"] = Known(SOLUTIONS[ring].value, f"this project only: by {only}", "second method")
     if ring in CLASSES:
         known["classes"] = Known(
             CLASSES[ring], "this project only: by listing, and by Burnside's lemma", "second method"

@@ -27,17 +27,21 @@ from everyway.puzzles.roulette.accessor import Games
 from everyway.puzzles.roulette.pattern import Pattern
 from everyway.puzzles.roulette.reading.notation import check_ring
 from everyway.puzzles.roulette.reading.start import read_start
-from everyway.puzzles.roulette.search import burnside, cosets, signs
+from everyway.puzzles.roulette.search import burnside
+from everyway.puzzles.roulette.search.cosets import Cosets
 from everyway.puzzles.roulette.search.counting import Counting
 from everyway.puzzles.roulette.search.fixed import FixedSearch
 from everyway.puzzles.roulette.search.listing import Listing
+from everyway.puzzles.roulette.search.method import Method
 from everyway.puzzles.roulette.search.moves import StartSearch
 from everyway.puzzles.roulette.search.sampling import MOST_ROWS, Sampling
-from everyway.puzzles.roulette.search.sign_tables import MOST_RING
+from everyway.puzzles.roulette.search.signs import Signs
 from everyway.puzzles.roulette.showing.presenter import Letters, RoulettePresenter
 
-METHODS = ("cosets", "halves", "signs")
-"""The ways to count, fastest first."""
+METHODS: dict[str, type[Method]] = {"cosets": Cosets, "halves": Counting, "signs": Signs}
+"""The ways to count, in the order in which a run would choose them."""
+UNNAMED = "halves"
+"""The method of a stored count whose options name none."""
 _START = Option("Only games that begin so, such as 1,2,4 or '0 1 ? ? 9'; moves, pitches or notes.", "PATTERN")
 
 
@@ -100,7 +104,9 @@ class Roulette(Puzzle):
             raise InputError(f"--cut must be a move from 1 to {self.ring - 1}, not {self.cut}.")
         if self.cut == self.ring // 2:  # That is the plain count by halves.
             settle("cut", None)
-            settle("method", "halves")
+            settle("method", UNNAMED)
+        if self.fixed_by or self.pattern.has_gaps:  # These are played move by move, which is no method.
+            settle("method", None)
         if self.sample is None and self.seed is not None:
             raise InputError("--seed chooses a sample; add --sample N, or leave it out.")
         if self.sample is not None:
@@ -123,41 +129,50 @@ class Roulette(Puzzle):
     @property
     def _methods(self) -> list[str]:
         """Those that can count this ring."""
-        unfit = {"cosets": self.ring % 4 > 0, "signs": self.ring > MOST_RING}
-        return [method for method in METHODS if not unfit.get(method)]
+        return [name for name, method in METHODS.items() if not method.refusal(self.ring)]
+
+    @property
+    def _method(self) -> type[Method]:
+        """What speaks for the figures. A dataset that no method has counted has the usual ones."""
+        return METHODS[self.method] if self.method else Method
 
     def _checked_method(self) -> str:
-        if (method := str(self.method).strip().lower()) not in METHODS:
+        if (name := str(self.method).strip().lower()) not in METHODS:
             raise InputError(f"--method is cosets, halves or signs, not {self.method!r}.")
-        if method != "halves" and (given := self._narrowed_by):
+        if not METHODS[name].can_be_narrowed and (given := self._narrowed_by):
             raise InputError(
-                f"--method {method} counts only whole rings, so it doesn't go with {given[0]}; leave one out."
+                f"--method {name} counts only whole rings, so it doesn't go with {given[0]}; leave one out."
             )
-        if method not in self._methods:
-            limit = "needs a ring that divides by 4" if method == "cosets" else f"is exact up to ring {MOST_RING}"
+        if why := METHODS[name].refusal(self.ring):
             raise InputError(
-                f"--method {method} {limit}, and this is ring {self.ring}. Count it by {' or '.join(self._methods)}."
+                f"--method {name} {why}, and this is ring {self.ring}. Count it by {' or '.join(self._methods)}."
             )
-        return method
+        return name
 
-    def ways(self, mode: Mode) -> list[Puzzle]:
-        if self.method or self._narrowed_by or mode != "count":
+    def ways(self, mode: Mode) -> list["Roulette"]:
+        """Here the method of a request is settled."""
+        if self.method or mode != "count":
             return [self]
-        return [replace(self, method=method) for method in self._methods]
+        return [
+            replace(self, method=name)
+            for name in self._methods
+            if METHODS[name].can_be_narrowed or not self._narrowed_by
+        ]
+
+    @classmethod
+    def _from_stored(cls, options: Mapping[str, Any], mode: Mode) -> "Roulette":
+        """And here that of a dataset."""
+        puzzle = cls(**options)
+        return replace(puzzle, method=UNNAMED) if mode == "count" and not puzzle.method else puzzle
 
     @property
     def subtotal_field(self) -> pa.Field:
-        if self.method == "cosets" and self.ring == 32:
-            return cosets.WIDE_SUBTOTAL
-        return signs.SUBTOTAL if self.method == "signs" else super().subtotal_field
+        return self._method.subtotal(self.ring)
 
     @property
     def options(self) -> dict[str, Any]:
-        """The newer options are left out where they are unused, so that stored datasets are still the same puzzle.
-
-        So a dataset that names no method is by halves, and so is the search of a puzzle that names none.
-        """
-        unused = [name for name in ("fixed_by", "sample", "seed", "method") if getattr(self, name) in (None, "halves")]
+        """The newer options are left out where they are unused, so that stored datasets are still the same puzzle."""
+        unused = [name for name in ("fixed_by", "sample", "seed", "method") if getattr(self, name) in (None, UNNAMED)]
         return {name: value for name, value in super().options.items() if name not in unused}
 
     @property
@@ -191,25 +206,17 @@ class Roulette(Puzzle):
             raise InputError("a sample is rows chosen among all solutions; leave out --count and --classes.")
         if self.start and mode == "classes":
             raise InputError("the games with one start don't form whole classes; leave out --classes or --start.")
-        if self.cut and mode != "count":
-            raise InputError("--cut only changes how games are counted; add --count, or leave it out.")
-        if self.method in ("cosets", "signs") and mode != "count":
-            raise InputError(
-                f"--method {self.method} finds how many games there are, but no game; add --count, or leave it out."
-            )
-        if self.method == "cosets":
-            return cosets.Cosets(ring)
-        if self.method == "signs":
-            return signs.Signs(ring)
+        if (self.cut or self.method) and mode != "count":
+            raise InputError("--method and --cut only choose how games are counted; add --count, or leave them out.")
         if self.sample:
-            counter = Roulette(ring, self.start).search("count")
+            counter = Roulette(ring, self.start, method=UNNAMED).search("count")
             return Sampling(
                 StartSearch(ring, pattern, mode), counter, self.sample, self.seed or 0, settings.get("opening")
             )
         if self.fixed_by:
             return FixedSearch(ring, symmetry.named(self.fixed_by, ring), mode)
         if not self.start:
-            return Counting(ring, self.cut or ring // 2, (), revision) if mode == "count" else Listing(ring, mode)
+            return self.ways(mode)[0]._method.of(ring, self.cut, settings) if mode == "count" else Listing(ring, mode)
         if mode == "count" and revision > 1 and not pattern.has_gaps and (left := ring - 1 - len(pattern.moves)):
             return Counting(ring, (left + 1) // 2, pattern.opening)
         return StartSearch(ring, pattern, mode)
@@ -225,7 +232,7 @@ class Roulette(Puzzle):
     def known(self) -> dict[str, Known]:
         if self.fixed_by:
             return known.fixed_by(self.ring, self.fixed_by)
-        return known.of_ring(self.ring, self.method == "cosets") if self.whole_classes else {}
+        return known.of_ring(self.ring, self.method) if self.whole_classes else {}
 
     def export_forms(self) -> dict[str, Callable[[pd.DataFrame], pd.DataFrame]]:
         def cents(games: pd.DataFrame) -> pd.DataFrame:
@@ -243,10 +250,7 @@ class Roulette(Puzzle):
         return Tally({SAMPLED: len(frame)}) if self.sample else super().count_rows(frame, mode)
 
     def figures(self, tally: Mapping[Any, int]) -> dict[str, int]:
-        figures = super().figures(tally)
-        if self.method == "signs":
-            return {"solutions": signs.solutions(self.ring, figures), **figures}
-        return figures | burnside.class_figures(self.ring, figures)
+        return self._method.figures(self.ring, super().figures(tally))
 
     def worked_out(self, figures: Mapping[str, int]) -> dict[str, list[str]]:
         return burnside.ingredients(self.ring, figures)
@@ -258,10 +262,7 @@ class Roulette(Puzzle):
     def faults(self, figures: Mapping[str, int]) -> list[str]:
         if self.sample and figures[SAMPLED] != self.sample:
             return [f"it has {figures[SAMPLED]:,} rows, not {self.sample:,}"]
-        if self.method == "signs":
-            return signs.faults(self.ring, figures)
-        lost = cosets.faults(self.ring, figures) if self.method == "cosets" else []
-        return lost + burnside.faults(self.ring, figures)
+        return self._method.faults(self.ring, figures)
 
     def legal(self, frame: pd.DataFrame) -> NDArray[np.bool_]:
         rows = frame[self.columns].to_numpy()

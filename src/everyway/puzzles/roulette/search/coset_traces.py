@@ -10,14 +10,19 @@ Each product P = A B is then checked: u P v must equal (u A)(B v) in wrapping in
 random numbers. One wrong entry always changes that. Several cancel only by a rare chance.
 """
 
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import get_cached_controller
 
 from everyway.core.compiled import kernel
-from everyway.core.errors import ResultError
+from everyway.core.errors import Incurable
 
 Array = NDArray[Any]
 
@@ -36,6 +41,29 @@ class Factor(NamedTuple):
     """The squared length of a left factor's longest row, or of a right factor's longest column."""
     mixed: NDArray[np.uint64]
     """u A of a left factor, or B v of a right one."""
+
+
+_limiting, _limit, _users = threading.Lock(), ExitStack(), set[int]()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep the BLAS to one thread. That holds for the whole process, so the last thread to leave puts it back.
+
+    Apple's BLAS raises false alarms of overflow. The bounds and the checks here don't rely on such alarms.
+    """
+    with _limiting:
+        if not _users:
+            _limit.enter_context(get_cached_controller().limit(limits=1, user_api="blas"))
+        _users.add(threading.get_ident())
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        with _limiting:
+            _users.discard(threading.get_ident())
+            if not _users:
+                _limit.close()
 
 
 def left_factor(matrix: NDArray[np.float32]) -> Factor:
@@ -92,7 +120,11 @@ def _wide_product(left: Factor, right: Factor) -> NDArray[np.int64]:
 def _check(factors: tuple[Factor, Factor], mixed: int, modulus: int) -> None:
     left, right = factors
     if (int(mixed) - int(left.mixed @ right.mixed)) % modulus:
-        raise ResultError("NumPy multiplied two matrices wrongly, so this machine's BLAS or its memory is faulty")
+        raise Incurable(
+            f"NumPy multiplied two matrices wrongly on {socket.gethostname()}, so its BLAS or its memory is faulty. "
+            "Upgrade NumPy there, or leave that machine out, and then go on from the finished parts; or count with "
+            "--method halves, which needs no BLAS"
+        )
 
 
 @kernel

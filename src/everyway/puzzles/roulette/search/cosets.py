@@ -12,7 +12,6 @@ from math import comb, factorial
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from threadpoolctl import get_cached_controller
 
 from everyway.core.errors import ResultError
 from everyway.core.protocol.search import Batch, Numbered, Output, Search
@@ -29,19 +28,20 @@ from everyway.puzzles.roulette.search.coset_pieces import (
     tile_shape,
     tiles,
 )
-from everyway.puzzles.roulette.search.coset_traces import Factor, inner, left_factor, right_factor
+from everyway.puzzles.roulette.search.coset_traces import Factor, inner, left_factor, one_thread, right_factor
+from everyway.puzzles.roulette.search.method import Method
 from everyway.puzzles.roulette.search.moves import estimated_solutions
 
 PIECES = "coset_pieces"
 """A task's count of the pieces that its own stood for."""
-WIDE_SUBTOTAL = pa.field("solutions", pa.decimal128(38, 0))
-"""The subtotals of ring 32 add up to more than int64 holds."""
+BRIEF_SECONDS = 4
+"""A dry run can time a piece of work that takes up to this."""
 
 Factors = list[tuple[Factor, Factor]]
 """For each size of minors: the matrix of some moves, and the transposed matrix of the other moves of that parity."""
 
 
-class Cosets(Search):
+class Cosets(Method):
     """A leaf is a tile. Its labels are its three sums and its two strips, and a board is the first tile under it."""
 
     height = 5
@@ -52,6 +52,22 @@ class Cosets(Search):
         entries = sum(side**2 for side in block_sides(self.k))
         matrix_bytes = 4 * entries * round(comb(2 * self.k, self.k) / (2 * self.k**2)) ** 2
         self.memory = (2 * tile_shape(self.k)[1] + 9) * matrix_bytes + factorial(self.k) * entries
+
+    @staticmethod
+    def refusal(ring: int) -> str | None:
+        return "needs a ring that divides by 4" if ring % 4 else None
+
+    @staticmethod
+    def subtotal(ring: int) -> pa.Field:
+        """The subtotals of ring 32 add up to more than int64 holds."""
+        return pa.field("solutions", pa.decimal128(38, 0)) if ring >= 32 else Method.subtotal(ring)
+
+    @staticmethod
+    def faults(ring: int, figures: Mapping[str, int]) -> list[str]:
+        """That each piece divides shows a stray slip. This shows a lost piece."""
+        found, pieces = figures.get(PIECES, 0), all_pieces(ring // 4)
+        lost = [] if found == pieces else [f"the tasks stood for {found:,} pieces, and there are {pieces:,}"]
+        return lost + Method.faults(ring, figures)
 
     @cached_property
     def leaf_seconds(self) -> float:  # type: ignore[override]
@@ -85,8 +101,11 @@ class Cosets(Search):
         yield from burnside.count_fixed(self.ring, fixed)
 
     def stand_in(self) -> Search:
-        """Smaller rings have tiles that are brief enough to time, and ring 32 has no piece that is."""
-        return _Corners(self) if self.ring == 28 else self
+        """Corners stand in for tiles that are too long to time, if they are brief enough themselves."""
+        if self.leaf_seconds <= BRIEF_SECONDS:
+            return self
+        corners = _Corners(self)
+        return corners if corners.leaf_seconds <= BRIEF_SECONDS else self
 
     @cached_property
     def _labels(self) -> Rows:
@@ -155,7 +174,7 @@ def odd_factors(tile: Tile, odds: Cells) -> Factors:
 
 def value(paths: Factors, crossings: Factors, room: NDArray[np.float32]) -> int:
     """A piece's value: the traces for minors of even size, less those for odd size."""
-    with get_cached_controller().limit(limits=1, user_api="blas"):  # A worker has one core.
+    with one_thread():  # A worker has one core.
         traces = [inner((a, c), (c2, a2), room) for (a, a2), (c, c2) in zip(paths, crossings, strict=True)]
     return sum(traces[::2]) - sum(traces[1::2])
 
@@ -174,10 +193,5 @@ def _leaders(k: int) -> Counter[int]:
 
 
 def _seconds(tile: Tile) -> float:
-    return tile.size * (3e-4 + 2e-11 * multiply_adds(tile))
-
-
-def faults(ring: int, counts: Mapping[str, int]) -> list[str]:
-    """That each piece divides shows a stray slip. This shows a lost piece."""
-    found, pieces = counts.get(PIECES, 0), all_pieces(ring // 4)
-    return [] if found == pieces else [f"the tasks stood for {found:,} pieces, and there are {pieces:,}"]
+    """Ring 32's tiles are narrow, so that they fit into memory, and more of their time goes into building matrices."""
+    return tile.size * (3e-4 + 2e-11 * multiply_adds(tile)) * (1.24 if tile.k == 8 else 1)

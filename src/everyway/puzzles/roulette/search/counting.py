@@ -1,8 +1,9 @@
 """Count the games of each set of angles without listing any (docs/algorithms.md)."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
+from typing import Any
 
 from everyway.core.protocol.search import Batch, Output
 from everyway.core.protocol.tree import Rows
@@ -10,6 +11,7 @@ from everyway.puzzles.roulette.rules import Moves
 from everyway.puzzles.roulette.search import burnside
 from everyway.puzzles.roulette.search.angle_sets import AngleSets
 from everyway.puzzles.roulette.search.hole_tables import HoleTables, memory_needed
+from everyway.puzzles.roulette.search.method import Method
 from everyway.puzzles.roulette.search.moves import estimated_solutions, typical_half_games
 
 
@@ -22,8 +24,14 @@ def _pieces_by_set(ring: int, cut: int) -> dict[int, list[burnside.Piece]]:
     return dict(dealt)
 
 
-class Counting(AngleSets):
+class Counting(AngleSets, Method):
     """The count by halves. Revision 1 doesn't count the games that symmetries fix, and so finds no classes."""
+
+    can_be_narrowed = True
+
+    @classmethod
+    def of(cls, ring: int, cut: int | None, settings: Mapping[str, Any]) -> "Counting":
+        return cls(ring, cut or ring // 2, (), settings.get("revision", 2))
 
     def __init__(self, ring: int, cut: int, opening: Moves = (), revision: int = 2) -> None:
         super().__init__(ring, cut, opening)

@@ -27,7 +27,6 @@ from numpy.typing import NDArray
 from everyway.core.compiled import inline, kernel
 from everyway.core.compiled.instructions import aligned, count_bits
 from everyway.core.compiled.vectors import (
-    BLOCK_BYTES,
     Vector,
     add_listed,
     lanes_of,
@@ -37,17 +36,18 @@ from everyway.core.compiled.vectors import (
     store,
     whole_products,
     zeros,
+    zeros_like,
 )
-from everyway.puzzles.roulette.search.sign_widths import ATTEMPTS, Widths
+from everyway.puzzles.roulette.search.sign_widths import BLOCK_BYTES, Widths, attempts_for
 
-MOST_RING = 28
-"""The products' upper parts add up to at most (ring - 1)! / 2**32, which passes 63 bits at ring 30."""
 TOGETHER = BLOCK_BYTES // 4 // 4
 """How many sign vectors share a pass in int32."""
 LISTED = 16
 """The room in each list of the sets that lack one hole."""
 
 Array = NDArray[Any]
+Size = tuple[int, ...]
+"""It has a member for each lane."""
 
 
 class _Sets(NamedTuple):
@@ -76,15 +76,17 @@ def _terms(before: Array, sets: _Sets, row: Any, column: Any, shifts: Vector, we
     """The sum of the entries that lack one of a set's holes, and the weight of the angle at which the set ends."""
     row, column = np.uint32(row), np.uint32(column)  # Numba would check a signed index for being negative.
     lanes, large, at = lanes_of(shifts), count_bits(row), column - sets.firsts[row]
-    total = add_listed(zeros(weights), before, at * lanes, sets.lacking_large, row * LISTED, large)
+    total = add_listed(zeros_like(shifts), before, at * lanes, sets.lacking_large, row * LISTED, large)
     total = add_listed(total, before, sets.rows_before[row], sets.lacking_small, column * LISTED, sets.size - large)
     return total << shifts, load(weights, (sets.row_angles[row] + sets.column_angles[column]) * lanes, shifts)
 
 
 @kernel
-def _next_table(before: Array, table: Array, sets: _Sets, weights: Array, shifts: Array, check: Array) -> None:
+def _next_table(
+    before: Array, table: Array, sets: _Sets, weights: Array, shifts: Array, check: Array, size: Size
+) -> None:
     """`shifts` has a vector for each of the two tables. `check` has the offsets, and then gets the bits (`Widths`)."""
-    bits = zeros(weights)
+    bits = zeros(weights, size)
     lanes, at = lanes_of(bits), 0
     shifts_before, own_shifts, offsets = load(shifts, 0, bits), load(shifts, lanes, bits), load(check, 0, bits)
     for row in range(len(sets.firsts)):
@@ -99,13 +101,13 @@ def _next_table(before: Array, table: Array, sets: _Sets, weights: Array, shifts
 
 
 @kernel
-def _meet(before: Array, sets: _Sets, weights: Array, shifts: Array, waiting: Array, highs: Array, lows: Array) -> None:
-    """Add up the product of each half of the holes and its complement, as its upper bits and its last 32.
+def _meet(before: Array, sets: _Sets, weights: Array, shifts: Array, waiting: Array, sums: Array, size: Size) -> None:
+    """Add up the product of each half of the holes and its complement, in three words for each lane.
 
     One row's halves go on the stack `waiting`. Those of the opposite row then each find their complement on top.
     """
-    nothing = zeros(weights)
-    shifts_before, (high_sum, low_sum) = load(shifts, 0, nothing), whole_products(nothing, nothing)
+    nothing = zeros(weights, size)
+    shifts_before, (lows, middles, highs) = load(shifts, 0, nothing), whole_products(nothing, nothing)
     lanes, top = lanes_of(nothing), 0
     for row in range(len(sets.firsts) // 2):
         for column in range(sets.firsts[row], sets.ends[row]):
@@ -117,10 +119,12 @@ def _meet(before: Array, sets: _Sets, weights: Array, shifts: Array, waiting: Ar
             total, weight = _terms(before, sets, opposite, column, shifts_before, weights)
             top -= lanes
             # The two halves meet at one stop. Its weight, and a half turn made just there, count once.
-            high, low = whole_products(load(waiting, top, nothing), quarters_reversed(total + lifted(total * weight)))
-            high_sum, low_sum = high_sum + high, low_sum + low
-    store(highs, 0, high_sum)
-    store(lows, 0, low_sum)
+            other = quarters_reversed(total + lifted(total * weight))
+            low, middle, high = whole_products(load(waiting, top, nothing), other)
+            lows, middles, highs = lows + low, middles + middle, highs + high
+    store(sums, 0, lows)
+    store(sums, lanes, middles)
+    store(sums, 2 * lanes, highs)
 
 
 def _sets_by_size(ring: int, lanes: int) -> list[_Sets]:
@@ -142,22 +146,23 @@ def _sets_by_size(ring: int, lanes: int) -> list[_Sets]:
     return found
 
 
-def _table_bytes(ring: int) -> list[int]:
+def _table_bytes(ring: int, block_bytes: int) -> list[int]:
     """For the sets of even size, and those of odd size."""
-    sizes = [comb(ring - 2, size) * BLOCK_BYTES for size in range(ring // 2 - 1)]
+    sizes = [comb(ring - 2, size) * block_bytes for size in range(ring // 2 - 1)]
     return [max(sizes[first::2], default=0) for first in (0, 1)]
 
 
 def memory_needed(ring: int) -> int:
-    return sum(_table_bytes(ring))
+    return sum(_table_bytes(ring, attempts_for(ring)[0].block_bytes))
 
 
 class SignTables:
     """The tables of one task, for an even ring. A sign vector is given by each angle's weight: 1, -1 or 0."""
 
-    def __init__(self, ring: int, attempts: Sequence[Widths] = ATTEMPTS) -> None:
+    def __init__(self, ring: int, attempts: Sequence[Widths] = ()) -> None:
+        attempts = attempts or attempts_for(ring)
         self.ring, self.attempts, self.half = ring, attempts, ring // 2 - 1
-        self.tables = [aligned(size, np.uint8) for size in _table_bytes(ring)]
+        self.tables = [aligned(size, np.uint8) for size in _table_bytes(ring, attempts[0].block_bytes)]
         self.sets = {lanes: _sets_by_size(ring, lanes) for lanes in {widths.lanes for widths in attempts}}
         self.entries = sum(comb(2 * self.half, size) for size in range(self.half + 1))
 
@@ -186,15 +191,15 @@ class SignTables:
         tables = [self.tables[size % 2].view(widths.stored_as(size)) for size in range(self.half)]
         # The empty set has one order, from either end, and none with the half turn.
         tables[0][:lanes] = np.arange(lanes) < lanes // 2
-        failed, (highs, lows) = np.zeros(lanes, np.bool_), np.zeros((2, lanes), np.int64)
+        failed, sums = np.zeros(lanes, np.bool_), np.zeros(3 * lanes, np.int64)
         for size, sets in enumerate(stored, 1):
             check, allowed = widths.check(size)
             shifts = np.hstack([widths.shifts(size - 1), widths.shifts(size)])
-            _next_table(tables[size - 1], tables[size], sets, weights, shifts, check)
+            _next_table(tables[size - 1], tables[size], sets, weights, shifts, check, (0,) * lanes)
             failed |= check & ~allowed != 0
         waiting = aligned(comb(self.half, self.half // 2) * lanes, widths.wide)
-        _meet(tables[-1], halves, weights, widths.shifts(self.half - 1), waiting, highs, lows)
-        totals = ((highs.astype(object) << 32) + lows.astype(object)).reshape(4, -1).sum(axis=0)
+        _meet(tables[-1], halves, weights, widths.shifts(self.half - 1), waiting, sums, (0,) * lanes)
+        totals = (np.array([1, 2**32, 2**64], object) @ sums.astype(object).reshape(3, -1)).reshape(4, -1).sum(axis=0)
         return [None if failed.reshape(4, -1)[:, at].any() else totals[at] for at in range(len(vectors))]
 
     def _weights(self, vectors: Array, widths: Widths) -> Array:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from everyway.core.compiled.vectors import BLOCK_BYTES
-
+BLOCK_BYTES = 128
+"""An entry's size: 32 lanes of int32, or 16 of int64."""
 SPARE_BITS = 5
 """A wide entry must leave so many bits unused, so that a sum of up to 32 entries can't wrap round."""
 
@@ -19,10 +19,11 @@ class Widths(NamedTuple):
     narrow: DTypeLike = np.int16
     most_imbalance: int = 32
     """A vector whose signs add up to more than this would seldom fit, and is not tried."""
+    block_bytes: int = BLOCK_BYTES
 
     @property
     def lanes(self) -> int:
-        return BLOCK_BYTES // np.dtype(self.wide).itemsize
+        return self.block_bytes // np.dtype(self.wide).itemsize
 
     def stored_as(self, holes: int) -> DTypeLike:
         return self.narrow if holes <= self.narrow_holes else self.wide
@@ -40,6 +41,11 @@ class Widths(NamedTuple):
 
 ATTEMPTS = Widths(np.int32, narrow_holes=11, most_imbalance=6), Widths(np.int32), Widths(np.int64)
 """A sign vector that doesn't fit one of these is done again with the next. All fit the last."""
+
+
+def attempts_for(ring: int) -> list[Widths]:
+    """From ring 30 on, a pass takes a quarter of the vectors, in a quarter of the memory. That costs a tenth more."""
+    return [widths._replace(block_bytes=BLOCK_BYTES // (4 if ring >= 30 else 1)) for widths in ATTEMPTS]
 
 
 def zero_bits(holes: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -14,19 +14,18 @@ from numpy.typing import NDArray
 
 from everyway.core.protocol.search import Batch, Numbered, Output, Search
 from everyway.core.protocol.tree import Boards, Rows, Step, walk
+from everyway.puzzles.roulette.search.method import Method
 from everyway.puzzles.roulette.search.moves import estimated_solutions
 from everyway.puzzles.roulette.search.sign_tables import TOGETHER, SignTables, memory_needed
 
 SHARE, VECTORS = "signed_share", "sign_vectors"
 """A task's counts: its part of the sum whose mean is wanted, and how many sign vectors that stands for."""
-SUBTOTAL = pa.field(SHARE, pa.decimal128(38, 0))
-"""No share of ring 28 can pass 2**26 * 27!, which has 36 digits."""
 
 Masks = NDArray[np.int64]
 """Sign vectors, each with bit s set if the angle s is negative."""
 
 
-class Signs(Search):
+class Signs(Method):
     """A board is a mask. Label k of a prefix is 1 if the k-th angle that has a sign is negative.
 
     Some changes leave a vector's term as it is: multiplying the angles by a unit, adding ring/2 to them, and negating
@@ -38,8 +37,27 @@ class Signs(Search):
         self.angles = [angle for angle in range(1, ring) if angle != ring // 2]
         self.maps = [(unit, shift) for unit in range(1, ring) if gcd(unit, ring) == 1 for shift in (0, ring // 2)]
         self.orbits = max(1.0, 2**self.height / (2 * len(self.maps)))
-        self.leaf_seconds = 2e-5 + 1.6e-9 * 2**self.height
+        self.leaf_seconds = 2e-5 + (2.4e-9 if ring >= 30 else 1.6e-9) * 2**self.height
         self.memory = 0 if ring % 2 else memory_needed(ring)
+
+    @staticmethod
+    def subtotal(ring: int) -> pa.Field:
+        """Even W of all plus is under 31!, which has 34 digits. pyarrow would refuse a share that doesn't fit."""
+        return pa.field(SHARE, pa.decimal128(38, 0))
+
+    @staticmethod
+    def figures(ring: int, counts: Mapping[str, int]) -> dict[str, int]:
+        return {"solutions": counts[SHARE] >> ring - 2, **counts}
+
+    @staticmethod
+    def faults(ring: int, figures: Mapping[str, int]) -> list[str]:
+        """The first check sees a stray slip in one W, and the second a lost orbit. Neither sees an overflow."""
+        vectors, found = 2 ** (ring - 2), []
+        if figures[SHARE] % vectors:
+            found.append(f"the tasks' shares add up to {figures[SHARE]:,}, which doesn't divide by {vectors:,}")
+        if ring % 2 == 0 and figures[VECTORS] != vectors:
+            found.append(f"the tasks stood for {figures[VECTORS]:,} sign vectors, and there are {vectors:,}")
+        return found
 
     def root(self) -> Boards:
         """An odd ring's holes add up to whole turns, so its last move returns to 0, and it has no games."""
@@ -133,17 +151,3 @@ class _Passes(Numbered):
         signs = np.array([np.random.default_rng(number).integers(2, size=shape) for number in self.numbers(prefixes)])
         if len(signs):
             yield from self.signs.shares((signs << self.signs.angles).sum(axis=2).ravel())
-
-
-def solutions(ring: int, counts: Mapping[str, int]) -> int:
-    return counts[SHARE] >> ring - 2
-
-
-def faults(ring: int, counts: Mapping[str, int]) -> list[str]:
-    """The first check sees a stray slip in one W, and the second a lost orbit. Neither sees an overflow."""
-    vectors, found = 2 ** (ring - 2), []
-    if counts[SHARE] % vectors:
-        found.append(f"the tasks' shares add up to {counts[SHARE]:,}, which doesn't divide by {vectors:,}")
-    if ring % 2 == 0 and counts[VECTORS] != vectors:
-        found.append(f"the tasks stood for {counts[VECTORS]:,} sign vectors, and there are {vectors:,}")
-    return found

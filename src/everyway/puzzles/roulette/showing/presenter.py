@@ -66,9 +66,9 @@ class RoulettePresenter(Presenter):
         return f"Robinson Roulette, or all-interval rows, on a ring of {puzzle.ring}{some}{chosen}"
 
     def manner(self, puzzle: Any) -> str:
-        if puzzle.method in ("cosets", "signs"):
-            return f"counts by {puzzle.method} and so is independent of a count by another method"
-        return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals" if puzzle.cut else ""
+        if puzzle.cut:
+            return f"cuts each game at move {puzzle.cut} and so adds up quite other subtotals"
+        return f"counts by {puzzle.method} and so is independent of a count by another method" if puzzle.method else ""
 
     def terms(self, puzzle: Any) -> str:
         units = " or ".join(str(member.unit) for member in symmetry.group(puzzle.ring, "M")[1:])
