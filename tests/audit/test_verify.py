@@ -141,10 +141,11 @@ def test_rows_must_have_the_digest_that_their_receipt_gives(store, command, monk
 
 
 def test_a_subtotal_must_be_that_of_the_plans_prefixes(tmp_path, command, monkeypatch):
-    name, honest = run(Roulette(12, method="halves"), tmp_path, count=True).name, Plan.of
+    puzzle, honest = Roulette(12, method="halves"), Plan.of
+    name = run(puzzle, tmp_path, count=True).name
     with monkeypatch.context() as patch:
         patch.setattr(Plan, "of", lambda plan, task: [honest(plan, task)[0][::-1]])
-        forge(Store.at(tmp_path).dataset(name), Roulette(12), lambda batch: batch)
+        forge(Store.at(tmp_path).dataset(name), puzzle, lambda batch: batch)
     assert "prefixes are not those of the plan" in command("verify", tmp_path).out
 
 

@@ -122,7 +122,7 @@ def test_a_row_that_is_not_there_does_not_wrap_round(store, command, row):
 
 
 def test_one_command_gives_a_toys_owner_the_page(command, tmp_path):
-    assert "With --html FILE" in command("snake", "kev").out
+    assert "With --html fold.html" in command("snake", "kev").out
     for options in ([], ["--first"], ["--classes", "--json"]):
         done = command("snake", "kev", "--html", "kev.html", *options)
         assert (done.status, "Wrote kev.html" in done.err, "With --html" in done.out) == (0, True, False)

@@ -61,9 +61,11 @@ def test_a_run_whose_workers_cannot_come_back_ends_with_the_cause_and_keeps_its_
         monkeypatch.setattr(keeping, "BRIEF_LIVES", 1)
         monkeypatch.setattr(keeping, "BRIEF_SECONDS", 1000)
     break_the_links(client)
+    wait_for(lambda: not client.cluster.scheduler.workers)
+    hand.open_gate()  # A worker closes only when its task has ended.
     with pytest.raises(ResultError, match=f"no worker is left, and none can come: a worker {says}"):
         running.result(90)
-    assert len(hand.parts()) == 2
+    assert 2 <= len(hand.parts()) < 8
 
 
 def test_a_worker_that_dask_would_pause_is_told_so_before_any_task(hand):

@@ -149,7 +149,7 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
     assert "Classes: worked out from figures of two methods." in rings[1]
     assert not [ring for ring in rings if "the same" in ring]
     assert [ring for ring in rings if "This rests on one method." in ring] == [rings[4]]
-    assert re.search("3x3x4 box 8,762,892 .* Snakes that fold .*: matches an earlier run of ours", survey)
+    assert "3x3x4 box 8,762,892 matches an earlier run of ours" in survey
     assert ("build" in page.locator("body").inner_text().partition("Words")[0], fits_the_width(page)) == (False, True)
 
     numbers = page.locator(".answers b, .index b").all_inner_texts()
@@ -164,7 +164,7 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
     links = {link.get_attribute("href") for link in page.locator(".count a").all()}
     assert {
         "https://github.com/QuinnArthurBaker/Constructive-Ordering-Finder",
-        "https://doi.org/10.1063/1.1423324",
+        "https://arxiv.org/abs/cond-mat/0107554",
     } <= links
     assert not re.search(r"(?<![\d,])1 (snakes|straight joints)|results/records", page.locator("body").inner_text())
     assert "roulette-22-signs-count, which counts by signs" in ours
@@ -177,9 +177,15 @@ def test_each_figure_of_the_records_has_its_standing_on_screen_and_on_paper(comm
     assert fits_the_width(page)
 
     page.reload()
+    page.set_viewport_size({"width": 360, "height": 720})
+    unfold(page)
+    clipped = "all => all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.innerText)"
+    assert page.locator(".count").evaluate_all(clipped) == []
+    assert "by cosets, by halves and by signs" in page.locator(".answer").nth(2).inner_text()
+
+    page.reload()
     page.set_viewport_size({"width": 794, "height": 1123})  # A4
     page.emulate_media(media="print")
-    clipped = "all => all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.innerText)"
     assert page.locator(".count").evaluate_all(clipped) == []
 
 
@@ -272,7 +278,7 @@ def test_a_snake_is_stepped_by_keyboard_on_one_screen(king):
         king.keyboard.press("Tab")
     king.keyboard.press("Enter")
     assert shown()[0] == 3
-    king.keyboard.press("End")
+    king.locator(".slider").fill("46")
     assert shown() == (46, 2, 64, [2] * 3)
     assert "the snake is finished" in king.locator(".instruction").inner_text()
     assert fits_the_width(king)
@@ -303,6 +309,29 @@ def test_any_step_is_reached_by_the_slider_or_the_strip_and_survives_a_reload(ki
     assert (king.url.endswith("#step-30"), "Step 30 of" in king.locator(".instruction").inner_text()) == (True, True)
     king.locator(".flat path").last.click()
     king.get_by_text("Step 46 of 46").wait_for()
+
+
+def test_only_a_step_that_the_user_takes_is_remembered(king):
+    plain = king.url
+    king.locator(".slider").fill("30")
+    king.locator("h1").click()
+    king.keyboard.press("Home")
+    king.locator(".flat path").last.click()
+    king.get_by_text("Step 46 of 46").wait_for()
+    king.go_back()
+    king.get_by_text("Step 30 of 46").wait_for()
+    king.goto(plain + "#step-5")
+    king.reload()
+    king.get_by_text("Step 5 of 46").wait_for()
+    king.goto(plain)
+    assert king.locator(".slider").input_value() == "30"
+
+
+def test_on_a_phone_held_sideways_the_box_is_large_and_beside_the_buttons(king):
+    king.set_viewport_size({"width": 720, "height": 340})
+    view, buttons = (king.locator(part).bounding_box() for part in (".view", ".buttons"))
+    assert view["height"] > 270, view
+    assert max(view["y"] + view["height"], buttons["y"] + buttons["height"]) <= 340, (view, buttons)
 
 
 def test_a_turned_view_survives_a_reload_and_a_phone_is_told_of_no_keys(king):

@@ -38,8 +38,8 @@ def test_shards_that_start_together_repeat_nothing_and_the_last_completes(hand, 
 def test_a_shard_says_whether_the_job_is_complete_and_only_then_reports(compute, command, tmp_path):
     (tmp_path / "job.toml").write_text("[[roulette]]\n[[survey]]\nbox = '2x2x3'")
     first = compute("all", "--job", "job.toml", "--shard", "2 of 2")
-    assert (first.status, first.out) == (0, "Shard 2/2 is done. The job is not complete: it lacks 1/2.\n")
-    assert "roulette-12 lacks shards 1/2" in command("status").out
+    assert (first.status, first.out) == (0, "Shard 2/2 is done. The job is not complete: it lacks shards 1 of 2.\n")
+    assert "roulette-12 lacks shards 1 of 2" in command("status").out
     assert not list(tmp_path.rglob("REPORT.md"))
     last = compute("all", "--job", "job.toml", "--shard", "1/2")
     assert (last.status, "3,856" in last.out, "The job is now complete" in last.out) == (0, True, True)
@@ -57,7 +57,7 @@ def machines(client, tmp_path):
 def test_merge_names_the_missing_shards_and_changes_no_source(machines, command, store):
     before = [contents(machine) for machine in machines]
     short = command("merge", "out", "a", "c")
-    assert (short.status, "roulette-12 lacks shards 2/3" in short.err) == (1, True)
+    assert (short.status, "roulette-12 lacks shards 2 of 3" in short.err) == (1, True)
     whole = command("merge", "out", "b", "a", "--json")
     assert (whole.status, whole.json[0]["digest"]) == (0, run(Roulette(12), store).digest)
     assert command("verify", "out").status == 0
@@ -82,7 +82,11 @@ def test_merge_checks_every_part(machines, command, tmp_path):
     part = parts(machines[1] / "roulette-12")[0]
     part.write_bytes(part.read_bytes()[:50] + b"?" + part.read_bytes()[51:])
     damaged = command("merge", "out", "a", "b", "c")
-    assert (damaged.status, f"{part} is damaged" in damaged.err, "lacks shards 2/3" in damaged.err) == (1, True, True)
+    assert (damaged.status, f"{part} is damaged" in damaged.err, "lacks shards 2 of 3" in damaged.err) == (
+        1,
+        True,
+        True,
+    )
     assert command("merge", "out", "b", "spare").status == 0
 
 

@@ -102,9 +102,9 @@ def test_an_audit_sees_any_hole_or_overlap(tmp_path):
 
 @pytest.mark.parametrize("count", [False, True])
 def test_the_result_is_that_of_any_depth_through_shards_a_merge_a_lost_plan_and_an_audit(count, command, tmp_path):
-    fixed = [run(Random(), f"depth-{depth}", count=count, depth=depth) for depth in (1, 9)]
+    fixed = [run(Random(), f"depth-{depth}", count=count, depth=depth, tasks=3) for depth in (1, 9)]
     for shard in (1, 2):
-        name = run(Random(), f"shard-{shard}", count=count, tasks=6 if count else None, shard=(shard, 2)).name
+        name = run(Random(), f"shard-{shard}", count=count, tasks=6, shard=(shard, 2)).name
     (merged,) = command("merge", "out", "shard-1", "shard-2", "--json").json
     assert {(one.solutions, one.digest) for one in fixed} == {(merged["solutions"], merged["digest"])}
     assert (

@@ -160,9 +160,11 @@ def puzzle_command(family: type[Puzzle]) -> Callable[..., None]:
             return _run_and_report(
                 running.job(requests, *typed, is_selective=True), running, partial(print_terms, choices)
             )
-        if html and (wanted.count or running.dry_run or running.shard or any(extra[name] for name in flags)):
-            raise InputError("--html shows a solution; it doesn't go with an option that finds none, such as --count.")
-        if given := [name for name in flags if extra[name]]:
+        given = [name for name in flags if extra[name]]
+        others = {"count": wanted.count, "dry_run": running.dry_run, "shard": running.shard}
+        if html and (showing_none := [*given, *(name for name in others if others[name])]):
+            raise InputError(f"--html shows a solution, and {flag(showing_none[0])} gives none; leave one out.")
+        if given:
             if wanted != Wanted() or sum(extra.values()) > 1 or running.dry_run or running.shard or running.again:
                 raise InputError(
                     f"{flag(given[0])} stores nothing, and goes with no option that says what to find or store."
@@ -197,24 +199,30 @@ def _run(job: Job, running: Running, html: Path | None, view: dict[str, bool]) -
         rows = load(running.out, summary.name, columns=puzzle.columns, filters=filters)
         return sorted(rows.to_numpy().tolist())
 
+    def remark() -> None:
+        for line in puzzle.presenter.remarks(puzzle, summary, classes, **view):
+            if not (html and "--html" in line):
+                (say if running.json else print)(line)
+
+    if has_none := summary.ok and summary.solutions == 0:
+        remark()  # Why there is none is the answer.
     if running.json:
         print_json(summary.as_dict())
     else:
         digest = f", digest {summary.digest}" if summary.digest else ""
         print(f"{summary}\nStored in {summary.path}{digest}")
     _end([summary], job, running, cluster)
-    if summary.complete and (not running.json or summary.solutions == 0):
-        for remark in puzzle.presenter.remarks(puzzle, summary, classes, **view):
-            if not (html and "--html" in remark):
-                (say if running.json else print)(remark)
+    if summary.complete and not (running.json or has_none):
+        remark()
     if html and summary.complete:
         _save(stored_row(Store.at(running.out).dataset(summary.name), 0, **view) if summary.rows else None, html)
 
 
 def _save(shown: Shown | None, html: Path) -> None:
     if shown:
-        Page(shown).save(html)
-    say(f"Wrote {html}" if shown else f"There is no solution to show, so {html} was not written.")
+        say(f"Wrote {Page(shown).save(html)}: {shown.title.partition('. ')[0]}".removesuffix(": "))
+    else:
+        say(f"There is no solution to show, so {html} was not written.")
 
 
 def _dry_run(job: Job, running: Running) -> None:

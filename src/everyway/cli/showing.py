@@ -17,12 +17,14 @@ from everyway.core.protocol.options import Option, read_text
 from everyway.core.protocol.page import Page
 from everyway.core.protocol.presenter import Shown
 from everyway.core.protocol.puzzle import Puzzle
+from everyway.core.text.code import looks_like_code
 from everyway.core.text.lines import Line, lines
-from everyway.core.text.typed import Unrecognised, briefly
+from everyway.core.text.typed import UNREAD_CODE, Unrecognised, briefly, unwrap
 from everyway.core.text.words import counted, say
 from everyway.store.layout import Dataset, Store
+from everyway.store.peers import Peers
 from everyway.store.read import numbered_row
-from everyway.store.verdict import open_if_right
+from everyway.store.verdict import open_if_right, summarise
 
 
 def _readers() -> dict[Callable[..., Shown], tuple[list[Parameter], Sequence[str]]]:
@@ -72,7 +74,8 @@ def read_solution(text: str, options: dict[str, Any]) -> list[Shown]:
     if found:
         return sorted(found, key=lambda shown: (shown.doubt, shown.fault is not None))
     forms = (str(error).partition("\n")[2] for error in errors)
-    raise Unrecognised("\n".join([f"the form of this is unknown: {briefly(errors[0])}", *forms]))
+    cause = UNREAD_CODE if looks_like_code(unwrap(text)) else f"the form of this is unknown: {briefly(errors[0])}"
+    raise Unrecognised("\n".join([cause, *forms]))
 
 
 def check(
@@ -174,8 +177,7 @@ def show(
         raise ResultError(f"{shown.title[:1].lower()}{shown.title[1:]}: {shown.fault}.\n{shown.brief}".rstrip())
     print(page := Page(shown))
     if html:
-        page.save(html)
-        print(f"\nWrote {html}")
+        print(f"\nWrote {page.save(html)}")
 
 
 def _stored(typed: list[str], row: int, options: dict[str, Any]) -> Shown:
@@ -192,4 +194,10 @@ def stored_row(dataset: Dataset, row: int, **options: Any) -> Shown:
     puzzle = opened.puzzle
     values = numbered_row(opened, row)[puzzle.columns].iloc[0].tolist()
     shown = puzzle.presenter.show(puzzle, values, **options)
-    return shown._replace(title=f"{dataset.name}, number {row}. {shown.title}".rstrip(". "))
+    where = f"{dataset.name}, number {row}"
+    # Classes are numbered in the order of their least rows.
+    if (row == 0 or opened.header.mode == "classes") and puzzle.table == Puzzle.table:
+        summary = summarise(opened, Peers(dataset.store))
+        if summary.classes and "classes" not in summary.unsaid:
+            where += f", in class {row + 1:,} of {summary.classes:,}"
+    return shown._replace(title=f"{where}. {shown.title}".rstrip(". "))

@@ -62,6 +62,11 @@ class Answer(NamedTuple):
         return "This rests on one method." if solutions and solutions.style == "earlier-run" else ""
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether its main figures have more standings than one cell of a table can hold."""
+        return len({one.standing for one in self.figures.values()}) > 2
+
+    @property
     def rests_on(self) -> str:
         """The standings of the main figures, each by name unless all stand alike."""
         alike = defaultdict(list)

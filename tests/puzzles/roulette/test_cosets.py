@@ -8,7 +8,7 @@ from math import factorial
 import numpy as np
 import plain_cosets
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import OpenBLASController, threadpool_info, threadpool_limits
 
 from everyway import InputError, ResultError, Roulette, load, run, solve
 from everyway.core.protocol.tree import ROOT
@@ -204,6 +204,7 @@ def test_products_take_one_thread_and_the_users_setting_comes_back(monkeypatch):
     monkeypatch.setattr(cosets, "inner", inner)
     tile = tiles(1)[0]
     with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
+        OpenBLASController.clear_controlling_thread()
         first = pool.submit(next, cosets.count_tile(tile))
         first_in.wait(60)
         second = pool.submit(next, cosets.count_tile(tile))

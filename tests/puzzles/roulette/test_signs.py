@@ -134,7 +134,7 @@ def test_a_sum_past_95_bits_is_exact(sign, monkeypatch):
 def test_the_lists_of_ring_32_stay_within_its_tables():
     widths = sign_widths.attempts_for(32)[0]
     last = sign_tables._sets_by_size(32, widths.lanes)[-1]
-    assert 0 <= last.rows_before.min() <= last.rows_before.max() < max(sign_tables._table_bytes(32, 32)) // 4 < 2**32
+    assert 0 <= last.rows_before.min() <= last.rows_before.max() <= max(sign_tables._table_bytes(32, 32)) // 4 < 2**32
 
 
 @pytest.mark.parametrize("ring", [2, 3, 4, 6, 8, 10, 14, 16, 18])

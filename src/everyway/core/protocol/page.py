@@ -24,9 +24,14 @@ class Page:
         title, text, exhibits = self._shown.title, self._shown.text, self._shown.exhibits()
         return str(render("everyway.core.text", "solution.html", title=title, text=text, exhibits=exhibits, **more))
 
-    def save(self, file: str | os.PathLike[str]) -> None:
-        """Write the page, which works offline. No file is replaced but one that everyway wrote."""
+    def save(self, file: str | os.PathLike[str]) -> Path:
+        """Write the page, which works offline, and give its path. No file is replaced but one that everyway wrote.
+
+        A name with no suffix gets `.html`, without which a browser would show the page's source.
+        """
         path = Path(file).expanduser()
+        if not (path.suffix or path.exists()):
+            file = path = path.with_suffix(".html")
         try:
             with suppress(FileNotFoundError), path.open("rb") as earlier:
                 if not is_ours(earlier.read(1000)):
@@ -34,3 +39,4 @@ class Page:
             path.write_text(self._html(), encoding="utf-8")
         except OSError as error:
             raise InputError(f"cannot write {file}: {error.strerror}.") from error
+        return path

@@ -19,6 +19,12 @@ _GROUP = "\0"
 _CALLED = re.compile(r"(?:new )?[A-Za-z_][\w.:]*+(?=\0)")
 _SIGN_OF_CODE = re.compile(r"[=\\]|::|<-|[\w>]!?\0|\0\s*:|:\s*\0|\A\s*(?:new|return)\b")
 _ARITHMETIC = re.compile(r"\0\s*[+*]|[+*]\s*\0")
+_LOOKS_LIKE_CODE = re.compile(r"""[=!]=|[a-z_]{2}\(|\s'\(|[a-z]['"]\s*:|['"]\s*}""", re.IGNORECASE)
+
+
+def looks_like_code(text: str) -> bool:
+    """Whether it has a comparison, a call, a quoted list or a piece of a dict. This only chooses an error's words."""
+    return bool(_LOOKS_LIKE_CODE.search(text))
 
 
 class _Level(NamedTuple):

@@ -12,6 +12,7 @@ from everyway.core.text.code import FEW_ENTRIES, data_in
 MOST_CHARACTERS = 20_000
 NEUTRAL = re.compile(r"""[\s,;()\[\]{}'"`]""")
 """What never means more than that one entry ends."""
+UNREAD_CODE = "this looks like code that everyway can't read. Give the list or string in it alone."
 _DIVIDERS = "-/|:<>\N{RIGHTWARDS ARROW}"
 _PLAIN = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")

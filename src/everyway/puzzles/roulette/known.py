@@ -4,14 +4,15 @@ from everyway.core.protocol.evidence import Known
 
 _OEIS = {2: 1, 4: 2, 6: 4, 8: 24, 10: 288, 12: 3_856, 14: 89_328, 16: 2_755_968, 18: 103_653_120}
 _OURS = {22: 298_557_044_000, 24: 21_224_961_132_544, 26: 1_783_067_093_462_496}
-_TWICE = "this project only: by halves, and by signs; OEIS A141599, last seen as of November 2025, ends at ring 18"
+_METHODS = {22: "by halves, and by signs", 24: "by cosets, by halves and by signs", 26: "by halves, and by signs"}
+_SEVERAL = "this project only: {}; OEIS A141599, last seen as of November 2025, ends at ring 18"
 _ONCE = "this project only: two programs that both count by cosets; no second method has counted it"
 _RING_20 = "a search by another program in 2019, at github.com/QuinnArthurBaker/Constructive-Ordering-Finder"
 
 SOLUTIONS = {
     **{ring: Known(value, "OEIS A141599") for ring, value in _OEIS.items()},
     20: Known(5_074_931_072, _RING_20),
-    **{ring: Known(value, _TWICE, "second method") for ring, value in _OURS.items()},
+    **{ring: Known(value, _SEVERAL.format(_METHODS[ring]), "second method") for ring, value in _OURS.items()},
     28: Known(175_382_835_023_862_528, _ONCE, "earlier run"),
 }
 _ONLY_BY = {28: "cosets"}

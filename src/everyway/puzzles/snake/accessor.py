@@ -19,6 +19,8 @@ from everyway.core.protocol.page import Page
 from everyway.core.protocol.tree import Rows
 from everyway.puzzles.snake import rules, symmetry
 from everyway.puzzles.snake.box import DIRECTIONS, KINDS_OF_CELL, Box
+from everyway.puzzles.snake.reading import notation
+from everyway.puzzles.snake.search.first import first_folding
 from everyway.puzzles.snake.showing.presenter import shown
 
 
@@ -56,7 +58,16 @@ class Foldings:
         return pd.Series(rules.legal(cells, joints, box), self._frame.index, name="is_solution")
 
     def show(self, row: int = 0, from_end: bool = False) -> Page:
-        """The folding at this position of the frame, step by step: from its first cube, or from its last."""
+        """The folding at this position of the frame, step by step: from its first cube, or from its last.
+
+        A frame of snakes, such as a survey, has no foldings, so one is looked for.
+        """
+        if "joints" in self._frame and "cell_0" not in self._frame:
+            box = Box.parse(self._frame.attrs["box"]) if "box" in self._frame.attrs else None
+            joints, box, *_ = notation.read(one_row(self._frame, row)["joints"].iloc[0], box, "joints")
+            if (found := first_folding(joints, box)) is None:
+                raise InputError(f"the snake {joints} has no folding in a {box} box.")
+            return Page(shown(found, box, from_end))
         rows, box = Foldings(one_row(self._frame, row))._rows()
         return Page(shown(rows[0].tolist(), box, from_end))
 

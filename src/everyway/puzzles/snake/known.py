@@ -35,7 +35,7 @@ _BY_SOURCE: list[dict[tuple[int, ...], dict[str, Known]]] = [
         for box, term in zip(_SQUARES, (1, 3, 38, 549, 28728, 1692417, 377919174), strict=True)
     },
     {(2, 2, 2): _oeis(144), (3, 3, 3): _oeis(4_960_608)},
-    {(3, 3, 4): {"classes": Known(84_731_192, "J. Chem. Phys. 116, 352 (2002), at doi.org/10.1063/1.1423324")}},
+    {(3, 3, 4): {"classes": Known(84_731_192, "J. Chem. Phys. 116, 352 (2002), at arxiv.org/abs/cond-mat/0107554")}},
 ]
 
 
@@ -58,13 +58,14 @@ FOLDINGS: dict[tuple[str, tuple[int, ...]], dict[str, Known]] = {
 }
 """The counts of snakes outside the catalogue, by their joints and box."""
 
-_SMALL = {"snakes": 11_487, "palindromes": 77, "up_to_reversal": 51_704, "unique": 3_658, "most_foldings": 142}
+_SMALL = {"snakes": 11_487, "palindromes": 77, "unique": 3_658, "most_foldings": 142}
 _SMALL |= {f"straights_{n}": snakes for n, snakes in enumerate((24, 235, 1037, 2563, 3444, 2674, 1159, 303, 46, 2), 2)}
 _JAAP = "Jaap Scherphuis's survey, at www.jaapsch.net/puzzles/snakecube.htm"
 _RECORD = (
     "this project only: two runs of one search, whose number of paths is published; 1,000 snakes were solved again"
 )
 SURVEYS: dict[tuple[int, ...], dict[str, Known]] = {
-    (3, 3, 3): {figure: Known(value, _JAAP) for figure, value in _SMALL.items()},
+    (3, 3, 3): {figure: Known(value, _JAAP) for figure, value in _SMALL.items()}
+    | {"up_to_reversal": Known(51_704, "another program's survey, at github.com/FeliksWare/Snake-cube-analysis")},
     (3, 3, 4): {"snakes": Known(8_762_892, _RECORD, "earlier run"), "unique": Known(3_836_781, _RECORD, "earlier run")},
 }

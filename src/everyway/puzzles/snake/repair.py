@@ -33,6 +33,21 @@ def slips(joints: str, box: Box) -> Iterator[tuple[str, str]]:
             yield before + joints[at + 1 :], f"your cube {cube} is one too many"
         for mark in _DOES if surplus == -1 else ():
             yield before + mark + joints[at:], f"a cube that {_DOES[mark]} is missing, and is cube {cube}"
+    if abs(surplus) > 1:
+        yield from _slipped_segments(joints, surplus)
+
+
+def _slipped_segments(joints: str, surplus: int) -> Iterator[tuple[str, str]]:
+    """A segment adds one cube fewer than it has, since it shares a corner."""
+    segments, segment, cubes = joints.split("T"), "S" * (abs(surplus) - 1), abs(surplus) + 1
+    for at in range(len(segments) + 1):
+        cube = sum(len(one) + 1 for one in segments[:at])
+        if surplus < 0:
+            mended = [*segments[:at], segment, *segments[at:]]
+            yield "T".join(mended), f"a segment of {cubes} cubes is missing, and begins at cube {cube}"
+        elif segments[at : at + 1] == [segment]:
+            mended = [*segments[:at], *segments[at + 1 :]]
+            yield "T".join(mended), f"your segment of {cubes} cubes that begins at cube {cube} is one too many"
 
 
 def repairs(joints: str, box: Box, workers: Workers) -> Shown:

@@ -28,12 +28,13 @@ addEventListener("DOMContentLoaded", () => {
     // A disabled button would lose the keyboard's focus.
     previous.setAttribute("aria-disabled", step === 1);
     next.setAttribute("aria-disabled", step === last);
-    memory.keep("step", step);
     stepper.dispatchEvent(new CustomEvent("step", { detail: step }));
   }
 
+  // Only a step that the user takes is remembered. An address only looks at one, so Back always leads home.
   function go(to) {
     show(to);
+    memory.keep("step", step);
     history.replaceState(history.state, "", `#step-${step}`);
   }
 
@@ -46,7 +47,7 @@ addEventListener("DOMContentLoaded", () => {
   slider.addEventListener("input", () => go(Number(slider.value)));
   addEventListener("hashchange", followAddress);
   addEventListener("keydown", (event) => {
-    const to = { ArrowLeft: step - 1, ArrowRight: step + 1, Home: 1, End: last }[event.key];
+    const to = { ArrowLeft: step - 1, ArrowRight: step + 1 }[event.key];
     if (to !== undefined && !event.defaultPrevented && !event.altKey && !event.ctrlKey && !event.metaKey) {
       event.preventDefault();
       go(to);

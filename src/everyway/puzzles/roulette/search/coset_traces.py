@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import get_cached_controller
+from threadpoolctl import OpenBLASController, get_cached_controller
 
 from everyway.core.compiled import kernel
 from everyway.core.errors import Incurable
@@ -50,11 +50,13 @@ _limiting, _limit, _users = threading.Lock(), ExitStack(), set[int]()
 def one_thread() -> Iterator[None]:
     """Keep the BLAS to one thread. That holds for the whole process, so the last thread to leave puts it back.
 
+    OpenBLAS obeys only the thread that last set its limit, until that thread gives up control.
     Apple's BLAS raises false alarms of overflow. The bounds and the checks here don't rely on such alarms.
     """
     with _limiting:
         if not _users:
-            _limit.enter_context(get_cached_controller().limit(limits=1, user_api="blas"))
+            _limit.callback(get_cached_controller().limit(limits=1, user_api="blas").restore_original_limits)
+            OpenBLASController.clear_controlling_thread()
         _users.add(threading.get_ident())
     try:
         with np.errstate(all="ignore"):
@@ -64,6 +66,7 @@ def one_thread() -> Iterator[None]:
             _users.discard(threading.get_ident())
             if not _users:
                 _limit.close()
+                OpenBLASController.clear_controlling_thread()
 
 
 def left_factor(matrix: NDArray[np.float32]) -> Factor:

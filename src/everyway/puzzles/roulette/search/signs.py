@@ -37,7 +37,7 @@ class Signs(Method):
         self.angles = [angle for angle in range(1, ring) if angle != ring // 2]
         self.maps = [(unit, shift) for unit in range(1, ring) if gcd(unit, ring) == 1 for shift in (0, ring // 2)]
         self.orbits = max(1.0, 2**self.height / (2 * len(self.maps)))
-        self.leaf_seconds = 2e-5 + (2.4e-9 if ring >= 30 else 1.6e-9) * 2**self.height
+        self.leaf_seconds = 2e-5 + {30: 2.4e-9, 32: 6e-9}.get(ring, 1.6e-9) * 2**self.height
         self.memory = 0 if ring % 2 else memory_needed(ring)
 
     @staticmethod

@@ -91,7 +91,8 @@ def _subgroups(ring: int, tally: Mapping[Any, int]) -> Exhibit:
     factors = " and ".join(map(str, symmetry.multipliers(ring))) or "1"
     return Exhibit(
         f"How many classes there are if only some symmetries count. I mirrors a game, M multiplies its moves by "
-        f"{factors}, R plays it backwards, and Q swaps the parts before and after the move to hole {ring // 2}.",
+        f"{factors}, R reverses and mirrors them, "
+        f"and Q swaps the parts before and after the move to hole {ring // 2}.",
         pd.DataFrame(rows, columns=["symmetries", "their number", "classes"]),
     )
 

@@ -33,10 +33,11 @@ class RoulettePresenter(Presenter):
     glossary: Mapping[str, str] = {
         "I, M, R, Q": "The four symmetries of a game. I mirrors it. M multiplies every move by one of a few numbers, "
         "going round the ring as often as that takes. Each ring's figures name those numbers. They share no factor "
-        "with the ring's size, and together with I they give all numbers that share none. R plays the game backwards. "
+        "with the ring's size, and together with I they give all numbers that share none. R reverses the order of the "
+        "moves and mirrors them, which reads the row of notes backwards. "
         "Q swaps the parts before and after the move to the opposite hole.",
         "IQ, IM9RQ and the like": "Several symmetries, one after another. IM9RQ mirrors a game, multiplies its moves "
-        "by 9, plays it backwards and swaps its parts. A game is fixed by them if it comes out as it was.",
+        "by 9, applies R and swaps its parts. A game is fixed by them if it comes out as it was.",
         "Classes under IR and the like": "The number of classes if only those symmetries count.",
         "By cosets": "The fastest way to count, for a ring that divides by 4. It parts the even positions from the odd "
         "ones, and multiplies tables of the ways to pass through each and to cross between them.",

@@ -5,19 +5,20 @@ the box with no line longer than it.
 """
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from everyway.core.errors import InputError
 from everyway.core.text import typed
+from everyway.core.text.code import looks_like_code
 from everyway.puzzles.snake.box import MOST_CELLS, Box
 from everyway.puzzles.snake.catalogue import CATALOGUE, identify, nearest
 from everyway.puzzles.snake.reading import marks, paths
 from everyway.puzzles.snake.search.first import folds
 
 CUBES = [Box(side, side, side) for side in range(2, 7)]
-REPAIR = "`everyway snake --repair` lists the snakes that fold and are one slip away."
 BY_NAME = "a catalogue name"
 NOTATIONS = {name: form[0] for name, form in (marks.FORMS | paths.FORMS).items()}
 KNOWN_FORMS = f"""A snake can be:
@@ -52,16 +53,26 @@ class Misfit(InputError):
     reading: Reading
 
 
+def how_to_repair(joints: str, box: Box) -> str:
+    command = shlex.join(["everyway", "snake", joints, "--box", str(box), "--repair"])
+    return f"This lists the snakes that fold and are one slip away:\n  {command}"
+
+
+def _is_a_slip_off(joints: str, box: Box) -> bool:
+    """Whether a segment more or less could give it the box's length."""
+    return abs(len(joints) + 2 - box.cells) < max(box)
+
+
 def read_with_a_slip(text: str, box: Box | None = None, notation: str | None = None) -> Reading:
-    """Like `read`, but the snake may have a cube too many or too few, or too long a line."""
+    """Like `read`, but the snake may have a cube or a segment too many or too few, or too long a line."""
     letters = typed.NEUTRAL.sub("", typed.unwrap(text)).upper()
-    near = [one for one in ([box] if box else CUBES) if abs(one.cells - 2 - len(letters)) <= 1]
+    near = [one for one in ([box] if box else CUBES) if letters and _is_a_slip_off(letters, one)]
     if near and notation in (None, "joints") and re.fullmatch("[ST?]*", letters):
         return Reading(letters, near[0], NOTATIONS["joints"])
     try:
         return read(text, box, notation)
     except Misfit as error:
-        if abs(len(error.reading.joints) + 2 - error.reading.box.cells) > 1:
+        if not _is_a_slip_off(error.reading.joints, error.reading.box):
             raise
         return error.reading
 
@@ -168,6 +179,8 @@ def _why_not(text: str, box: Box | None, notation: str | None, close: Sequence[R
             return InputError(f"{faults[min(faults)]}. (Read as {NOTATIONS[name]}.)")
     if notation:
         return InputError(f"this can't be read as {NOTATIONS[notation]}; check it, or leave out --notation.")
+    if looks_like_code(text):
+        return typed.Unrecognised(f"{typed.UNREAD_CODE}\n{KNOWN_FORMS}")
     return typed.Unrecognised(f"the form of this snake is unknown. {_oddity(text)}\n{KNOWN_FORMS}".replace(" \n", "\n"))
 
 
@@ -223,6 +236,6 @@ def _closest_miss(readings: Sequence[Reading], box_given: bool) -> InputError:
         lines.append(f"No box may have more than {MOST_CELLS} cells.")
     elif not box_given and len(joints) + 2 != box.cells:
         lines.append("If the box is not a cube, give it with --box.")
-    error = Misfit("\n".join([*lines, REPAIR] if abs(len(joints) + 2 - box.cells) <= 1 else lines))
+    error = Misfit("\n".join([*lines, how_to_repair(joints, box)] if _is_a_slip_off(joints, box) else lines))
     error.reading = closest
     return error

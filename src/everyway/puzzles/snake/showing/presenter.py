@@ -18,7 +18,7 @@ from everyway.puzzles.snake import rules
 from everyway.puzzles.snake.box import Box
 from everyway.puzzles.snake.catalogue import identify, nearest, one_slip_away
 from everyway.puzzles.snake.reading.folding import judge, plain_folding
-from everyway.puzzles.snake.reading.notation import REPAIR
+from everyway.puzzles.snake.reading.notation import how_to_repair
 from everyway.puzzles.snake.reading.paths import FORMS
 from everyway.puzzles.snake.search.first import first_folding, why_none
 from everyway.puzzles.snake.showing.instructions import describe
@@ -123,7 +123,7 @@ class SnakePresenter(_OfSnakes):
             for place, folding in enumerate(classes(), 1):
                 yield f"\nClass {place} of {summary.classes}\n\n{describe(folding, puzzle.box, from_end)}"
         if summary.classes and summary.mode != "count":
-            yield "\nWith --html FILE, this also writes a page that folds the snake step by step."
+            yield "\nWith --html fold.html, this also writes a page that folds class 1 step by step."
         if summary.classes and (hint := one_slip_away(puzzle.joints, puzzle.box)):
             yield f"\n{hint}"
 
@@ -238,5 +238,6 @@ def _called(joints: str, box: Box) -> str:
 
 def _no_folding(puzzle: Any) -> str:
     reason = why_none(puzzle.joints, puzzle.box) or "every way was tried"
-    lines = f"This snake has no folding: {reason}.", nearest([puzzle.joints], puzzle.box), REPAIR
+    joints, box = puzzle.joints, puzzle.box
+    lines = f"This snake has no folding: {reason}.", nearest([joints], box), how_to_repair(joints, box)
     return "\n".join(filter(None, lines))
