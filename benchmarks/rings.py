@@ -94,7 +94,7 @@ def halves_and_signs(bench: Bench) -> Iterator[Line]:
 def fixed_games(bench: Bench) -> Iterator[Line]:
     for ring in (20, 22):
         printed = subprocess.check_output([bench.folder / "roulette_fixed", str(ring), "0"], text=True)
-        fixed, seconds = cpu(lambda ring=ring: counts_of(burnside.count_fixed(ring, burnside.pieces(ring))))
+        fixed, seconds = cpu(lambda ring=ring: counts_of(burnside.count_fixed(ring, burnside.beginnings(ring))))
         ours = sorted(games for name, games in fixed.items() if games and name != "nodes")
         agree(f"the fixed games of ring {ring}", ours, sorted(map(int, re.findall(r"times \d+: (\d+)", printed))))
         yield Line(f"The fixed games of ring {ring}", f"as `roulette_fixed` counts them, in {seconds:.1f} s")

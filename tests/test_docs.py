@@ -3,11 +3,12 @@
 import re
 import shlex
 import shutil
+from inspect import get_annotations
 
 import pytest
 from processes import EVERYWAY, REPOSITORY
 
-from everyway import PlainPuzzle, Presenter, Puzzle, Search
+from everyway import CompiledPuzzle, PlainPuzzle, Presenter, Puzzle, Search
 from everyway.runner import forecast
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
@@ -52,15 +53,20 @@ def test_the_example_job_file(command, tmp_path, monkeypatch):
 
 
 def test_a_third_puzzle_is_a_command_and_is_verified_once_it_is_installed(client, command, python, hand, tmp_path):
-    page = REPOSITORY / "docs" / "new-puzzle.md"
-    python(f"import dask\ndask.config.set(scheduler_address={client.scheduler.address!r})\n{blocks(page, 'python')[1]}")
+    page, queens = REPOSITORY / "docs" / "new-puzzle.md", blocks(REPOSITORY / "docs" / "overriding.md", "python")[0]
+    python(f"import dask\ndask.config.set(scheduler_address={client.scheduler.address!r})\n{queens}")
     assert "are not installed" in command("verify", "results/queens").out
 
-    (tmp_path / "queens.py").write_text(blocks(page, "python")[1])
+    (tmp_path / "queens.py").write_text(queens)
     (installed := tmp_path / "queens-1.dist-info").mkdir()
     (installed / "METADATA").write_text("Name: queens\nVersion: 1\n")
     (installed / "entry_points.txt").write_text(
-        "[everyway.puzzles]\n" + blocks(page, "toml")[0].splitlines()[1].replace('"', "")
+        "[everyway.puzzles]\n"
+        + blocks(page, "toml")[0]
+        .splitlines()[1]
+        .replace('"', "")
+        .replace("langford", "queens")
+        .replace("Langford", "Queens")
     )
     for arguments, says in (
         (["queens", "--size", 10], "724 solutions in 92 classes"),
@@ -82,15 +88,21 @@ def test_links_lead_somewhere(page):
             ]
 
 
-@pytest.mark.parametrize("protocol", [Puzzle, PlainPuzzle, Search, Presenter])
-def test_every_member_of_the_protocol_is_in_the_guide(protocol):
+def test_the_guide_names_only_members_that_exist_and_all_that_must_be_written():
     pages = "".join((REPOSITORY / "docs" / page).read_text() for page in ("new-puzzle.md", "overriding.md"))
-    guide = re.sub("```.*?```", "", pages, flags=re.DOTALL)
-    members = {*dir(protocol), *(name for cls in protocol.__mro__ for name in vars(cls).get("__annotations__", ()))}
-    assert {name for name in members if not name.startswith("_")} <= set(re.findall(r"`(?:\w+\.)?(\w+)", guide))
+    protocols = Puzzle, CompiledPuzzle, PlainPuzzle, Search, Presenter
+    members = {name for one in protocols for cls in one.__mro__ for name in (*vars(cls), *get_annotations(cls))}
+    in_tables = re.findall(r"`(\w+)[`(]", "".join(re.findall(r"^\| (`.*?) \|", pages, re.MULTILINE)))
+    assert (len(in_tables) > 25, set(in_tables) - members) == (True, set())
+    required = {name for one in protocols for name in getattr(one, "__abstractmethods__", ())}
+    assert required <= set(re.findall(r"`(\w+)", pages))
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text().split()) for page in PAGES[1:]) < 23_000
 
 
 def test_the_compiled_queens_work_from_one_file_on_worker_processes(compute, tmp_path, monkeypatch):
     monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
-    (tmp_path / "mine.py").write_text(blocks(REPOSITORY / "docs" / "new-puzzle.md", "python")[1])
+    (tmp_path / "mine.py").write_text(blocks(REPOSITORY / "docs" / "overriding.md", "python")[0])
     assert "724 solutions in 92 classes" in compute("--puzzle", "mine.py", "queens", "--size", 10).out

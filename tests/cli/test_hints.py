@@ -35,7 +35,7 @@ def test_a_segment_too_few_or_too_many_is_one_slip(command, at, slip):
 
 @pytest.mark.parametrize(
     ("arguments", "says"),
-    [(["--repair"], "--repair needs the snake"), (["kev", "--repair", "--html", "x.html"], "--repair gives none")],
+    [(["", "--repair"], "--repair needs the snake"), (["kev", "--repair", "--html", "x.html"], "--repair gives none")],
 )
 def test_a_refusal_names_what_was_typed(command, arguments, says):
     refused = command("snake", *arguments)

@@ -240,8 +240,8 @@ def test_a_worker_whose_tree_is_another_gets_no_task(client, tmp_path, monkeypat
 
 
 def test_the_manuals_script_runs_twice(python):
-    guide = (REPOSITORY / "docs" / "new-puzzle.md").read_text()
-    puzzle = re.findall("```python\n(.*?)```", guide, re.DOTALL)[1].partition("if __name__")[0]
+    guide = (REPOSITORY / "docs" / "overriding.md").read_text()
+    puzzle = re.findall("```python\n(.*?)```", guide, re.DOTALL)[0].partition("if __name__")[0]
     for _ in range(2):
         python(f"{puzzle}assert run(Queens(6)).solutions == 4")
 

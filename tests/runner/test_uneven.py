@@ -1,6 +1,7 @@
 """A tree that no one depth shares out is cut at several, and nothing is lost or counted twice."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -101,11 +102,14 @@ def test_an_audit_sees_any_hole_or_overlap(tmp_path):
 
 
 @pytest.mark.parametrize("count", [False, True])
-def test_the_result_is_that_of_any_depth_through_shards_a_merge_a_lost_plan_and_an_audit(count, command, tmp_path):
-    fixed = [run(Random(), f"depth-{depth}", count=count, depth=depth, tasks=3) for depth in (1, 9)]
+def test_the_result_is_that_of_any_depth_through_shards_a_merge_a_lost_plan_and_an_audit(
+    count, compute, client, tmp_path
+):
+    job = partial(run, Random(), count=count, client=client)
+    fixed = [job(f"depth-{depth}", depth=depth, tasks=3) for depth in (1, 9)]
     for shard in (1, 2):
-        name = run(Random(), f"shard-{shard}", count=count, tasks=6, shard=(shard, 2)).name
-    (merged,) = command("merge", "out", "shard-1", "shard-2", "--json").json
+        name = job(f"shard-{shard}", tasks=6, shard=(shard, 2)).name
+    (merged,) = compute("merge", "out", "shard-1", "shard-2", "--json").json
     assert {(one.solutions, one.digest) for one in fixed} == {(merged["solutions"], merged["digest"])}
     assert (
         Plan.read(Store.at("out").dataset(name)).is_uneven,
@@ -113,8 +117,8 @@ def test_the_result_is_that_of_any_depth_through_shards_a_merge_a_lost_plan_and_
     ) == (True, False)
     for file in (tmp_path / "out" / name / "plan.bin", parts(tmp_path / "out" / name)[0]):
         file.unlink()
-    assert run(Random(), "out", count=count, resume=True).tasks_reused == merged["tasks"] - 1
-    assert (verified := command("verify", "out", "--recompute", 1)).status == 0, verified.out
+    assert job("out", resume=True).tasks_reused == merged["tasks"] - 1
+    assert (verified := compute("verify", "out", "--recompute", 1)).status == 0, verified.out
 
 
 def test_a_killed_run_of_semigroups_is_resumed(hand, command, monkeypatch):

@@ -40,11 +40,11 @@ def shortage(datasets: Sequence[Pending], job: Job, cluster: Cluster) -> str | N
             f"{largest.dataset.name} would take about {decimal(int(sizes[largest]))}, and the disk under {job.store} "
             f"has {decimal(free)} free for the whole job. Use {less}."
         )
-    hungriest, share = max(datasets, key=lambda one: one.search.memory), memory.limit() // cluster.workers
-    if cluster.is_local and hungriest.search.memory > (room := room_for_a_task(share)):
+    hungriest, each = max(datasets, key=lambda one: one.search.memory), memory.limit() // cluster.workers
+    if cluster.is_local and hungriest.search.memory > (room := room_for_a_task(each)):
         return (
             f"each task of {hungriest.dataset.name} needs {decimal(hungriest.search.memory)} of memory, and each of "
-            f"{cluster.workers} workers has {decimal(share)}, which leaves {decimal(room)} beside its own process. Use "
+            f"{cluster.workers} workers has {decimal(each)}, which leaves {decimal(room)} beside its own process. Use "
             "fewer workers or larger machines."
         )
     return None

@@ -1,4 +1,4 @@
-"""What the puzzles' pandas accessors share: rows out of a frame, and rows as labels to group by."""
+"""What the puzzles' pandas accessors share: rows out of a frame, and rows as categories to group by."""
 
 import re
 from collections.abc import Callable

@@ -25,7 +25,7 @@ from everyway.core.protocol.tuples import TuplePuzzle
 
 MOST_STEPS = 900
 """Python itself allows 1,000 calls within each other."""
-FIRST_CHECKS, WORK_A_CHECK, ROWS_A_CHECK = 512, 1 << 17, 1024
+FIRST_CHECKS, WORK_A_CHECK, ROWS_A_CHECK = 512, 1 << 18, 1024
 """A task checks so many rows, and one more for so many turns of the search's loops, or so many rows that it stores."""
 FIRST_KEPT = 4096
 """Even a count hands over so many of a task's rows, in which repeats are looked for."""

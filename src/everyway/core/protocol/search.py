@@ -1,4 +1,4 @@
-"""A tree whose leaves give a puzzle's solutions (docs/new-puzzle.md)."""
+"""A tree whose leaves give a puzzle's solutions (docs/overriding.md)."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from everyway.core.errors import InputError
-from everyway.core.text.code import FEW_ENTRIES, data_in
+from everyway.core.text.code import FEW_ENTRIES, data_in, looks_like_code
 
 MOST_CHARACTERS = 20_000
 NEUTRAL = re.compile(r"""[\s,;()\[\]{}'"`]""")
@@ -100,6 +100,8 @@ def words(text: str, word: str = r"[^\W_]+") -> list[str]:
     separator = next((gap for gap, times in Counter(gaps).items() if times > max(1, len(gaps) / 2)), "")
     for number, gap in enumerate(gaps):
         if odd := (gap if gap != separator else "").strip(_DIVIDERS):
+            if looks_like_code(text):
+                raise InputError(UNREAD_CODE)
             place = f"after {pieces[2 * number - 1][-20:]!r}" if number else "at the start"
             raise InputError(f"the {odd[:10]!r} {place} could mean something, but it isn't clear what.")
     return pieces[1::2]

@@ -101,9 +101,10 @@ class Snake(Puzzle):
         """List the snakes that are one slip away and have a folding."""
         if each or begin is not None:
             raise InputError("--repair doesn't go with --each or --begin; leave one out.")
-        if not (typed["snake"] or typed["file"]):
-            raise InputError("--repair needs the snake, as in `everyway snake 3 3 2 … --repair`, or --file.")
-        reading = notations.read_with_a_slip(*_typed(**typed), notation)
+        text, box = _typed(**typed)
+        if not text.strip():
+            raise InputError("--repair needs the snake too. Type that before it, or give --file.")
+        reading = notations.read_with_a_slip(text, box, notation)
         say(str(reading))
         return repair.repairs(reading.joints, reading.box, workers)
 

@@ -5,7 +5,8 @@ An *orbit* is the sets that symmetries map to each other, which all have equally
 The game is cut at move `cut`. Before it the disc stops at 0 and `cut - 1` other angles; the second half stops
 at all the others, and mapping each angle s to ring/2 - s makes it a half-game from 0 too. A prefix is the
 smallest angles of the first set. The units map sets to sets with as many games, and so does reversal when the
-halves are equally long. Q moves the cut, so it is of no use here.
+halves are equally long. Q moves the cut, so it is of no use here. Of each orbit, the set whose hash is least is taken.
+The least sets themselves would crowd under a few prefixes, and tasks would be uneven.
 """
 
 from collections.abc import Iterator

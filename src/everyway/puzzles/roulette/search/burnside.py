@@ -17,12 +17,12 @@ from everyway.puzzles.roulette.symmetry import Symmetry, group, spell
 SUBGROUPS = ["".join(chosen) for size in range(1, 5) for chosen in combinations("IMRQ", size)]
 
 
-class Piece(NamedTuple):
-    """Some of the games that a symmetry fixes."""
+class Beginning(NamedTuple):
+    """The games that a symmetry fixes, and that begin with some moves."""
 
     symmetry: Symmetry
     weight: int
-    """How many pieces it stands for. The units map its prefix to so many, which all have equally many games."""
+    """How many beginnings it stands for. The units map its prefix to so many, which all have equally many games."""
     prefix: Rows
 
 
@@ -31,7 +31,7 @@ def figure(symmetry: Symmetry, ring: int) -> str:
 
 
 @cache
-def pieces(ring: int) -> list[Piece]:
+def beginnings(ring: int) -> list[Beginning]:
     found = []
     for symmetry in fixing(ring):
         search = FixedSearch(ring, symmetry)
@@ -41,13 +41,13 @@ def pieces(ring: int) -> list[Piece]:
         )
         least, weights = images[0] == images.min(axis=0), len(images) // (images == images[0]).sum(axis=0)
         found += [
-            Piece(symmetry, weight, prefix)
+            Beginning(symmetry, weight, prefix)
             for weight, prefix in zip(weights[least].tolist(), prefixes[least], strict=True)
         ]
     return found
 
 
-def count_fixed(ring: int, some: Sequence[Piece]) -> Iterator[Batch]:
+def count_fixed(ring: int, some: Sequence[Beginning]) -> Iterator[Batch]:
     yield Batch({figure(symmetry, ring): 0 for symmetry in fixing(ring)})
     alike = defaultdict(list)
     for symmetry, weight, prefix in some:

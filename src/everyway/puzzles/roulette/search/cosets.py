@@ -35,7 +35,7 @@ from everyway.puzzles.roulette.search.moves import estimated_solutions
 PIECES = "coset_pieces"
 """A task's count of the pieces that its own stood for."""
 BRIEF_SECONDS = 4
-"""A dry run can time a piece of work that takes up to this."""
+"""A dry run can time a leaf that takes up to this."""
 
 Factors = list[tuple[Factor, Factor]]
 """For each size of minors: the matrix of some moves, and the transposed matrix of the other moves of that parity."""
@@ -97,7 +97,7 @@ class Cosets(Method):
         for level, _ in walk(self, prefixes, self.height):
             for number in level.boards[0].tolist() if level else ():
                 yield from count_tile(every[number])
-                fixed += burnside.pieces(self.ring)[number :: len(every)]
+                fixed += burnside.beginnings(self.ring)[number :: len(every)]
         yield from burnside.count_fixed(self.ring, fixed)
 
     def stand_in(self) -> Search:
@@ -129,7 +129,7 @@ class Cosets(Method):
 
 
 class _Corners(Numbered):
-    """As much work as a count, for `--dry-run`. A piece is a corner of a random tile."""
+    """As much work as a count, for `--dry-run`. A leaf is a corner of a random tile."""
 
     def __init__(self, cosets: Cosets) -> None:
         side, every = 10, tiles(cosets.k)

@@ -16,11 +16,11 @@ from everyway.puzzles.roulette.search.moves import estimated_solutions, typical_
 
 
 @lru_cache(maxsize=4)
-def _pieces_by_set(ring: int, cut: int) -> dict[int, list[burnside.Piece]]:
+def _beginnings_by_set(ring: int, cut: int) -> dict[int, list[burnside.Beginning]]:
     """The fixed games are a small job of their own. Dealt out to the leaves, they are shared like the rest."""
-    pieces, dealt = burnside.pieces(ring), defaultdict(list)
-    for first, piece in zip(AngleSets(ring, cut).any_sets(len(pieces)), pieces, strict=True):
-        dealt[first].append(piece)
+    beginnings, dealt = burnside.beginnings(ring), defaultdict(list)
+    for first, beginning in zip(AngleSets(ring, cut).any_sets(len(beginnings)), beginnings, strict=True):
+        dealt[first].append(beginning)
     return dict(dealt)
 
 
@@ -44,16 +44,16 @@ class Counting(AngleSets, Method):
         return Output(None if self.opening else estimated_solutions(self.ring), 0, 0)
 
     def batches(self, prefixes: Rows) -> Iterator[Batch]:
-        with_classes, pieces = self.revision > 1 and not self.opening, []
+        with_classes, beginnings = self.revision > 1 and not self.opening, []
         if self.empty:
             yield Batch({"classes": 0} if with_classes else {})
             return
         for first, keeping in self.sets(prefixes):
-            pieces += _pieces_by_set(self.ring, self.cut).get(first, []) if with_classes else []
+            beginnings += _beginnings_by_set(self.ring, self.cut).get(first, []) if with_classes else []
             for nodes, games in self._tables.count(*self.angles_of(first)):
                 yield Batch({"nodes": nodes, "solutions": games * len(self.maps) // len(keeping)})
         if with_classes:
-            yield from burnside.count_fixed(self.ring, pieces)
+            yield from burnside.count_fixed(self.ring, beginnings)
 
     @cached_property
     def _tables(self) -> HoleTables:

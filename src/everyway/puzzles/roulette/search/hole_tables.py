@@ -1,7 +1,21 @@
-"""How many games stop at a set of angles in their first half. docs/algorithms.md gives the reason for each trick.
+"""How many games stop at a set of angles in their first half.
 
 Both families of half-games are counted into dense tables by their holes, one table for each last angle, and the join
-is a sum of products of shifted tables.
+is a sum of products of shifted tables (docs/algorithms.md). These ideas make that fast:
+
+- Half-games are kept in lists, by the angles visited and the last of them. All of a list have the same next moves, so
+  one instruction tries a move on 8 or 16 of them (`_list_openings`).
+- Only seven moves are listed, and the last three to five are played at once (`_tail`). Later lists would outgrow the
+  processor's cache. A half of more than 12 angles has its first moves played one by one (`HoleTables.fill`), which
+  bounds the lists, and the time between two returns to Python.
+- All half-games with one last angle are finished together, so that their table stays in the cache (`_finish_halves`).
+- A table's index has a bit for each hole. Looking a half-game up among the others would cost ten random reads, but
+  here adding a hole only shifts the index, and one instruction does sixteen products (`_join`). The join reads some
+  forty places in turn, which is more than a processor follows unaided, so it fetches each next block early.
+- The holes of a half-game that ends at a given angle have a known number and sum. If no two subsets of some holes
+  agree in both, those follow from the rest, so up to eight are left out of the index (`_redundant_holes`).
+- Entries have 8 bits up to ring 26. If they don't add up to the number of half-games, one has wrapped round, and the
+  set is redone in 16 bits, and then in 32 (`HoleTables.count`). Past that, the task stops with an error.
 """
 
 from collections.abc import Iterator, Sequence

@@ -220,7 +220,7 @@ def _score(boards: Columns, at: Bits, scores: Columns, geometry: Geometry, ahead
 
 @kernel
 def score(boards: Arrays, alive: int, scores: Arrays, geometry: Geometry, ahead: Flags, straight_share: float) -> None:
-    """How promising each board is, if that share of the joints ahead is straight (docs/algorithms.md).
+    """How promising each board is, if that fraction of the joints ahead is straight (docs/algorithms.md).
 
     The arrays need a vector's slack.
     """

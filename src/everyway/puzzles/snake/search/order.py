@@ -22,8 +22,8 @@ SMALL_BOX = 32
 BEAMS = (256, 2048, 16384)
 STEP_NODES = 1500
 """What a step costs before it has any boards, in nodes. Like the rest, a constant: no machine changes the order."""
-SHARE, MOST_NODES = 0.25, 1e8
-"""No try at a better order may cost more than this share of the best so far, or than so many nodes."""
+FRACTION, MOST_NODES = 0.25, 1e8
+"""No try at a better order may cost more than this fraction of the best so far, or than so many nodes."""
 HASTY_NODES = 1e7
 """The same, for a caller who may need only a moment of the search."""
 HOPELESS_NODES = 1e22
@@ -53,7 +53,7 @@ def cheapest_order(joints: str, box: Box, begin: int | None = None, most: float 
         return float(estimate_size(Chain(joints, box, order, BY_LINKS), ROOT, beam).nodes[0])
 
     def pays(steps: int, beam: int, cost: float) -> bool:
-        return steps * (STEP_NODES + beam) <= min(SHARE * cost, most) and cost < HOPELESS_NODES
+        return steps * (STEP_NODES + beam) <= min(FRACTION * cost, most) and cost < HOPELESS_NODES
 
     if begin is not None:
         start = bisect_right(stops, begin) - 1
