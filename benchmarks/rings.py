@@ -79,7 +79,10 @@ def at_the_pace_of_a_sample(search: Search, leaves: int) -> float:
 
 def halves_and_signs(bench: Bench) -> Iterator[Line]:
     for ring, sets, pieces in ((22, 600, 40), (24, 200, 12), (26, 40, 6), (28, 10, 4)):
-        halves, signs = Roulette(ring).search("count"), Roulette(ring, method="signs").search("count").stand_in()
+        halves, signs = (
+            Roulette(ring, method="halves").search("count"),
+            Roulette(ring, method="signs").search("count").stand_in(),
+        )
         times = at_the_pace_of_a_sample(halves, sets), at_the_pace_of_a_sample(signs, pieces)
         costs = (
             f"{duration(time)} and {one.memory / 2**20:,.0f} MiB"

@@ -203,7 +203,7 @@ def test_a_snake_that_folds_only_by_an_unlikely_reading_is_not_called_unfoldable
         ("3 3 3 3 2 2 2 3 3 2 2 3 2 3 2 2 3", 2, "this is a snake, and not a folding"),
         (f"a = [{ROW}]\nb = [{ROW[2:]} 0]", 2, "this holds 2 lists"),
         (f"int a[] = [{ROW}] + [1, 2]", 2, "could mean something"),
-        (f"row = np.array([{ROW}]) * 2", 2, "could mean something"),
+        (f"row = np.array([{ROW}]) * 2", 2, "looks like code"),
         ("0 1 4 2.5 9", 2, "'.' after '2'"),
         (f"{ROW}\n{ROW}", 2, "--each"),
         (" ".join(str(n * n % 17) for n in range(63)), 2, "A folding can be"),

@@ -164,7 +164,7 @@ def test_the_shipped_jobs_can_be_planned(command, job, monkeypatch):
     monkeypatch.setattr("everyway.puzzles.snake.puzzle.cheapest_order", lambda *given: cheapest_order(*given, 0))
     result = command("all", "--job", REPOSITORY / "jobs" / f"{job}.toml", "--dry-run", "--json")
     assert result.status == 0
-    assert sum(line["core_hours"] for line in result.json) > 0.1
+    assert sum(line["tasks"] for line in result.json) > 30
 
 
 def test_a_snake_is_echoed_and_its_few_classes_printed(compute):

@@ -21,11 +21,11 @@ WIDE = Snake("SSSSSSSTT" * 7 + "?" * 7, "1x8x9")
 PINNED = {
     "listing": (Roulette(12), "all", {}, 1, "75852ba9abfab74f"),
     "classes": (Roulette(14), "classes", {}, 1, "aac38709f0839354"),
-    "count": (Roulette(16), "count", {}, 1, "5d0d4cecad3f1f61"),
+    "count": (Roulette(16, method="halves"), "count", {}, 1, "5d0d4cecad3f1f61"),
     "count of a large ring": (Roulette(18), "count", {}, 1, "99d487279fecba2d"),
     "cut": (Roulette(12, cut=4), "count", {}, 1, "7b21d9bc2f33c1cb"),
     "start": (Roulette(12, (1, 2)), "all", {}, 1, "b15d4449d36c712f"),
-    "count with classes": (Roulette(16), "count", {}, 2, "bbeef8d82aa29f56"),
+    "count with classes": (Roulette(16, method="halves"), "count", {}, 2, "bbeef8d82aa29f56"),
     "count of a large ring with classes": (Roulette(18), "count", {}, 2, "d213245873ad56e1"),
     "cut with classes": (Roulette(12, cut=4), "count", {}, 2, "ca9f2e4171a73514"),
     "count from a start, move by move": (Roulette(12, (1, 2)), "count", {}, 1, "e5f9503985ee3521"),

@@ -166,7 +166,7 @@ def test_a_shard_does_not_call_a_dataset_complete_while_anothers_part_is_damaged
     part.write_bytes(part.read_bytes()[:20] + b"?" + part.read_bytes()[21:])
     last = command(*JOB, "--shard", "2/2", "--out", "out")
     assert (last.status, last.json[0]["state"], f"{part} is damaged" in last.err) == (1, "damaged", True)
-    assert "The dataset is not complete: it lacks 1/2." in last.err
+    assert "The dataset is not complete: it lacks shards 1 of 2." in last.err
     assert "is now complete" in command(*JOB, "--shard", "1/2", "--out", "out").err
 
 

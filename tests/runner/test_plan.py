@@ -29,7 +29,7 @@ def test_the_plan_is_a_pure_function_of_the_request(hand):
     assert plan_of(Snake.parse("king"), tasks=5).header.plan != plan_of(Snake.parse("king"), tasks=6).header.plan
 
 
-@pytest.mark.parametrize(("puzzle", "mode"), [(Snake.parse("king"), "all"), (Roulette(20), "count")])
+@pytest.mark.parametrize(("puzzle", "mode"), [(Snake.parse("king"), "all"), (Roulette(20, method="halves"), "count")])
 def test_tasks_have_similar_costs_and_cover_the_tree(puzzle, mode):
     plan, search = plan_of(puzzle, mode, tasks=16), puzzle.search(mode)
     assert sorted(plan.prefixes.tolist()) == split(search, plan.header.depth).tolist()
