@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 from processes import REPOSITORY, contents, parts, unpack
@@ -38,6 +39,7 @@ def test_only_verify_record_writes_and_the_report_cites_it(counted, command):
 def test_a_record_of_other_parts_or_a_file_of_the_users_is_ignored(counted, command):
     command("verify", "out", "--record")
     parts(counted)[0].unlink()
+    time.sleep(1)  # Within the same second, the part could come out byte for byte the same.
     run(Roulette(12), counted.parent, count=True)
     (counted / "audits" / "mine.json").write_text("{}")
     (line,) = command("report", "out", "--json").json

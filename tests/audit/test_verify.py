@@ -177,6 +177,7 @@ def test_a_prefix_that_belongs_to_no_task_is_not_covered(store):
     plan, search = Plan.read(Store.at(store).dataset("roulette-12")), Roulette(12).search("all")
     assert covers(plan, search)
     assert not covers(replace(plan, bounds=np.maximum(plan.bounds, 1)), search)
+    assert not covers(replace(plan, bounds=np.minimum(plan.bounds, plan.bounds[-1] - 1)), search)
 
 
 def test_an_audit_that_runs_out_of_time_records_what_it_redid_and_the_next_goes_on(store, compute, monkeypatch):

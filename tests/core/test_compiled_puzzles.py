@@ -410,3 +410,35 @@ def test_a_range_is_one_job_that_ends_with_its_terms_and_gives_a_b_file(digits, 
 def test_a_table_may_not_take_a_name_of_the_protocol(digits):
     with pytest.raises(InputError, match=r"Digits\.table has a name that everyway relies on"):
         digits(("    kind =", "    table = TABLE\n    kind ="))
+
+
+@dataclass(frozen=True)
+class Wide(CompiledPuzzle):
+    """Every board has 40 moves, but the very last of one depth has `most`."""
+
+    at: int
+    most: int
+    steps = 3
+
+    def start(self):
+        return {"row": np.zeros(3, int), "at": self.at, "most": self.most}
+
+    def moves(self, board, depth):
+        is_last = depth == board.at and board.row[:depth].sum() == 39 * depth
+        for move in range(board.most if is_last else 40):
+            board.row[depth] = move % 256
+            yield
+            board.row[depth] = 0
+
+    def check(self, row):
+        return True
+
+
+@pytest.mark.parametrize("at", [1, 2])
+def test_a_board_may_have_just_256_moves_even_where_they_are_only_counted(at):
+    def count(most):
+        return sum(batch.counts.get("solutions", 0) for batch in Wide(at, most).search("count").batches(ROOT))
+
+    assert count(256) == 40**3 + 216 * 40 ** (2 - at)
+    with pytest.raises(InputError, match="more than the 256 moves"):
+        count(257)

@@ -10,6 +10,7 @@ import shlex
 import sys
 
 import pytest
+from distributed import Client
 from processes import EVERYWAY, contents, unpack
 
 from everyway import InputError, Puzzle, run
@@ -279,3 +280,33 @@ def test_what_cannot_travel_is_named_before_anything_is_removed(mine, tmp_path, 
     with pytest.raises(InputError, match=f"^{name} can't be sent to the workers .*functools.cache"):
         run(importlib.import_module("ten").Ten(), tmp_path, again=True)
     assert contents(tmp_path) == before
+
+
+TURNS = """
+import time
+from dataclasses import dataclass
+from everyway import PlainPuzzle
+
+inside = []
+
+@dataclass(frozen=True)
+class Turns(PlainPuzzle):
+    kind, length = "turns", 2
+    def start(self): return ()
+    def children(self, state):
+        inside.append(state)
+        time.sleep(0.05)
+        assert inside.pop() is state and not inside, "two threads are in here"
+        return [(*state, number) for number in range(4)]
+    def check(self, state): return True
+"""
+
+
+def test_the_threads_of_a_worker_take_turns_at_an_installed_puzzle(tmp_path, monkeypatch):
+    monkeypatch.setattr(Puzzle, "kinds", dict(Puzzle.kinds))
+    (folder := tmp_path / "site-packages").mkdir()
+    (folder / "installed_turns.py").write_text(TURNS)
+    monkeypatch.syspath_prepend(folder)
+    puzzle = importlib.import_module("installed_turns").Turns()
+    with Client(processes=False, n_workers=1, threads_per_worker=4, dashboard_address="127.0.0.1:0") as client:
+        assert run(puzzle, tmp_path / "out", depth=1, tasks=4, client=client).solutions == 16
