@@ -297,7 +297,7 @@ class Turns(PlainPuzzle):
         inside.append(state)
         time.sleep(0.05)
         assert inside.pop() is state and not inside, "two threads are in here"
-        return [(*state, number) for number in range(4)]
+        return [(*state, number) for number in range(4) if len(state) < 2]
     def check(self, state): return True
 """
 
