@@ -1,6 +1,7 @@
 """Whatever everyway starts is open to the run's key alone."""
 
 import re
+import ssl
 import stat
 import sys
 import urllib.error
@@ -78,3 +79,11 @@ def test_the_dashboard_is_on_loopback_and_serves_nothing_else(hand):
     for page in ("json/identity.json", "info/main/logs.html", "api/v1/get_workers"):
         with pytest.raises(urllib.error.HTTPError, match="404"):
             browser.open(f"{link[1]}/{page}")
+
+
+@pytest.mark.skipif(not hasattr(ssl, "OP_IGNORE_UNEXPECTED_EOF"), reason="needs OpenSSL 3")
+def test_a_link_that_just_ends_is_no_error_of_tls():
+    """With Python 3.14 and OpenSSL 3.6, that error is raised on the next link, and no local cluster works."""
+    security = Key.new().security
+    for arguments in (security.get_connection_args("client"), security.get_listen_args("scheduler")):
+        assert arguments["ssl_context"].options & ssl.OP_IGNORE_UNEXPECTED_EOF

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import msgspec
@@ -21,6 +21,25 @@ from distributed import Security
 from everyway.core.errors import InputError
 
 ANSWER_SECONDS = 5
+
+
+class _Security(Security):
+    """Dask ends a link without TLS's farewell, which its messages don't need, since each states its length.
+
+    OpenSSL would answer that with an alert. If the alert can't be sent, Python may raise that error on another link of
+    the same thread, and so break a sound one.
+    """
+
+    def get_connection_args(self, role: str) -> dict[str, Any]:
+        return _at_ease(Security.get_connection_args(self, role))
+
+    def get_listen_args(self, role: str) -> dict[str, Any]:
+        return _at_ease(Security.get_listen_args(self, role))
+
+
+def _at_ease(arguments: dict[str, Any]) -> dict[str, Any]:
+    arguments["ssl_context"].options |= getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)  # OpenSSL 3 has it, and needs it.
+    return arguments
 
 
 class Key(msgspec.Struct, frozen=True):
@@ -49,7 +68,7 @@ class Key(msgspec.Struct, frozen=True):
     def security(self) -> Security:
         parts = {"cert": self.certificate, "key": self.secret}
         roles = {f"tls_{role}_{part}": parts[part] for role in ("client", "scheduler", "worker") for part in parts}
-        return Security(require_encryption=True, tls_ca_file=self.certificate, **roles)
+        return _Security(require_encryption=True, tls_ca_file=self.certificate, **roles)  # type: ignore[no-untyped-call]
 
 
 class Invitation(msgspec.Struct, frozen=True, tag_field="written by", tag="everyway --serve"):

@@ -294,4 +294,6 @@ def _overload(function: FunctionType, chooser: FunctionType, options: tuple[Any,
 
 
 def _jitclass(cls: type, fields: dict[str, Any]) -> Any:
+    if sys.version_info >= (3, 13):  # Numba expects what Python's compiler puts into every class.
+        cls.__static_attributes__, cls.__firstlineno__ = (), 0
     return jitclass(cls, fields)
