@@ -35,7 +35,7 @@ StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/head.pid
 SlurmdPidFile={folder}/%n.pid
-NodeName=node[1-3] CPUs=1 RealMemory=4000
+NodeName=node[1-3] CPUs=1 RealMemory=8000
 PartitionName=all Nodes=ALL Default=YES
 PartitionName=another Nodes=ALL
 """

@@ -102,9 +102,9 @@ class Invitation(msgspec.Struct, frozen=True, tag_field="written by", tag="every
         with (
             suppress(OSError),
             socket.create_connection((place.hostname, place.port or 0), ANSWER_SECONDS) as link,
-            context.wrap_socket(link),
+            context.wrap_socket(link) as locked,
         ):
-            return True
+            return bool(locked.recv(1 << 16))  # Its greeting. To hang up before that would fail the scheduler's write.
         return False
 
     @contextmanager
