@@ -49,6 +49,8 @@ _SETTINGS = {
 }
 _IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 """For Windows, where a worker can't inherit that from the thread that starts it."""
+_STAY_QUIET = "import logging\nlogging.getLogger('distributed').setLevel(logging.CRITICAL)\n"
+"""A worker's own `silence_logs` ends while it is still closing."""
 MAIN_GUARD = 'Each worker imports the script that calls everyway, which must do so under `if __name__ == "__main__":`.'
 
 Spec = dict[str, Any]
@@ -117,7 +119,7 @@ def worker_processes(
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
     allow_open_files(workers)
     options = _of_a_worker(key, host, 1, int(min(limit, memory.limit() // workers)))
-    return [options | {"worker_class": WorkerWithoutHttp, "preload": [_IGNORE_CTRL_C]}] * workers
+    return [options | {"worker_class": WorkerWithoutHttp, "preload": [_IGNORE_CTRL_C + _STAY_QUIET]}] * workers
 
 
 def _of_a_worker(key: Key, host: str | None, threads: int, memory_limit: int) -> dict[str, Any]:
