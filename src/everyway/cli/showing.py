@@ -22,9 +22,9 @@ from everyway.core.text.lines import Line, lines
 from everyway.core.text.typed import UNREAD_CODE, Unrecognised, briefly, unwrap
 from everyway.core.text.words import counted, say
 from everyway.store.layout import Dataset, Store
-from everyway.store.peers import Peers
+from everyway.store.opened import Opened
 from everyway.store.read import numbered_row
-from everyway.store.verdict import open_if_right, summarise
+from everyway.store.verdict import summary_if_right
 
 
 def _readers() -> dict[Callable[..., Shown], tuple[list[Parameter], Sequence[str]]]:
@@ -188,7 +188,7 @@ def _stored(typed: list[str], row: int, options: dict[str, Any]) -> Shown:
 
 
 def stored_row(dataset: Dataset, row: int, **options: Any) -> Shown:
-    opened = open_if_right(dataset)
+    summary = summary_if_right(opened := Opened(dataset))
     if opened.header.mode == "count":
         raise InputError(f"{dataset.name} is a count, and has no rows to show.")
     puzzle = opened.puzzle
@@ -196,8 +196,7 @@ def stored_row(dataset: Dataset, row: int, **options: Any) -> Shown:
     shown = puzzle.presenter.show(puzzle, values, **options)
     where = f"{dataset.name}, number {row}"
     # Classes are numbered in the order of their least rows.
-    if (row == 0 or opened.header.mode == "classes") and puzzle.table == Puzzle.table:
-        summary = summarise(opened, Peers(dataset.store))
-        if summary.classes and "classes" not in summary.unsaid:
-            where += f", in class {row + 1:,} of {summary.classes:,}"
+    has_classes = puzzle.table == Puzzle.table and summary.classes and "classes" not in summary.unsaid
+    if has_classes and (row == 0 or opened.header.mode == "classes"):
+        where += f", in class {row + 1:,} of {summary.classes:,}"
     return shown._replace(title=f"{where}. {shown.title}".rstrip(". "))

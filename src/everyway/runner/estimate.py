@@ -42,14 +42,10 @@ class Estimate:
         low, high, disk = self.core_hours_low, self.core_hours_high, self.disk_bytes
         if high is not None:
             hours = f"{number(self.core_hours)} ({number(low)} to {number(high)})"
+        elif self.is_untimed:
+            hours = f"{number(self.core_hours)} (not timed)"
         else:
-            hours = (
-                f"{number(self.core_hours)} (not timed)"
-                if self.is_untimed
-                else f"unknown, over {number(low)}"
-                if low
-                else "unknown"
-            )
+            hours = f"unknown, over {number(low)}" if low else "unknown"
         return {
             "dataset": self.name,
             "solutions": "unknown" if self.solutions is None else number(float(self.solutions)),

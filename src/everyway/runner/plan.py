@@ -172,10 +172,8 @@ def _packed(header: Header, groups: list[Rows], costs: NDArray[np.float64], task
     lengths = np.repeat([group.shape[1] for group in groups], list(map(len, groups))).astype(np.int32)
     chosen = _pack(costs, tasks)
     order = np.argsort(chosen, kind="stable")
-    header, bounds = (
-        replace(header, tasks=tasks, prefixes=len(costs)),
-        np.searchsorted(chosen[order], np.arange(tasks + 1)),
-    )
+    bounds = np.searchsorted(chosen[order], np.arange(tasks + 1))
+    header = replace(header, tasks=tasks, prefixes=len(costs))
     return Plan(header, prefixes[order], lengths[order], bounds).identified()
 
 

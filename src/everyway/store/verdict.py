@@ -71,12 +71,17 @@ def unreadable(dataset: Dataset, error: Exception) -> Summary:
 
 def open_if_right(dataset: Dataset) -> Opened:
     """Open a dataset to read its rows. Each part's checksum is left to whoever reads it."""
-    summary = summarise(opened := Opened(dataset), Peers(dataset.store))
+    summary_if_right(opened := Opened(dataset))
+    return opened
+
+
+def summary_if_right(opened: Opened) -> Summary:
+    summary = summarise(opened, Peers(opened.dataset.store))
     if not summary.complete:
         raise Damaged("\n".join([*summary.problems[:10], "Run the job's command again to finish or mend it."]))
     if not summary.ok:
         raise ResultError(refusal(summary))
-    return opened
+    return summary
 
 
 def refusal(summary: Summary, afresh: str = "run the command that made it with --again, and without --shard") -> str:

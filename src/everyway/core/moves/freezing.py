@@ -18,6 +18,7 @@ from everyway.core.errors import InputError
 from everyway.core.moves.texts import INSTEAD, definition
 from everyway.core.own_code.modules import codes_in, globals_in, imports_in, installed_hash, is_installed, is_own
 from everyway.core.own_code.recipes import Memo
+from everyway.core.own_code.source import short_hash
 
 MOST_BYTES = 1 << 30
 """Of one table. Each worker holds it a few times over."""
@@ -232,7 +233,7 @@ class _Reading(ast.NodeTransformer):
 
 def hash_of(*things: object) -> str:
     """The same for frozen things that differ only in their comments, their layout and their files."""
-    return hashlib.sha256(repr(_spelt(things)).encode()).hexdigest()[:16]
+    return short_hash(repr(_spelt(things)))
 
 
 def _spelt(thing: object) -> object:
